@@ -1,0 +1,57 @@
+"""The plain data that every other package exchanges, and the protocols between them."""
+
+from slotwise.dialogue.belief import Belief, Order, Span
+from slotwise.dialogue.protocols import Context, Database, Memory, Responder, Response, Row, Tracker
+from slotwise.dialogue.schema import Domain, Schema, Slot, SlotType
+from slotwise.dialogue.state import (
+    DONTCARE,
+    Comparison,
+    Constraint,
+    Edit,
+    Relation,
+    Scalar,
+    State,
+    Value,
+    as_constraint,
+    edits_between,
+    flatten,
+    nest,
+    revise,
+)
+from slotwise.dialogue.turns import ACTS, Act, Dialogue, DialogueAct, Labels, Turn
+
+__all__ = [
+    "ACTS",
+    "DONTCARE",
+    "Act",
+    "Belief",
+    "Comparison",
+    "Constraint",
+    "Context",
+    "Database",
+    "Dialogue",
+    "DialogueAct",
+    "Domain",
+    "Edit",
+    "Labels",
+    "Memory",
+    "Order",
+    "Relation",
+    "Responder",
+    "Response",
+    "Row",
+    "Scalar",
+    "Schema",
+    "Slot",
+    "SlotType",
+    "Span",
+    "State",
+    "Tracker",
+    "Turn",
+    "Value",
+    "as_constraint",
+    "edits_between",
+    "flatten",
+    "nest",
+    "revise",
+]

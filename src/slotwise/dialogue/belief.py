@@ -1,0 +1,58 @@
+"""What a tracker believes after a turn."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import ConfigDict, TypeAdapter, with_config
+
+from slotwise.dialogue.state import State, Value
+from slotwise.dialogue.turns import Act
+
+
+class Span(NamedTuple):
+    """The characters from which a value was read."""
+
+    turn: int
+    speaker: str
+    start: int
+    end: int
+
+
+class Order(NamedTuple):
+    """Rows are wanted in the order of this `domain.slot`."""
+
+    slot: str
+    descending: bool = False
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Belief:
+    """With the turns so far, this is all that any process needs to continue a conversation."""
+
+    state: State = field(default_factory=dict)
+    requests: tuple[str, ...] = ()
+    act: Act | None = None
+    domain: str | None = None
+    """The domain being talked about."""
+    order: Order | None = None
+    distributions: dict[str, list[tuple[Value | None, float]]] = field(default_factory=dict)
+    """For a `domain.slot`, its likeliest values, best first. None is "unset"."""
+    spans: dict[str, Span] = field(default_factory=dict)
+    unparsable: bool = False
+    """The model's output for this turn could not be read. Scorers count these turns."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """The system's own JSON."""
+
+    def to_json(self) -> str:
+        return _adapter().dump_json(self).decode()
+
+    @staticmethod
+    def from_json(text: str) -> "Belief":
+        return _adapter().validate_json(text)
+
+
+@cache
+def _adapter() -> TypeAdapter[Belief]:
+    return TypeAdapter(Belief)

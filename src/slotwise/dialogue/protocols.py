@@ -1,0 +1,62 @@
+"""The two roles in a turn, tracker and responder, and the database between them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from slotwise.dialogue.belief import Belief, Order
+from slotwise.dialogue.schema import Schema
+from slotwise.dialogue.state import Scalar, Value
+from slotwise.dialogue.turns import Turn
+
+Row = dict[str, Scalar | None]
+Memory = dict[str, Any]
+
+
+class Context(NamedTuple):
+    """All that a tracker is given for one turn, which is the last of `turns`."""
+
+    schema: Schema
+    turns: Sequence[Turn]
+    previous: Belief
+
+
+class Tracker(Protocol):
+    """Holds no conversation. Subclass it and write `track_batch`."""
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]: ...
+
+    def track(self, schema: Schema, turns: Sequence[Turn], previous: Belief) -> Belief:
+        return self.track_batch([Context(schema, turns, previous)])[0]
+
+
+class Database(Protocol):
+    """Read-only rows, one table for each domain. `wanted` is that domain's part of a state."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def count(self, domain: str, wanted: Mapping[str, Value]) -> int: ...
+
+    def rows(
+        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
+    ) -> list[Row]: ...
+
+    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
+        """How many of the matching rows hold each value of `slot`."""
+        ...
+
+
+@dataclass(frozen=True)
+class Response:
+    reply: str
+    memory: Memory = field(default_factory=dict)
+    """JSON that the responder gets back at the next turn."""
+    domain: str | None = None
+    """The table that the reply is about."""
+    effects: tuple[dict[str, Any], ...] = ()
+    """What the caller must commit, such as a booking."""
+
+
+class Responder(Protocol):
+    def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response: ...

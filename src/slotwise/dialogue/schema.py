@@ -1,0 +1,91 @@
+"""What can be talked about: domains and their slots."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from pydantic import ConfigDict, with_config
+
+from slotwise.dialogue.state import Comparison, Scalar
+
+# Values of "time" slots are HH:MM strings, and those of "date" slots are ISO dates.
+SlotType = Literal["string", "number", "boolean", "time", "date"]
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Slot:
+    name: str
+    description: str = ""
+    type: SlotType = "string"
+    values: tuple[Scalar, ...] = ()
+    """The values known in advance. Unless the slot is closed, a user may give others."""
+    closed: bool = False
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """Other wordings, each mapped to one of `values`."""
+    informable: bool = True
+    """A user can constrain it, so it can be part of the state."""
+    requestable: bool = True
+    comparison: Comparison = "eq"
+    """What a bare value means."""
+    names_row: bool = False
+    """This is the column by which a table's rows are called."""
+    label: str = ""
+    """The name in plain words ("price range"), where the name itself is not."""
+
+    @property
+    def spoken_name(self) -> str:
+        return self.label or self.name.replace("_", " ").lower()
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    slots: tuple[Slot, ...]
+    description: str = ""
+    label: str = ""
+    """What one row is called ("hotel"), where the name itself is not that."""
+
+    def __post_init__(self) -> None:
+        if "." in self.name:
+            raise ValueError(f"the domain name {self.name!r} has a dot, which is kept for 'domain.slot'")
+
+    @property
+    def spoken_name(self) -> str:
+        return self.label or self.name.replace("_", " ").lower()
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Schema:
+    domains: tuple[Domain, ...]
+    language: str = "en"
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        """Every slot, keyed by `domain.slot`."""
+        return {f"{domain.name}.{slot.name}": slot for domain in self.domains for slot in domain.slots}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal schemas: the key under which a tracker caches what it derives from one."""
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+    def domain(self, name: str) -> Domain:
+        return {domain.name: domain for domain in self.domains}[name]
+
+    def only(self, names: Iterable[str] | None) -> "Schema":
+        """The schema cut to the named domains, or whole for None."""
+        if names is None:
+            return self
+        kept = frozenset(names)
+        if kept not in self._parts:
+            self._parts[kept] = Schema(tuple(domain for domain in self.domains if domain.name in kept), self.language)
+        return self._parts[kept]
+
+    @cached_property
+    def _parts(self) -> dict[frozenset[str], "Schema"]:
+        return {}

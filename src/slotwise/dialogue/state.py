@@ -1,0 +1,129 @@
+"""The dialogue state, which is plain JSON, and the edits that change one of its values."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Final, Literal, NamedTuple, cast
+
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+DONTCARE: Final = "dontcare"
+
+Scalar = str | bool | int | float
+
+
+@with_config(ConfigDict(extra="forbid"))
+class Constraint(TypedDict, total=False):
+    """Every part must hold. Times (HH:MM) and dates (ISO) are strings that sort in order."""
+
+    any_of: list[Scalar]
+    none_of: list[Scalar]
+    gt: Scalar
+    gte: Scalar
+    lt: Scalar
+    lte: Scalar
+
+
+Value = Scalar | Constraint
+State = dict[str, dict[str, Value]]
+
+Comparison = Literal["eq", "gt", "gte", "lt", "lte"]
+Relation = Literal["is", "also", "not", "gt", "gte", "lt", "lte"]
+
+_LOWER_BOUNDS = ("gt", "gte")
+_UPPER_BOUNDS = ("lt", "lte")
+
+
+class Edit(NamedTuple):
+    """One thing said about a slot: "or Thai" is `Edit("also", "thai")`."""
+
+    relation: Relation
+    value: Scalar
+
+
+def flatten(state: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
+    """The state keyed by `domain.slot`."""
+    return {f"{domain}.{slot}": value for domain, slots in state.items() for slot, value in slots.items()}
+
+
+def nest(values: Mapping[str, Value]) -> State:
+    """The inverse of `flatten`. A domain's name has no dot; a slot's may."""
+    state: State = {}
+    for key, value in values.items():
+        domain, _, slot = key.partition(".")
+        state.setdefault(domain, {})[slot] = value
+    return state
+
+
+def as_constraint(value: Value | None, comparison: Comparison = "eq") -> Constraint:
+    """Spell out what a value demands, given its slot's default comparison."""
+    if value is None or value == DONTCARE:
+        return {}
+    if isinstance(value, dict):
+        return value.copy()
+    return {"any_of": [value]} if comparison == "eq" else cast(Constraint, {comparison: value})
+
+
+def revise(value: Value | None, edits: Iterable[Edit], comparison: Comparison = "eq") -> Value | None:
+    """The value after one turn's edits, in its shortest form. Newer words win over older ones that they contradict."""
+    parts: dict[str, Any] = dict(as_constraint(value, comparison))
+    replaced = False
+    for relation, item in sorted(edits, key=lambda edit: edit.relation != "is"):
+        if relation == "is" and not replaced:
+            parts, replaced = dict(as_constraint(item, comparison)), True
+        elif relation in ("is", "also"):
+            parts = {"any_of": _union(parts.get("any_of", []), item)}
+        elif relation == "not":
+            parts = _exclude(parts, item)
+        else:
+            parts = _bound(parts, relation, item)
+    if comparison == "eq" and list(parts) == ["any_of"] and len(parts["any_of"]) == 1:
+        return cast(Scalar, parts["any_of"][0])
+    if list(parts) == [comparison]:
+        return cast(Scalar, parts[comparison])
+    return cast(Constraint, parts) or None
+
+
+def edits_between(old: Value | None, new: Value, comparison: Comparison = "eq") -> list[Edit] | None:
+    """The edits that `revise` needs to turn `old` into `new`, or None if no single turn can."""
+    if not isinstance(new, dict):
+        dropped = [item for item in as_constraint(old, comparison).get("any_of", []) if item != new]
+        narrowed = [Edit("not", item) for item in dropped]
+        return narrowed if dropped and revise(old, narrowed, comparison) == new else [Edit("is", new)]
+    before, after = _statements(as_constraint(old, comparison)), _statements(new)
+    added = [edit for edit in after if edit not in before]
+    removed = [Edit("not", edit.value) for edit in before if edit.relation == "also" and edit not in after]
+    afresh = [Edit("is", edit.value) if edit.relation == "also" else edit for edit in after]
+    extends = any(edit in before for edit in after)
+    for edits in (added, added + removed, afresh) if extends else (afresh,):
+        if edits and set(_statements(as_constraint(revise(old, edits, comparison), comparison))) == set(after):
+            return edits
+    return None
+
+
+def _statements(constraint: Constraint) -> list[Edit]:
+    edits = [Edit("also", item) for item in constraint.get("any_of", [])]
+    edits += [Edit("not", item) for item in constraint.get("none_of", [])]
+    bounds = {name: item for name, item in constraint.items() if name in _LOWER_BOUNDS + _UPPER_BOUNDS}
+    return edits + [Edit(cast(Relation, name), cast(Scalar, item)) for name, item in bounds.items()]
+
+
+def _union(items: list[Scalar], item: Scalar) -> list[Scalar]:
+    return items if item in items else [*items, item]
+
+
+def _exclude(parts: dict[str, Any], item: Scalar) -> dict[str, Any]:
+    if remaining := [other for other in parts.get("any_of", []) if other != item]:
+        return {**parts, "any_of": remaining}
+    kept = {name: part for name, part in parts.items() if name != "any_of"}
+    return {**kept, "none_of": _union(parts.get("none_of", []), item)}
+
+
+def _bound(parts: dict[str, Any], relation: str, limit: Any) -> dict[str, Any]:
+    is_lower = relation in _LOWER_BOUNDS
+    kept = {"none_of": parts["none_of"]} if "none_of" in parts else {}
+    for name in _UPPER_BOUNDS if is_lower else _LOWER_BOUNDS:
+        if name in parts:
+            low, high = (limit, parts[name]) if is_lower else (parts[name], limit)
+            if low < high or (low == high and {name, relation} == {"gte", "lte"}):
+                kept[name] = parts[name]
+    return {**kept, relation: limit}

@@ -1,0 +1,63 @@
+"""Turns, which trackers read, and labels, which only training and scoring read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
+
+from slotwise.dialogue.state import State
+
+# Where a turn does several of these, the earliest in this list is the turn's act.
+Act = Literal["restart", "undo", "another", "bye", "select", "deny", "affirm", "thanks"]
+ACTS: tuple[Act, ...] = get_args(Act)
+
+
+class DialogueAct(NamedTuple):
+    """An act in a corpus's own vocabulary, such as `("request", "restaurant.area", "")`."""
+
+    act: str
+    slot: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the system said, then what the user answered. It has no field for labels."""
+
+    system: str
+    user: str
+    asr: tuple[tuple[str, float], ...] = ()
+    """Speech recognition hypotheses with their probabilities."""
+    slu: tuple[tuple[tuple[DialogueAct, ...], float], ...] = ()
+    """Language understanding hypotheses with their probabilities."""
+    system_acts: tuple[DialogueAct, ...] | None = None
+    now: datetime | None = None
+    """When the user spoke. Without it, relative dates are not understood."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The truth about one turn. None means unknown, and is masked in training."""
+
+    state: State | None = None
+    requests: tuple[str, ...] | None = None
+    acts: tuple[Act, ...] | None = None
+    spans: Mapping[str, tuple[int, int]] | None = None
+    """For a `domain.slot`, the start and end of its value in the user's text."""
+    response: str | None = None
+    domain: str | None = None
+    """The domain that the user is talking about."""
+    order: str | None = None
+    """The ordering asked for in this turn: `domain.slot`, with a minus for descending, or "" for none."""
+    wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a `domain.slot`, further wordings of its value that the corpus counts as right."""
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    id: str
+    turns: tuple[Turn, ...]
+    labels: tuple[Labels, ...]
+    """One for each turn."""
+    domains: tuple[str, ...] | None = None
+    """The domains on offer, where the corpus's task gives them to the tracker (SGD does). None means all."""

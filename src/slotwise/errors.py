@@ -1,0 +1,36 @@
+"""The error that the library raises for anything a user can put right."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+
+class SlotwiseError(Exception):
+    """Its message names the place, the cause and the remedy. The command line prints it without a traceback."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> SlotwiseError:
+    """An error for a name that is not one of `valid`, which it lists."""
+    prefix = f"{place}: " if place else ""
+    return SlotwiseError(f"{prefix}unknown {kind} {name!r}. Choose from: {', '.join(sorted(valid))}.")
+
+
+def invalid(place: object, error: ValidationError) -> SlotwiseError:
+    """An error that gives the first of pydantic's complaints in one line."""
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"]))
+    cause = first["msg"].removeprefix("Value error, ")
+    return SlotwiseError(f"{place}: {field}: {cause}" if field else f"{place}: {cause}")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into the command that installs the missing extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SlotwiseError(
+            f"This needs the '{extra}' extra ({error.name} is missing). "
+            f'In your clone of slotwise, run: pip install ".[{extra}]"'
+        ) from error
