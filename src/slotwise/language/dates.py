@@ -1,0 +1,130 @@
+"""Dates in folded text, as ISO strings."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from slotwise.language.wordlists import WordLists, one_of, word_lists
+from slotwise.language.words import base_language
+
+_LONGEST_WAIT_FOR_A_DAY = 62
+
+
+class Dates(NamedTuple):
+    """A span that looks like a date. It is read only on demand, as that can be slow."""
+
+    found: re.Match[str]
+    language: str
+
+    @property
+    def clear(self) -> bool:
+        """It can only be a date, so its digits are not numbers."""
+        found = self.found
+        if found["month"]:
+            return bool(found["year"]) or found["month"] not in word_lists(self.language).doubtful_months
+        return bool(found["iso"] or found["short_year"] or found["later_month"])
+
+    def values(self, today: date | None) -> list[str]:
+        """Its readings, likeliest first. Without `today` only a date that has a year has any."""
+        found = self.found
+        days: list[date] = []
+        with suppress(OverflowError):  # The calendar ends at the year 9999.
+            if found["iso"]:
+                days = _valid(*map(int, re.split("[-/]", found["iso"])))
+            elif found["first"]:
+                days = _numeric(found, today)
+            elif found["month"] or found["later_month"]:
+                days = _with_month_name(found, self.language, today)
+            elif today:
+                days = _relative(found, word_lists(self.language), today)
+        return [day.isoformat() for day in dict.fromkeys(days)]
+
+
+def find_dates(folded: str, language: str) -> Iterator[Dates]:
+    return (Dates(found, language) for found in _pattern(language).finditer(folded))
+
+
+@lru_cache(maxsize=32)
+def _pattern(language: str) -> re.Pattern[str]:
+    lists = word_lists(language)
+    month, filler = one_of(lists.months), rf"(?:{one_of(lists.date_fillers)}\ )?"
+    day, ordinal = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:st|nd|rd|th|o)"
+    return re.compile(
+        rf"""
+        (?<![a-z\d])(?<!\d[.:/,])
+        (?: (?P<iso>\d{{4}}[-/]\d\d?[-/]\d\d?)(?!\d)
+          | (?P<first>{day})(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>{day})(?:[/.-](?P<short_year>\d{{4}}|\d\d))?(?![\w/])
+          | (?: (?P<day>{day}){ordinal}?\.?[ -]?{filler}(?P<month>{month})
+              | (?P<later_month>{month})\.?\ {filler}(?P<later_day>{day}){ordinal}?(?!\w|[:.]\d)
+            ) (?:,?[ -](?P<year>(?:19|20)\d\d)(?!\w))?
+          | {one_of(lists.day_cues)}\ (?P<ordinal>{day}){ordinal}(?!\w|\ {filler}{month})
+          | (?P<named>{one_of(lists.named_days)})
+          | {one_of(lists.within)}\ (?P<count>\d{{1,3}}|{one_of(lists.articles)})\ (?P<unit>{one_of(lists.day_units)})
+          | (?:(?P<next>{one_of(lists.next)})\ |(?P<last>{one_of(lists.last)})\ )?
+            (?P<weekday>{one_of(lists.weekdays)})(?P<then_next>\ {one_of(lists.next)}(?!\ {one_of(lists.weekdays)}))?
+        )
+        """,
+        re.VERBOSE,
+    )
+
+
+def _valid(year: int, month: int, day: int) -> list[date]:
+    try:
+        return [date(year, month, day)]
+    except ValueError:
+        return []
+
+
+def _coming(month: int, day: int, today: date) -> list[date]:
+    """Eight years is the longest wait for 29 February."""
+    years = range(today.year, today.year + 9)
+    return [found for year in years for found in _valid(year, month, day) if found >= today][:1]
+
+
+def _numeric(found: re.Match[str], today: date | None) -> list[date]:
+    """Day first, then month first: "3/4" is either."""
+    first, second, year = int(found["first"]), int(found["second"]), found["short_year"]
+    orders = [(second, first), (first, second)]
+    if year:
+        return [day for order in orders for day in _valid(int(year) + (2000 if len(year) == 2 else 0), *order)]
+    return [day for order in orders for day in _coming(*order, today)] if today else []
+
+
+def _with_month_name(found: re.Match[str], language: str, today: date | None) -> list[date]:
+    if not (found["year"] or today):
+        return []
+    day, month = int(found["day"] or found["later_day"]), _month(found["month"] or found["later_month"], language)
+    if found["year"]:
+        return _valid(int(found["year"]), month, day)
+    return _coming(month, day, today) if today else []
+
+
+@lru_cache(maxsize=256)
+def _month(name: str, language: str) -> int:
+    import dateparser
+
+    parsed: datetime | None = dateparser.parse(f"15 {name} 2000", languages=[base_language(language)])
+    return parsed.month if parsed else 0
+
+
+def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]:
+    if found["named"]:
+        waits = [lists.named_days[found["named"]]]
+    elif found["unit"]:
+        waits = [(int(found["count"]) if found["count"].isdecimal() else 1) * lists.day_units[found["unit"]]]
+    elif found["ordinal"]:
+        ahead = range(_LONGEST_WAIT_FOR_A_DAY)
+        waits = [wait for wait in ahead if (today + timedelta(wait)).day == int(found["ordinal"])][:1]
+    else:
+        in_this_week = lists.weekdays[found["weekday"]] - today.weekday()
+        coming = in_this_week % 7
+        if found["last"]:
+            waits = [coming - 7]
+        elif found["next"] or found["then_next"]:  # People disagree: it is next week's, or the first to come.
+            waits = [in_this_week + 7, coming or 7]
+        else:
+            waits = [coming] if coming else [0, 7]
+    return [today + timedelta(wait) for wait in waits]

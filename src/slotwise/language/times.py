@@ -1,0 +1,132 @@
+"""Times of day in folded text, as HH:MM."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from slotwise.language.wordlists import WordLists, one_of, word_lists
+
+_LONGEST_CUE = 24
+_DAY = 24 * 60
+
+
+class Times(NamedTuple):
+    """The readings of one span, likeliest first."""
+
+    values: list[str]
+    start: int
+    end: int
+    clear: bool
+    """It can only be a time, so its digits are not numbers."""
+    likely: bool
+    """It is likelier a time than a number."""
+
+
+class _Patterns(NamedTuple):
+    time: re.Pattern[str]
+    cue: re.Pattern[str]
+    link: re.Pattern[str]
+
+
+def find_times(folded: str, language: str) -> Iterator[Times]:
+    lists, patterns = word_lists(language), _patterns(language)
+    last_end = None
+    position = 0
+    while found := patterns.time.search(folded, position):
+        start, end = found.span()
+        cued = (
+            patterns.cue.search(folded, max(start - _LONGEST_CUE, 0), start) is not None
+            or (last_end is not None and patterns.link.fullmatch(folded, last_end, start) is not None)
+            or _opens_range(folded, end, patterns)
+        )
+        clear = _is_clear(found)
+        values = _readings(found, lists) if clear or _could_be_time(found, cued) else []
+        if values:
+            likely = clear or cued or found[0].startswith("0")
+            # In "10 to 6" and "from 5 to 7 pm" each end may also be a time of its own.
+            if found["to"] and not found["unit"]:
+                if not cued:
+                    yield Times(values, start, end, clear=False, likely=False)
+                found = patterns.time.match(folded, start, found.end("count")) or found
+                values, end, clear = _readings(found, lists) if cued else [], found.end(), False
+            if values:
+                yield Times(values, start, end, clear, likely)
+                last_end = end
+        position = end if values else start + 1
+
+
+@lru_cache(maxsize=32)
+def _patterns(language: str) -> _Patterns:
+    lists = word_lists(language)
+    time = rf"""
+        (?<![a-z\d$€£])(?<!\d[.:;/])
+        (?: (?P<before>{one_of(lists.before_hour)})[ -]
+          | (?P<count>[1-5]?\d(?=\ {one_of(lists.minutes)})|5|10|20|25)(?P<unit>\ {one_of(lists.minutes)})?
+            \ (?:{one_of(lists.past)}|(?P<to>{one_of(lists.to)}))\ (?!\d\d?[:.]\d|1[3-9]|2\d)
+        )?
+        (?: (?P<named>{one_of(lists.named_hours)})
+          | (?<!\d,)(?P<packed>\d{{3,4}})
+          | (?P<hour>\d\d?)(?:(?P<mark>\ ?:\ ?|[.;h]|\ (?:oh?\ (?=\d\b))?|-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d|(?<=[oh]\ )\d)(?::[0-5]\d)?)?
+        )
+        (?!\d|[.:]\d|,\d{{3}})
+        (?:\ (?P<after>{one_of(lists.after_hour)}))?
+        (?:\ ?(?P<oclock>{one_of(lists.oclock)}))?
+        (?:\ ?(?: (?P<am>{one_of(lists.am)}) | (?P<pm>{one_of(lists.pm)}) | (?P<night>{one_of(lists.night)})
+                | (?P<noon>{one_of(lists.named_hours)}) ))?
+        (?:(?<=:\d\d)|(?![a-z%€£$]))
+    """
+    return _Patterns(
+        time=re.compile(time, re.VERBOSE),
+        cue=re.compile(rf"(?:\b{one_of(lists.time_cues)}|@)[ '’]?\Z"),
+        link=re.compile(rf" ?(?:[-–]|{one_of(lists.range_words)}) ?"),
+    )
+
+
+def _is_clear(found: re.Match[str]) -> bool:
+    worded = any(found[part] for part in ("before", "count", "named", "after", "oclock", "am", "pm", "night", "noon"))
+    return worded or (found["mark"] or "").strip() in (":", ";", "h")
+
+
+def _opens_range(folded: str, end: int, patterns: _Patterns) -> bool:
+    """As the 5 of "5-7pm" does."""
+    link = patterns.link.match(folded, end)
+    other_end = link and patterns.time.match(folded, link.end())
+    return bool(other_end and _is_clear(other_end))
+
+
+def _could_be_time(found: re.Match[str], cued: bool) -> bool:
+    """Whether digits that are well formed as a number ("7", "17.15", "1345") are worth reading as a time too."""
+    if packed := found["packed"]:
+        return len(packed) == 4 or (cued and int(packed) % 5 == 0)
+    return cued or found["mark"] == "."
+
+
+def _readings(found: re.Match[str], lists: WordLists) -> list[str]:
+    digits = found["packed"][:-2] if found["packed"] else found["hour"]
+    hour = lists.named_hours[found["named"]] if found["named"] else int(digits)
+    minute = int(found["packed"][-2:] if found["packed"] else found["minute"] or 0)
+    if hour > 24 or minute > 59:
+        return []
+    shift = lists.before_hour.get(found["before"], 0) + lists.after_hour.get(found["after"], 0)
+    shift += int(found["count"] or 0) * (-1 if found["to"] else 1)
+
+    if found["named"]:
+        hours = [hour] if hour or shift else [0, 24]
+    elif found["noon"]:
+        hours = [lists.named_hours[found["noon"]] if hour == 12 else hour]
+    elif hour > 12 or hour == 0:
+        hours = [hour]
+    elif found["am"] or (found["night"] and not 5 < hour < 12):
+        hours = [hour % 12]
+    elif found["pm"] or found["night"]:
+        hours = [hour % 12 + 12]
+    elif hour == 12 or (len(digits) == 2 and (digits[0] == "0" or found["packed"])):
+        hours = [hour]
+    elif hour < 7 and not (found["mark"] or found["packed"]):  # Few people mean the small hours by "at 5".
+        hours = [hour + 12, hour]
+    else:
+        hours = [hour, hour + 12]
+    # Timetables write 24:30 for a train that leaves after midnight, and it sorts last.
+    minutes = [(hour * 60 + minute + shift) % _DAY if shift else hour * 60 + minute for hour in hours]
+    return [f"{total // 60:02}:{total % 60:02}" for total in minutes]

@@ -1,0 +1,78 @@
+"""What the finders know about a language, read from `data/LANGUAGE/words.toml`. Every list is optional."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib.resources import files
+
+from pydantic import BaseModel, ConfigDict
+
+from slotwise.language.words import base_language, fold_text
+
+
+class WordLists(BaseModel):
+    """Entries are written as people write them, and folded as text is when they are loaded."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    articles: frozenset[str] = frozenset()
+    function_words: frozenset[str] = frozenset()
+    everyday_words: frozenset[str] = frozenset()
+    """Words of any request, which are neither typos nor, on their own, short for a name."""
+    endings: frozenset[str] = frozenset()
+    compounds: bool = False
+    """Words are freely written together, as in "Stadtzentrum"."""
+
+    decimal_marks: tuple[str, ...] = (".", ",")
+    range_words: frozenset[str] = frozenset()
+
+    time_cues: frozenset[str] = frozenset()
+    """Phrases after which a bare number may be an hour."""
+    oclock: frozenset[str] = frozenset()
+    am: frozenset[str] = frozenset()
+    pm: frozenset[str] = frozenset()
+    night: frozenset[str] = frozenset()
+    past: frozenset[str] = frozenset()
+    to: frozenset[str] = frozenset()
+    minutes: frozenset[str] = frozenset()
+    before_hour: dict[str, int] = {}
+    """Phrases such as "quarter to", with the minutes that they add to the hour."""
+    after_hour: dict[str, int] = {}
+    named_hours: dict[str, int] = {}
+
+    months: frozenset[str] = frozenset()
+    doubtful_months: frozenset[str] = frozenset()
+    """Months that are also ordinary words, so that a number before one may be just a number."""
+    date_fillers: frozenset[str] = frozenset()
+    day_cues: frozenset[str] = frozenset()
+    """Phrases after which an ordinal is a day of the month."""
+    weekdays: dict[str, int] = {}
+    next: frozenset[str] = frozenset()
+    last: frozenset[str] = frozenset()
+    named_days: dict[str, int] = {}
+    """Phrases such as "tomorrow", with their distance from today."""
+    within: frozenset[str] = frozenset()
+    day_units: dict[str, int] = {}
+
+
+@lru_cache(maxsize=32)
+def word_lists(language: str) -> WordLists:
+    """The lists for a language, which are empty if it has none."""
+    folders = {folder.name: folder for folder in files(__package__).joinpath("data").iterdir()}
+    folder = folders.get(base_language(language))
+    if folder is None or not (folder / "words.toml").is_file():
+        return WordLists()
+    lists = tomllib.loads((folder / "words.toml").read_text(encoding="utf-8"))
+    for name, entries in lists.items():
+        if isinstance(entries, list):
+            lists[name] = [fold_text(entry, language) for entry in entries]
+        elif isinstance(entries, dict):
+            lists[name] = {fold_text(entry, language): amount for entry, amount in entries.items()}
+    return WordLists(**lists)
+
+
+def one_of(phrases: Iterable[str]) -> str:
+    """A regular expression for the longest of `phrases` that ends with a word. With no phrases it never matches."""
+    choices = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
+    return rf"(?:{choices})(?!\w)" if choices else "(?!)"

@@ -1,0 +1,121 @@
+"""Text as words that keep their offsets, folded so that case, accents, apostrophes and "four" or "4" do not matter."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+from text_to_num import alpha2digit
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Kana and Chinese characters.
+_ACCENTS = "\u0300-\u036f"
+_APOSTROPHES = "'’‘`´ʼ"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_CHARACTER = rf"[^\W_{_UNSPACED}]"
+_NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
+
+# Every repeat is bounded, so that no word is long enough to be slow to fold or to fill a cache.
+_WORD = re.compile(
+    rf"""
+      {_NUMBER} (?={_LETTER}{{3,32}}+(?!\d))                    # the 4 of "4star", but not the 5 of "5pm"
+    | (?:{_NUMBER}|{_CHARACTER}) {_CHARACTER}{{0,64}}+
+      (?:[{_ACCENTS}]{_CHARACTER}{{0,32}}+){{0,8}}+
+      (?:[{_APOSTROPHES}]{_LETTER}{{1,2}}+(?!\w) | \+\+ | \#(?!\w))?   # "king's" and "C++", but not "l'est"
+    | [{_UNSPACED}&]
+    | (?<![$€£])[$€£]{{1,5}}+(?!\d)                             # price ranges such as "$$"
+    """,
+    re.VERBOSE,
+)
+_DROPPED = re.compile(f"[{_ACCENTS}{_APOSTROPHES}]")
+_ONE_NUMBER = re.compile(r"\d+(?:[.,]\d+)?[^\s\d,-]{0,4}")
+_AND = {"de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
+_LONGEST_SPELLED_NUMBER = 120
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    spelled: bool = False
+    """It is a number that was written in words."""
+
+
+def base_language(language: str) -> str:
+    """The "en" of "en-GB"."""
+    return language.replace("_", "-").partition("-")[0].lower()
+
+
+def split_words(text: str, language: str = "en") -> list[Word]:
+    """The folded words of a text. A number in words, however many, becomes one word in digits."""
+    words: list[Word] = []
+    for found in _WORD.finditer(text):
+        folded, spelled = _fold(found[0], language)
+        if folded:
+            words.append(Word(folded, found.start(), found.end(), spelled))
+            if spelled:
+                _join_number(words, text, language)
+    return words
+
+
+def glue(left: str, right: str) -> str:
+    """Two words run together, so that spacing does not matter. Digits stay apart: "2 2" is not 22."""
+    return f"{left} {right}" if left[-1].isdigit() and right[0].isdigit() else left + right
+
+
+def squash(words: Iterable[str]) -> str:
+    return reduce(glue, words)
+
+
+def fold_with_origins(text: str, words: list[Word]) -> tuple[str, list[int]]:
+    """The text with its words folded and its spaces single, and the offset in `text` of each character and the end."""
+    pieces: list[str] = []
+    origins: list[int] = []
+    done = 0
+    for folded, start, end, _ in words:
+        gap = text[done:start]
+        if gap == " " and len(folded) == end - start:
+            origins += range(done, end)
+        else:
+            gap = " " if gap.isspace() else gap
+            origins += range(done, done + len(gap))
+            origins += [min(start + step, end - 1) for step in range(len(folded))]
+        pieces += gap, folded
+        done = end
+    origins += range(done, len(text) + 1)
+    return "".join(pieces) + text[done:], origins
+
+
+def fold_text(text: str, language: str) -> str:
+    return fold_with_origins(text, split_words(text, language))[0]
+
+
+@lru_cache(maxsize=1 << 15)
+def _fold(word: str, language: str) -> tuple[str, bool]:
+    if word == "&":
+        return _AND.get(base_language(language), "and"), False
+    if word.isalpha() and (digits := _in_digits(word, language)):
+        return digits, True
+    if word.isascii() and word.isalnum():
+        return word.lower(), False
+    return _DROPPED.sub("", unicodedata.normalize("NFKD", _DROPPED.sub("", word)).casefold()), False
+
+
+def _in_digits(phrase: str, language: str) -> str | None:
+    """The digits of a phrase that spells exactly one number."""
+    try:
+        digits: str = alpha2digit(phrase.lower(), base_language(language), 0)
+    except ValueError:  # text2num lacks the language.
+        return None
+    return digits if _ONE_NUMBER.fullmatch(digits) else None
+
+
+def _join_number(words: list[Word], text: str, language: str) -> None:
+    """Join the last word to a number that it continues, next to it ("twenty one") or one word off ("hundred and one")."""
+    end = words[-1].end
+    for first in (-2, -3):
+        if len(words) >= -first and words[first].spelled:
+            start = words[first].start
+            if end - start <= _LONGEST_SPELLED_NUMBER and (digits := _in_digits(text[start:end], language)):
+                words[first:] = [Word(digits, start, end, spelled=True)]
+            return
