@@ -1,0 +1,79 @@
+"""JSON Lines files, optionally gzipped, with one checked record a line."""
+
+import gzip
+import json
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import PlainValidator, TypeAdapter, ValidationError
+
+from slotwise.dialogue import Constraint, Scalar, State, flatten, nest
+from slotwise.errors import SlotwiseError, invalid
+from slotwise.files import atomically, read_text, refuse_existing
+
+Record = TypeVar("Record")
+
+
+def _checked_state(state: Any) -> State:
+    """Pydantic would complain once for each member of the union of values; this says the one thing that is wrong."""
+    if not isinstance(state, dict) or not all(isinstance(slots, dict) for slots in state.values()):
+        raise ValueError('write a state as {"domain": {"slot": value}}')
+    if dotted := [domain for domain in state if "." in domain]:
+        raise ValueError(f"the domain {dotted[0]!r} has a dot, which is kept for 'domain.slot'. Rename it")
+    values = {key: value for key, value in flatten(state).items() if value not in (None, "", {})}
+    for key, value in values.items():
+        if not _is_scalar(value) and not _is_constraint(value):
+            raise ValueError(
+                f"{key} is {json.dumps(value)}. Write a string, a number, true or false, or an object with lists "
+                "under any_of or none_of and single values under gt, gte, lt or lte"
+            )
+    return nest(values)
+
+
+def _is_scalar(value: object) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, Scalar)
+
+
+def _is_constraint(value: object) -> bool:
+    return isinstance(value, dict) and all(
+        isinstance(part, list) and all(map(_is_scalar, part))
+        if name in ("any_of", "none_of")
+        else name in Constraint.__optional_keys__ and _is_scalar(part)
+        for name, part in value.items()
+    )
+
+
+# A state as a file holds it, where null and "" are other ways to leave a slot unset.
+WrittenState = Annotated[State, PlainValidator(_checked_state)]
+
+
+def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[tuple[str, Record]]:
+    """Each record, after the place to name in any complaint about it."""
+    # Not splitlines, which also breaks at characters that a JSON string may hold.
+    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {number}"
+        try:
+            yield place, adapter.validate_json(line)
+        except ValidationError as error:
+            if error.errors()[0]["loc"]:
+                raise invalid(place, error) from error
+            cause = error.errors()[0]["msg"].replace("line 1 column", "column")
+            raise SlotwiseError(f"{place}: {cause}. Write each dialogue as one JSON object on one line.") from error
+
+
+def write_lines(path: Path, records: Iterable[object]) -> None:
+    """Write a new file. The same records give the same bytes, since the gzip header has no name or time."""
+    refuse_existing(path)
+    with (
+        atomically(path) as scratch,
+        scratch.open("wb") as file,
+        gzip.GzipFile("", "wb", fileobj=file, mtime=0) if path.suffix == ".gz" else nullcontext(file) as stream,
+    ):
+        for record in records:
+            stream.write(f"{json.dumps(record)}\n".encode())

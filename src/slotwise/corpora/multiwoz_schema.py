@@ -1,0 +1,192 @@
+"""What all versions of MultiWOZ share: 30 tracked slots in five domains, and the corpus's spellings.
+
+Values come from the database and from training labels. The release's `ontology.json` was compiled from test labels
+too, so it is never read.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from importlib.resources.abc import Traversable
+
+from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name
+from slotwise.corpora.values import count_values, one_spelling_each
+from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot
+from slotwise.language.normalise import normalise, spelling_table
+
+# Other spellings of one thing, found in train and dev labels, each with the database's spelling.
+# Shortened names ("ask" for "ask restaurant") are not spellings, and stay wrong.
+MISSPELLINGS = {
+    "alesbray lodge guest house": "aylesbray lodge guest house",
+    "cafe uno": "caffe uno",
+    "cambride and country folk museum": "cambridge and county folk museum",
+    "cambridge and country folk museum": "cambridge and county folk museum",
+    "cambridge belfray": "the cambridge belfry",
+    "cherry hinton village center": "the cherry hinton village centre",
+    "christ college": "christ's college",
+    "churchhill college": "churchill college",
+    "churchills college": "churchill college",
+    "citiroomz": "cityroomz",
+    "city centre north bed and breakfast": "city centre north b and b",
+    "clair hall": "clare hall",
+    "el shaddia guest house": "el shaddai",
+    "finches b and b": "finches bed and breakfast",
+    "gallery at 12 a high street": "gallery at twelve a high street",
+    "king hedges learner pool": "kings hedges learner pool",
+    "multiple sports": "mutliple sports",
+    "museum of archaelogy and anthropogy": "museum of archaelogy and anthropology",
+    "museum of archaeology and anthropology": "museum of archaelogy and anthropology",
+    "portugese": "portuguese",
+    "restaurant 17": "restaurant one seven",
+    "restaurant 2 two": "restaurant two two",
+    "restaurant 22": "restaurant two two",
+    "st catharines college": "saint catharine's college",
+    "st johns chop house": "saint johns chop house",
+    "st johns college": "saint john's college",
+    "whale of time": "whale of a time",
+}
+_TIMES_WITHOUT_COLON = {
+    f"{hour:0{width}}{minute:02}": f"{hour:02}:{minute:02}"
+    for hour in range(24)
+    for minute in range(60)
+    for width in (1, 2)
+}
+SPELLINGS = {**spelling_table({**SPECIAL_VALUES, **MISSPELLINGS}), **_TIMES_WITHOUT_COLON}
+
+# How people write values that the labels spell otherwise. These help a tracker and do not touch the scorer.
+_WORDINGS = {
+    "center": "centre",
+    "concert hall": "concerthall",
+    "guest house": "guesthouse",
+    "night club": "nightclub",
+    "swimming pool": "swimmingpool",
+}
+_VENUES = ("attraction", "hotel", "restaurant")
+
+
+def _asked(name: str, label: str, description: str) -> Slot:
+    return Slot(name, description, label=label, informable=False)
+
+
+def _booked(name: str, label: str, description: str) -> Slot:
+    return Slot(name, description, label=label, closed=True, requestable=False)
+
+
+def _venue(kind: str) -> tuple[Slot, ...]:
+    return (
+        Slot("name", f"the name of the {kind}", label="name"),
+        Slot("area", f"the part of town where the {kind} is", label="area", closed=True),
+        _asked("address", "address", f"the street address of the {kind}"),
+        _asked("phone", "phone", f"the phone number of the {kind}"),
+        _asked("postcode", "postcode", f"the postcode of the {kind}"),
+    )
+
+
+_REFERENCE = _asked("ref", "reference number", "the reference number of the booking")
+_ATTRACTION = (
+    *_venue("attraction"),
+    Slot("type", "the kind of place to visit", label="type"),
+    _asked("entrancefee", "entrance fee", "what it costs to enter the attraction"),
+    _asked("openhours", "opening hours", "when the attraction is open"),
+)
+_HOTEL = (
+    *_venue("hotel"),
+    Slot("type", "whether the lodging is a hotel or a guesthouse", label="type", closed=True),
+    Slot("pricerange", "how cheap or expensive the hotel is", label="price range", closed=True),
+    Slot("stars", "the star rating of the hotel", label="stars", closed=True),
+    Slot("parking", "whether the hotel has free parking", label="parking", closed=True),
+    Slot("internet", "whether the hotel has free wifi", label="internet", closed=True),
+    _booked("bookday", "booking day", "the day on which the stay starts"),
+    _booked("bookpeople", "number of people", "how many people the room is booked for"),
+    _booked("bookstay", "number of nights", "how many nights the stay lasts"),
+    _REFERENCE,
+)
+_RESTAURANT = (
+    *_venue("restaurant"),
+    Slot("food", "the kind of food that the restaurant serves", label="food"),
+    Slot("pricerange", "how cheap or expensive the restaurant is", label="price range", closed=True),
+    _booked("bookday", "booking day", "the day that the table is booked for"),
+    _booked("bookpeople", "number of people", "how many people the table is booked for"),
+    Slot("booktime", "the time that the table is booked for", "time", label="booking time", requestable=False),
+    _REFERENCE,
+)
+_TAXI = (
+    Slot("departure", "the place that the taxi leaves from", label="departure"),
+    Slot("destination", "the place that the taxi goes to", label="destination"),
+    Slot("leaveat", "the time at which the taxi should leave", "time", label="leaving time"),
+    Slot("arriveby", "the time by which the taxi should arrive", "time", label="arrival time"),
+    _asked("type", "car type", "the make and colour of the taxi"),
+    _asked("phone", "phone", "the contact number of the taxi"),
+)
+_TRAIN = (
+    Slot("departure", "the station that the train leaves from", label="departure"),
+    Slot("destination", "the station that the train goes to", label="destination"),
+    Slot("day", "the day on which the train runs", label="day", closed=True),
+    Slot("leaveat", "the time after which the train should leave", "time", comparison="gte", label="leaving time"),
+    Slot("arriveby", "the time by which the train should arrive", "time", comparison="lte", label="arrival time"),
+    _booked("bookpeople", "number of people", "how many train tickets to book"),
+    _asked("trainid", "train id", "the number that identifies the train"),
+    _asked("price", "price", "the price of a train ticket"),
+    _asked("duration", "travel time", "how long the train journey takes"),
+    _REFERENCE,
+)
+_BARE = Schema(
+    (
+        Domain("attraction", _ATTRACTION, "find a place to visit in Cambridge"),
+        Domain("hotel", _HOTEL, "find and book a place to stay in Cambridge"),
+        Domain("restaurant", _RESTAURANT, "find and book a restaurant in Cambridge"),
+        Domain("taxi", _TAXI, "book a taxi between two places"),
+        Domain("train", _TRAIN, "find and book a train to or from Cambridge"),
+    )
+)
+DOMAINS = tuple(domain.name for domain in _BARE.domains)
+TRACKED = frozenset(key for key, slot in _BARE.slots.items() if slot.informable)
+REQUESTABLE = frozenset(key for key, slot in _BARE.slots.items() if slot.requestable)
+
+
+def build_schema(folder: Traversable, train: Iterable[Dialogue]) -> Schema:
+    """The schema with its values, from `train` and from any database files in `folder` or its `db`."""
+    listed = _database_values(folder / "db" if (folder / "db").is_dir() else folder)
+    labelled = count_values(train)
+    for end in ("taxi.departure", "taxi.destination"):
+        listed[end] = [
+            value for key in (*(f"{venue}.name" for venue in _VENUES), "train.departure") for value in listed[key]
+        ]
+    # A taxi can go to any place that one can leave from.
+    labelled["taxi.departure"] = labelled["taxi.destination"] = (
+        labelled["taxi.departure"] | labelled["taxi.destination"]
+    )
+    return Schema(
+        tuple(
+            replace(domain, slots=tuple(_with_values(domain, slot, listed, labelled) for slot in domain.slots))
+            for domain in _BARE.domains
+        )
+    )
+
+
+def _database_values(folder: Traversable) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = {key: set() for key in TRACKED}
+    for domain in (*_VENUES, "train"):
+        file = folder / f"{domain}_db.json"
+        with parsing(file):
+            for row in read_json(file) if file.is_file() else ():
+                for column, cell in row.items():
+                    if (key := f"{domain}.{slot_name(column)}") in found:
+                        found[key].add(cell.lower())
+    return {key: sorted(values) for key, values in found.items()}
+
+
+def _with_values(
+    domain: Domain, slot: Slot, listed: Mapping[str, list[str]], labelled: Mapping[str, Counter[Scalar]]
+) -> Slot:
+    if not slot.informable or slot.type == "time":
+        return slot
+    key = f"{domain.name}.{slot.name}"
+    # A label that no second dialogue has is nearly always an annotator's slip.
+    recurring = [str(value).lower() for value, count in labelled[key].most_common() if count > 1]
+    wordings = [*listed[key], *(value for value in recurring if "|" not in value)]
+    values = {form: str(value) for form, value in one_spelling_each(wordings, SPELLINGS).items()}
+    forms = {wording: normalise(wording, SPELLINGS) for wording in (*wordings, *MISSPELLINGS, *MISSPELLINGS.values())}
+    forms |= {wording: normalise(value) for wording, value in _WORDINGS.items()}
+    synonyms = {wording: values[form] for wording, form in forms.items() if values.get(form, wording) != wording}
+    return replace(slot, values=tuple(sorted(values.values())), synonyms=synonyms, closed=slot.closed and bool(values))

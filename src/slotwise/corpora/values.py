@@ -1,0 +1,38 @@
+"""A slot's known values, gathered from a database and from training labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from slotwise.dialogue import DONTCARE, Dialogue, Scalar, Value, flatten
+from slotwise.language.normalise import normalise
+
+
+def scalars(value: Value) -> list[Scalar]:
+    """Everything that a value names: itself, or a constraint's items and bounds."""
+    if not isinstance(value, dict):
+        return [] if value == DONTCARE else [value]
+    bounds = [value.get("gt"), value.get("gte"), value.get("lt"), value.get("lte")]
+    return [*value.get("any_of", ()), *value.get("none_of", ()), *(bound for bound in bounds if bound is not None)]
+
+
+def count_values(dialogues: Iterable[Dialogue]) -> defaultdict[str, Counter[Scalar]]:
+    """For each `domain.slot`, the number of dialogues whose states hold each value."""
+    counts: defaultdict[str, Counter[Scalar]] = defaultdict(Counter)
+    for dialogue in dialogues:
+        held = dict.fromkeys(
+            (key, item)
+            for labels in dialogue.labels
+            for key, value in flatten(labels.state or {}).items()
+            for item in scalars(value)
+        )
+        for key, item in held:
+            counts[key][item] += 1
+    return counts
+
+
+def one_spelling_each(values: Iterable[Scalar], spellings: Mapping[str, str]) -> dict[str, Scalar]:
+    """The first of the values that share a normal form, keyed by that form."""
+    chosen: dict[str, Scalar] = {}
+    for value in values:
+        chosen.setdefault(normalise(value, spellings), value)
+    return chosen

@@ -1,0 +1,17 @@
+"""Scorers. They know no model."""
+
+from slotwise.metrics.predictions import PredictedTurn, Prediction, read_predictions, write_predictions
+from slotwise.metrics.protocols import PROTOCOLS, find_protocol
+from slotwise.metrics.result import Result
+from slotwise.metrics.state import score
+
+__all__ = [
+    "PROTOCOLS",
+    "PredictedTurn",
+    "Prediction",
+    "Result",
+    "find_protocol",
+    "read_predictions",
+    "score",
+    "write_predictions",
+]

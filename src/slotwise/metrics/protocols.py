@@ -1,0 +1,68 @@
+"""Protocols: the rules by which a predicted state is held against the gold one."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple
+
+from slotwise.corpora import Corpus
+from slotwise.dialogue import Comparison, Labels, State, Value, as_constraint, flatten
+from slotwise.errors import unknown
+from slotwise.language.normalise import normalise
+
+
+class Verdict(NamedTuple):
+    """One turn's `domain.slot` keys: those set in the gold state, those set in the prediction, and those agreeing."""
+
+    gold: frozenset[str]
+    predicted: frozenset[str]
+    right: frozenset[str]
+
+    @property
+    def wrong(self) -> frozenset[str]:
+        return (self.gold | self.predicted) - self.right
+
+
+Judge = Callable[[Corpus, Labels, State], Verdict]
+
+
+def strict(corpus: Corpus, labels: Labels, state: State) -> Verdict:
+    """Every slot counts, `dontcare` is a value, and values must be equal after the normaliser."""
+    gold, predicted = _meanings(corpus, labels.state or {}), _meanings(corpus, state)
+
+    def accepted(key: str) -> list[Hashable]:
+        return [gold[key], *(normalise(wording, corpus.spellings) for wording in labels.wordings.get(key, ()))]
+
+    right = frozenset(key for key in gold.keys() & predicted.keys() if predicted[key] in accepted(key))
+    return Verdict(frozenset(gold), frozenset(predicted), right)
+
+
+PROTOCOLS: dict[str, Judge] = {"strict": strict}
+
+
+def find_protocol(name: str) -> Judge:
+    if name not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    return PROTOCOLS[name]
+
+
+def _meanings(corpus: Corpus, state: State) -> dict[str, Hashable]:
+    slots = corpus.schema.slots
+    return {
+        key: meaning
+        for key, value in flatten(state).items()
+        if (meaning := _meaning(value, slots[key].comparison if key in slots else "eq", corpus.spellings))
+    }
+
+
+def _meaning(value: Value, comparison: Comparison, spellings: Mapping[str, str]) -> Hashable:
+    """Equal for values that demand the same, and false for one that is unset."""
+    if not isinstance(value, dict):
+        return normalise(value, spellings)
+    demands = {
+        (relation, normalise(item, spellings))
+        for relation, part in as_constraint(value).items()
+        for item in (part if isinstance(part, list) else [part])
+    }
+    # A bare value is short for the slot's default comparison with it.
+    if [relation for relation, _ in demands] == ["any_of" if comparison == "eq" else comparison]:
+        return demands.pop()[1]
+    return frozenset(demands)
