@@ -1,0 +1,45 @@
+"""What the policy remembers between turns, and which table a turn is about."""
+
+from pydantic import BaseModel
+
+from slotwise.dialogue import Belief, Order, Row, Schema, State, Value
+
+
+class Search(BaseModel):
+    """How far the talk about one table has got."""
+
+    wanted: dict[str, Value] = {}
+    """As last acknowledged, oldest wish first."""
+    order: Order | None = None
+    asks: dict[str, int] = {}
+    position: int | None = None
+    """Where the row on offer comes among the matches."""
+    settled: bool = False
+    """The user is content, so a "no" no longer turns the offer down."""
+
+
+class Recall(BaseModel):
+    """The policy's memory. `asked` and `offered` are there for programs that react to a reply without reading it."""
+
+    asked: str | None = None
+    """The `domain.slot` just asked for."""
+    offered: Row | None = None
+    """The row now on offer."""
+    domain: str | None = None
+    state: State = {}
+    searches: dict[str, Search] = {}
+
+    def changed_domains(self, belief: Belief) -> list[str]:
+        return [name for name in belief.state | self.state if belief.state.get(name, {}) != self.state.get(name, {})]
+
+    def focus(self, belief: Belief, schema: Schema) -> str | None:
+        """The table being talked about, or None if there is no telling."""
+        names = [domain.name for domain in schema.domains]
+        guesses = [
+            belief.domain,
+            *self.changed_domains(belief),
+            self.domain,
+            *(request.partition(".")[0] for request in belief.requests),
+            names[0] if len(names) == 1 else None,
+        ]
+        return next((guess for guess in guesses if guess in names), None)

@@ -1,0 +1,173 @@
+"""Putting values, wishes and facts into words, by the `replies` phrasebook."""
+
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
+from slotwise.language.phrasebook import load_phrasebook
+from slotwise.tables import Unit
+from slotwise.tables.headers import suggests
+
+_FEATURE = "+"
+
+
+class Voice:
+    """Words for one turn. The same `seed` always picks the same wordings."""
+
+    def __init__(self, language: str, seed: str = "", units: Mapping[str, Unit] | None = None) -> None:
+        self._book = load_phrasebook(language, "replies")
+        self._words = self._book["words"]
+        self._vocabulary = load_phrasebook(language, "tables")
+        self._seed = seed
+        self._units = units or {}
+
+    def say(self, message: str, **fields: object) -> str:
+        text = self._pick(self._book["messages"][message]).format(**fields)
+        # A sentence that starts with "iPhone" keeps its small letter.
+        return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+    def both(self, items: Iterable[str]) -> str:
+        return self._join(list(items), "and")
+
+    def either(self, items: Iterable[str]) -> str:
+        return self._join(list(items), "or")
+
+    def one(self, domain: Domain) -> str:
+        return _inflect(domain.spoken_name, self._book["inflections"]["indefinite"])
+
+    def many(self, domain: Domain) -> str:
+        return _inflect(domain.spoken_name, self._book["inflections"]["plural"])
+
+    def counted(self, domain: Domain, count: int) -> str:
+        return self._words["one"].format(domain.spoken_name) if count == 1 else f"{count:,} {self.many(domain)}"
+
+    def name(self, domain: Domain, row: Row) -> str:
+        slot = next((slot for slot in domain.slots if slot.names_row), None)
+        if slot is None or (name := row[slot.name]) is None:
+            return str(self._words["unnamed_row"].format(noun=domain.spoken_name))
+        if str(name)[-1].isdigit() and not slot.informable:
+            return str(self._words["numbered_row"].format(noun=domain.spoken_name, name=name))
+        return str(name)
+
+    def value(self, domain: Domain, slot: Slot, value: Scalar) -> str:
+        if isinstance(value, bool):
+            return str(self._words[str(value).lower()])
+        if not isinstance(value, str):
+            return self._units.get(f"{domain.name}.{slot.name}", Unit()).write(value)
+        if slot.type == "date" and (day := _as_date(value)):
+            month = self._words["months"][day.month - 1]
+            return str(self._words["date"].format(day=day.day, month=month, year=day.year))
+        return value
+
+    def described(self, noun: str, domain: Domain, wanted: Mapping[str, Value]) -> str:
+        """The noun with all that is wanted of it: "hotels in the north with parking"."""
+        slots = [slot for slot in domain.slots if slot.name in wanted]
+        wishes = (wish for slot in slots for wish in self._wishes(domain, slot, wanted[slot.name]))
+        ranked = sorted(wishes, key=lambda wish: wish[0])
+        phrases = [text for _, text in ranked if not text.startswith(_FEATURE)]
+        if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
+            phrases.append(self._words["with"].format(self.both(features)))
+        return " ".join([noun, *phrases]).strip()
+
+    def answer(self, domain: Domain, row: Row, slots: Sequence[Slot], *, just_named: bool) -> str:
+        facts = [self._fact(domain, slot, row[slot.name]) for slot in slots]
+        name = self.name(domain, row)
+        if not just_named and (with_subject := self._fact(domain, slots[0], row[slots[0].name], name)) != facts[0]:
+            facts[0], just_named = with_subject, True
+        plainly = just_named or slots[0].names_row
+        return self.say("answer_plainly" if plainly else "answer", row=name, facts=self.both(facts))
+
+    def contact_details(self, domain: Domain, row: Row) -> list[str]:
+        slots = (slot for slot in domain.slots if not slot.informable and row[slot.name])
+        return [slot.spoken_name for slot in slots if suggests(slot.name, self._vocabulary, "contact")]
+
+    def question(self, slot: Slot) -> str:
+        return self._phrase("ask", slot, "", "")[1]
+
+    def _fact(self, domain: Domain, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
+        if cell is None:
+            return str(self._words["blank"].format(slot=slot.spoken_name))
+        bare = self.value(domain, slot, cell)
+        if is_stray(slot, cell):
+            return self._phrase("fact", Slot(slot.name, label=slot.spoken_name), bare, bare)[1]
+        key = "not_fact" if cell is False else "fact"
+        return self._phrase(key, slot, self._related(slot, "eq", bare), bare, subject)[1]
+
+    def _wishes(self, domain: Domain, slot: Slot, value: Value) -> list[tuple[int, str]]:
+        parts: dict[str, Any] = dict(as_constraint(value, slot.comparison))
+        wanted, excluded = parts.pop("any_of", []), parts.pop("none_of", [])
+        if slot.type == "boolean":
+            truths = {*map(bool, wanted), *(not item for item in excluded)}
+            return [self._phrase("wish" if truths.pop() else "not", slot, "", "")] if len(truths) == 1 else []
+        wishes = []
+        for key, items in (("wish", wanted), ("not", excluded)):
+            if items:
+                bare = self.either(self.value(domain, slot, item) for item in items)
+                wishes.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
+        if parts:
+            bounds = self.both(self._related(slot, it, self.value(domain, slot, parts[it])) for it in sorted(parts))
+            wishes.append(self._phrase("wish", slot, bounds, bounds))
+        return wishes
+
+    def _related(self, slot: Slot, relation: str, text: str) -> str:
+        bounds = self._book["bounds"]
+        return str(bounds.get(slot.type, bounds["number"])[relation].format(text))
+
+    def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
+        """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
+        label = slot.spoken_name
+        if slot.type == "boolean":
+            label = re.sub(self._words["flag_prefix"], "", label)
+        fields = {
+            "slot": label,
+            "a_slot": _inflect(label, self._book["inflections"]["indefinite"]),
+            "one_slot": _inflect(label, self._vocabulary["singulars"]),
+            "value": value,
+            "bare": bare,
+            "it": subject or self._words["it"],
+        }
+        for rank, entry in enumerate(self._book["columns"]):
+            if _fits(entry, slot, value):
+                if key in entry:
+                    return rank, self._pick(entry[key]).format(**fields)
+                if key == "not" and not entry.get("wish", _FEATURE).startswith(_FEATURE):
+                    return rank, self._words["not"].format(entry["wish"].format(**fields))
+        raise LookupError(f"the replies phrasebook has no {key!r} for a {slot.type} column")
+
+    def _pick(self, wordings: str | Sequence[str]) -> str:
+        if isinstance(wordings, str):
+            return wordings
+        return wordings[zlib.crc32(f"{wordings[0]}{self._seed}".encode(errors="replace")) // 7 % len(wordings)]
+
+    def _join(self, items: Sequence[str], conjunction: str) -> str:
+        if len(items) < 2:
+            return "".join(items)
+        return str(self._words[conjunction].format(self._words["comma"].join(items[:-1]), items[-1]))
+
+
+def is_stray(slot: Slot, cell: Scalar) -> bool:
+    """Whether a cell is a remark, such as "on request", in a column of another type."""
+    return isinstance(cell, str) and slot.type != "string" and not (slot.type in ("time", "date") and cell[0].isdigit())
+
+
+def _fits(entry: Mapping[str, Any], slot: Slot, value: str) -> bool:
+    return bool(
+        entry.get("type", slot.type) == slot.type
+        and entry.get("names_row", slot.names_row) == slot.names_row
+        and re.search(entry.get("slot", ""), slot.spoken_name, re.IGNORECASE)
+        and re.search(entry.get("value", ""), value, re.IGNORECASE)
+    )
+
+
+def _inflect(word: str, rules: Iterable[Sequence[str]]) -> str:
+    return next((re.sub(pattern, new, word, count=1) for pattern, new in rules if re.search(pattern, word)), word)
+
+
+def _as_date(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None

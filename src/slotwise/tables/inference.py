@@ -1,0 +1,94 @@
+"""A table's schema: which column names the rows, which are searched, and what everything is called."""
+
+import re
+from collections.abc import Sequence
+
+from slotwise.dialogue import Domain, Scalar, Slot
+from slotwise.errors import unknown
+from slotwise.tables.cells import fold
+from slotwise.tables.columns import Column
+from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
+from slotwise.tables.settings import ColumnSettings, TableSettings
+
+_FEW_VALUES = 12
+_PROSE_WORDS = 7
+# Web and e-mail addresses, coordinates and phone numbers, whatever their header.
+_LOOKED_UP = re.compile(r"(https?://|www\.)\S+|[^@\s]+@[^@\s]+|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}|[+(0][\d ()-]{8,}")
+
+
+def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, vocabulary: Vocabulary) -> Domain:
+    naming = settings.named_by or _naming_header(columns, vocabulary)
+    slots = tuple(
+        _slot(column, column.header == naming, settings.columns.get(column.header, ColumnSettings()), vocabulary)
+        for column in columns
+    )
+    kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
+    return Domain(name, slots, settings.description, settings.label or row_noun(name, next(kinds, ""), vocabulary))
+
+
+def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:
+    texts = [column for column in columns if column.type == "string" and column.distinct]
+    named = [column for column in texts if suggests(column.header, vocabulary, "name") and not _is_constant(column)]
+    varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
+    candidates = [
+        *(column for column in named if column in varied),
+        *(column for column in named if " " not in words(column.header)),
+        *(column for column in varied if _is_searched(column, vocabulary)),
+        *named,
+        *(column for column in texts if suggests(column.header, vocabulary, "identifier")),
+        *varied,
+    ]
+    return candidates[0].header if candidates else None
+
+
+def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
+    searched = settings.searched
+    if searched is None:
+        searched = (names_row and suggests(column.header, vocabulary, "name")) or _is_searched(column, vocabulary)
+    values = _values(column) if searched else ()
+    label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
+    label = settings.label or vocabulary["labels"].get(label, label) or column.header
+    return Slot(
+        name=column.header,
+        description=settings.description or (f"{label} ({column.unit.name})" if column.unit.name else ""),
+        type=column.type,
+        values=values,
+        closed=column.type == "boolean",
+        synonyms=_synonyms(column.header, values, settings),
+        informable=searched,
+        comparison=settings.comparison,
+        names_row=names_row,
+        label=label,
+    )
+
+
+def _is_constant(column: Column) -> bool:
+    return len(column.cells) > 1 and len(set(column.cells)) == 1 and bool(column.distinct)
+
+
+def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:
+    if not column.distinct or _is_constant(column):
+        return False
+    if column.type == "boolean":
+        return True
+    if suggests(column.header, vocabulary, "identifier", "contact", "position", "prose"):
+        return False
+    sample = list(map(str, column.distinct[:200]))
+    looked_up = sum(bool(_LOOKED_UP.fullmatch(text)) for text in sample)
+    return looked_up <= len(sample) / 2 and sum(len(text.split()) for text in sample) <= _PROSE_WORDS * len(sample)
+
+
+def _values(column: Column) -> tuple[Scalar, ...]:
+    if column.type == "boolean":
+        return (True, False)
+    if column.type == "string":
+        return tuple(column.distinct)
+    return tuple(sorted(column.distinct)) if len(column.distinct) <= _FEW_VALUES else ()
+
+
+def _synonyms(header: str, values: Sequence[Scalar], settings: ColumnSettings) -> dict[str, str]:
+    known = {fold(str(value)): str(value) for value in values} if settings.synonyms else {}
+    for value in settings.synonyms:
+        if fold(value) not in known:
+            raise unknown("value", value, known.values(), f"synonyms of column {header!r}")
+    return {wording: known[fold(value)] for value, wordings in settings.synonyms.items() for wording in wordings}

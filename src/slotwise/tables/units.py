@@ -1,0 +1,37 @@
+"""A column's currency or unit."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr", re.IGNORECASE)
+
+
+class Unit(NamedTuple):
+    """What is written before and after each number of a column."""
+
+    prefix: str = ""
+    suffix: str = ""
+
+    @staticmethod
+    def named(name: str) -> "Unit":
+        if name and unicodedata.category(name[-1]) == "Sc":
+            return Unit(prefix=name)
+        return Unit(suffix=f" {name}" if name[:1].isalpha() else name)
+
+    @property
+    def name(self) -> str:
+        return f"{self.prefix}{self.suffix}".strip()
+
+    @property
+    def is_money(self) -> bool:
+        return bool(_CURRENCY_NAME.fullmatch(self.name)) or "Sc" in map(unicodedata.category, self.name)
+
+    def write(self, number: float) -> str:
+        size = abs(number)
+        # Four bare digits may be a year, which has no comma.
+        grouping = "," if self.name or size >= 10_000 else ""
+        digits = format(size, f"{grouping}.15g")
+        if self.is_money and size != int(size) and size == round(size, 2):
+            digits = f"{size:,.2f}"
+        return f"{'-' if number < 0 else ''}{self.prefix}{digits}{self.suffix}"
