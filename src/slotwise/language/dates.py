@@ -2,49 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
 from slotwise.language.wordlists import WordLists, one_of, word_lists
-from slotwise.language.words import base_language
 
 _LONGEST_WAIT_FOR_A_DAY = 62
 
 
 class Dates(NamedTuple):
-    """A span that looks like a date. It is read only on demand, as that can be slow."""
+    """The readings of one span, likeliest first."""
 
-    found: re.Match[str]
-    language: str
-
-    @property
-    def clear(self) -> bool:
-        """It can only be a date, so its digits are not numbers."""
-        found = self.found
-        if found["month"]:
-            return bool(found["year"]) or found["month"] not in word_lists(self.language).doubtful_months
-        return bool(found["iso"] or found["short_year"] or found["later_month"])
-
-    def values(self, today: date | None) -> list[str]:
-        """Its readings, likeliest first. Without `today` only a date that has a year has any."""
-        found = self.found
-        days: list[date] = []
-        with suppress(OverflowError):  # The calendar ends at the year 9999.
-            if found["iso"]:
-                days = _valid(*map(int, re.split("[-/]", found["iso"])))
-            elif found["first"]:
-                days = _numeric(found, today)
-            elif found["month"] or found["later_month"]:
-                days = _with_month_name(found, self.language, today)
-            elif today:
-                days = _relative(found, word_lists(self.language), today)
-        return [day.isoformat() for day in dict.fromkeys(days)]
+    values: list[str]
+    start: int
+    end: int
+    clear: bool
+    """It can only be a date, so its digits are not numbers."""
 
 
-def find_dates(folded: str, language: str) -> Iterator[Dates]:
-    return (Dates(found, language) for found in _pattern(language).finditer(folded))
+def find_dates(folded: str, language: str, today: date | None) -> Iterator[Dates]:
+    """Without `today`, only a date that has a year has any reading."""
+    lists = word_lists(language)
+    for found in _pattern(language).finditer(folded):
+        days = dict.fromkeys(_readings(found, lists, today))
+        yield Dates([day.isoformat() for day in days], *found.span(), _is_clear(found, lists))
 
 
 @lru_cache(maxsize=32)
@@ -56,7 +38,8 @@ def _pattern(language: str) -> re.Pattern[str]:
         rf"""
         (?<![a-z\d])(?<!\d[.:/,])
         (?: (?P<iso>\d{{4}}[-/]\d\d?[-/]\d\d?)(?!\d)
-          | (?P<first>{day})(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>{day})(?:[/.-](?P<short_year>\d{{4}}|\d\d))?(?![\w/])
+          | (?P<first>{day})(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>{day})
+            (?:[/.-](?P<short_year>\d{{4}}|\d\d))?(?![\w/])
           | (?: (?P<day>{day}){ordinal}?\.?[ -]?{filler}(?P<month>{month})
               | (?P<later_month>{month})\.?\ {filler}(?P<later_day>{day}){ordinal}?(?!\w|[:.]\d)
             ) (?:,?[ -](?P<year>(?:19|20)\d\d)(?!\w))?
@@ -69,6 +52,24 @@ def _pattern(language: str) -> re.Pattern[str]:
         """,
         re.VERBOSE,
     )
+
+
+def _is_clear(found: re.Match[str], lists: WordLists) -> bool:
+    month = found["month"] or found["later_month"]
+    return bool(found["iso"] or found["year"] or found["short_year"] or (month and month not in lists.doubtful_months))
+
+
+def _readings(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
+    if found["iso"]:
+        return _valid(*map(int, re.split("[-/]", found["iso"])))
+    if found["first"]:
+        return _numeric(found, today)
+    if found["month"] or found["later_month"]:
+        return _with_month_name(found, lists, today)
+    try:
+        return _relative(found, lists, today) if today else []
+    except OverflowError:  # The calendar ends at the year 9999.
+        return []
 
 
 def _valid(year: int, month: int, day: int) -> list[date]:
@@ -93,21 +94,11 @@ def _numeric(found: re.Match[str], today: date | None) -> list[date]:
     return [day for order in orders for day in _coming(*order, today)] if today else []
 
 
-def _with_month_name(found: re.Match[str], language: str, today: date | None) -> list[date]:
-    if not (found["year"] or today):
-        return []
-    day, month = int(found["day"] or found["later_day"]), _month(found["month"] or found["later_month"], language)
+def _with_month_name(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
+    month, day = lists.months[found["month"] or found["later_month"]], int(found["day"] or found["later_day"])
     if found["year"]:
         return _valid(int(found["year"]), month, day)
     return _coming(month, day, today) if today else []
-
-
-@lru_cache(maxsize=256)
-def _month(name: str, language: str) -> int:
-    import dateparser
-
-    parsed: datetime | None = dateparser.parse(f"15 {name} 2000", languages=[base_language(language)])
-    return parsed.month if parsed else 0
 
 
 def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]:

@@ -74,7 +74,9 @@ class NameIndex:
             if options[0] in self._function_words:
                 continue
             if not self._is_weak(options[0]):
-                yield from ((place, option) for option in options if option in self._anchors)
+                yield from (
+                    (place, option) for option in options if option in self._anchors and not self._is_weak(option)
+                )
             if place + 1 < len(readings) and readings[place + 1][0] not in self._function_words:
                 pairs = (glue(left, right) for left in options for right in readings[place + 1])
                 yield from ((place, pair) for pair in pairs if pair in self._anchors)

@@ -6,14 +6,13 @@ from decimal import Decimal
 from functools import lru_cache
 
 from slotwise.language.wordlists import word_lists
-from slotwise.language.words import Word
+from slotwise.language.words import SCALE, Word
 
 Number = int | float
 
 # Longer runs of digits are codes, and a float would not hold them.
 _MOST_DIGITS = 15
 _DIGITS_AND_UNIT = re.compile(r"(\d[\d.,/ ]*+)([^\W\d]*+[23]?)")
-_SCALE = re.compile(r"10{2,}")
 # Only a minus that touches its number and nothing before it: "3-4" is a range and "a - 4" is punctuation.
 _SIGN_AND_POINT = re.compile(r"(?<![^\s(=:<>$€£])(?P<minus>[-−][$€£]?)?(?P<point>\.)?\Z")
 
@@ -46,7 +45,7 @@ def _follows_number(text: str, words: Sequence[Word], place: int) -> bool:
 def _is_scale(text: str, word: Word, following: Word) -> bool:
     """As in "1.5 million"."""
     is_next = following.spelled and not word.spelled and not text[word.end : following.start].strip()
-    return is_next and _SCALE.fullmatch(following.text) is not None
+    return is_next and SCALE.fullmatch(following.text) is not None
 
 
 @lru_cache(maxsize=1 << 12)

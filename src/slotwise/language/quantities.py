@@ -37,12 +37,11 @@ def find_quantities(
     def in_text(start: int, end: int) -> tuple[int, int]:
         return origins[start], max(origins[end], origins[end - 1] + 1)
 
-    for dates in find_dates(folded, language):
-        span = in_text(*dates.found.span())
+    for dates in find_dates(folded, language, now and now.date()):
+        span = in_text(dates.start, dates.end)
         if dates.clear:
             claimed.update(range(*span))
-        if "date" in types:
-            likely += [Quantity("date", value, *span) for value in dates.values(now and now.date())]
+        likely += [Quantity("date", value, *span) for value in dates.values]
     for times in find_times(folded, language):
         span = in_text(times.start, times.end)
         if span[0] not in claimed:

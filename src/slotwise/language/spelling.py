@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from slotwise.language.wordlists import WordLists
 
 _SHORTEST_STEM = 3
+_SHORTEST_ROOT = 6
 _SHORTEST_TYPO = 4
 _SHORTEST_WITH_WRONG_INITIAL = 6
 _SHORTEST_WITH_TWO_TYPOS = 8
-_MOST_TYPO_READINGS = 8
+_MOST_READINGS = 8
 
 
 class Speller:
@@ -20,6 +21,7 @@ class Speller:
         self._lists = lists
         self._known = dict.fromkeys(known)
         self._endings = lists.endings | {""}
+        self._short_stem_endings = (lists.short_stem_endings or lists.endings) | {""}
         self._by_outline: dict[str, list[str]] = defaultdict(list)
         for word in self._known:
             if len(word) >= _SHORTEST_TYPO and word.isalpha():
@@ -35,30 +37,47 @@ class Speller:
             return []
         found = set(self._inflections(word))
         if len(word) >= _SHORTEST_TYPO and word not in self._lists.everyday_words:
-            found.update(self._corrections(word))
+            found.update(self._corrections(word), self._relatives(word))
+            for stem in self._stems(word):
+                if _SHORTEST_WITH_TWO_TYPOS <= len(stem) < len(word):
+                    found.update(self._corrections(stem))
         if self._lists.compounds:
             found.update(self._compound_parts(word))
         return sorted(found - self._lists.function_words - {word})
 
+    def _stems(self, word: str) -> list[str]:
+        cuts = range(_SHORTEST_STEM, len(word) + 1)
+        return [word[:cut] for cut in cuts if word[cut:] in self._endings_after(word[:cut])]
+
+    def _endings_after(self, stem: str) -> frozenset[str]:
+        return self._endings if len(stem) > _SHORTEST_STEM else self._short_stem_endings
+
     def _inflections(self, word: str) -> Iterator[str]:
-        for cut in range(_SHORTEST_STEM, len(word) + 1):
-            if word[cut:] in self._endings:
-                # "car" and "cars" are one word, but "cars" and "care" are two: a short stem takes only short endings.
-                room = 99 if cut > _SHORTEST_STEM else 1 if cut == len(word) else 2
-                if len(word) - cut <= room:
-                    forms = (word[:cut] + ending for ending in self._endings if len(ending) <= room)
-                    yield from filter(self._known.__contains__, forms)
+        forms = (stem + ending for stem in self._stems(word) for ending in self._endings_after(stem))
+        return filter(self._known.__contains__, forms)
+
+    def _relatives(self, word: str) -> Iterator[str]:
+        """Words that differ only in an ending that no list has: "portugal" and "portuguese"."""
+        choices = self._by_outline.get(_outlines(word)[0], ())
+        close = process.extract(
+            word, choices, scorer=Prefix.similarity, score_cutoff=_SHORTEST_ROOT, limit=_MOST_READINGS
+        )
+        for known, shared, _ in close:
+            shorter, longer = sorted((len(word) - shared, len(known) - shared))
+            # A whole word with much added is more often a compound: "cambridge" and "cambridgebelfry".
+            if shorter <= 3 and longer <= (5 if shorter else 2):
+                yield known
 
     def _corrections(self, word: str) -> Iterator[str]:
-        edits = 2 if len(word) >= _SHORTEST_WITH_TWO_TYPOS else 1
+        edits = 2 if len(word) >= _SHORTEST_ROOT else 1
         for outline in _outlines(word):
             choices = self._by_outline.get(outline, ())
-            close = process.extract(word, choices, scorer=OSA.distance, score_cutoff=edits, limit=_MOST_TYPO_READINGS)
+            close = process.extract(word, choices, scorer=OSA.distance, score_cutoff=edits, limit=_MOST_READINGS)
             yield from (known for known, distance, _ in close if _is_likely_typo(word, known, distance))
 
     def _compound_parts(self, word: str) -> Iterator[str]:
         for cut in range(_SHORTEST_STEM, len(word) - _SHORTEST_STEM):
-            yield from self._inflections(word[:cut]) if cut > _SHORTEST_STEM else {word[:cut]} & self._known.keys()
+            yield from self._inflections(word[:cut])
             if word[cut:] in self._known:
                 yield word[cut:]
 
@@ -71,8 +90,9 @@ def _outlines(word: str) -> tuple[str, str, str]:
 def _is_likely_typo(typed: str, known: str, distance: float) -> bool:
     """Short words lie close together ("best", "west"; "worth", "north"), so they must agree in more."""
     shorter, longer = sorted((len(typed), len(known)))
+    same_letters = sorted(typed) == sorted(known)
     if distance > 1:
-        return shorter >= _SHORTEST_WITH_TWO_TYPOS and typed[0] == known[0]
+        return typed[0] == known[0] and (shorter >= _SHORTEST_WITH_TWO_TYPOS or same_letters)
     if longer == _SHORTEST_TYPO:
-        return sorted(typed) == sorted(known)
-    return typed[0] == known[0] or longer >= _SHORTEST_WITH_WRONG_INITIAL or sorted(typed) == sorted(known)
+        return same_letters
+    return typed[0] == known[0] or longer >= _SHORTEST_WITH_WRONG_INITIAL or same_letters

@@ -31,43 +31,38 @@ class _Patterns(NamedTuple):
 
 def find_times(folded: str, language: str) -> Iterator[Times]:
     lists, patterns = word_lists(language), _patterns(language)
-    last_end = None
-    position = 0
+    position, last_end = 0, None
     while found := patterns.time.search(folded, position):
-        start, end = found.span()
-        cued = (
-            patterns.cue.search(folded, max(start - _LONGEST_CUE, 0), start) is not None
-            or (last_end is not None and patterns.link.fullmatch(folded, last_end, start) is not None)
-            or _opens_range(folded, end, patterns)
-        )
+        start = found.start()
+        cued = _is_cued(found, last_end, patterns)
+        if found["to"] and not found["unit"]:  # "10 to 6" may also be a range, so read on from its first number.
+            yield Times(_readings(found, lists), *found.span(), clear=False, likely=False)
+            cued = cued or any(found[part] for part in ("oclock", "am", "pm", "night"))
+            found = patterns.time.match(folded, start, found.end("count")) or found
         clear = _is_clear(found)
-        values = _readings(found, lists) if clear or _could_be_time(found, cued) else []
-        if values:
-            likely = clear or cued or found[0].startswith("0")
-            # In "10 to 6" and "from 5 to 7 pm" each end may also be a time of its own.
-            if found["to"] and not found["unit"]:
-                if not cued:
-                    yield Times(values, start, end, clear=False, likely=False)
-                found = patterns.time.match(folded, start, found.end("count")) or found
-                values, end, clear = _readings(found, lists) if cued else [], found.end(), False
-            if values:
-                yield Times(values, start, end, clear, likely)
-                last_end = end
-        position = end if values else start + 1
+        if (clear or _could_be_time(found, cued)) and (values := _readings(found, lists)):
+            yield Times(values, *found.span(), clear, likely=clear or _is_likely(found, cued))
+            position = last_end = found.end()
+        else:
+            position = start + 1
 
 
 @lru_cache(maxsize=32)
 def _patterns(language: str) -> _Patterns:
     lists = word_lists(language)
     time = rf"""
-        (?<![a-z\d$€£])(?<!\d[.:;/])
+        (?<![\d$€£])(?<!\d[.:;/])
+        (?:(?<![a-z])|(?=\d\d?:\d\d))                           # only a colon tells "after17:15" from a code
         (?: (?P<before>{one_of(lists.before_hour)})[ -]
           | (?P<count>[1-5]?\d(?=\ {one_of(lists.minutes)})|5|10|20|25)(?P<unit>\ {one_of(lists.minutes)})?
             \ (?:{one_of(lists.past)}|(?P<to>{one_of(lists.to)}))\ (?!\d\d?[:.]\d|1[3-9]|2\d)
         )?
         (?: (?P<named>{one_of(lists.named_hours)})
           | (?<!\d,)(?P<packed>\d{{3,4}})
-          | (?P<hour>\d\d?)(?:(?P<mark>\ ?:\ ?|[.;h]|\ (?:oh?\ (?=\d\b))?|-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d|(?<=[oh]\ )\d)(?::[0-5]\d)?)?
+          | (?P<hour>\d\d?)
+            (?: (?P<mark>\ ?:\ ?|[.;h]|\ |-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d)(?::[0-5]\d)?
+              | \ oh?\ (?P<spoken_minute>\d)                     # "nine oh five"
+            )?
         )
         (?!\d|[.:]\d|,\d{{3}})
         (?:\ (?P<after>{one_of(lists.after_hour)}))?
@@ -88,9 +83,14 @@ def _is_clear(found: re.Match[str]) -> bool:
     return worded or (found["mark"] or "").strip() in (":", ";", "h")
 
 
-def _opens_range(folded: str, end: int, patterns: _Patterns) -> bool:
-    """As the 5 of "5-7pm" does."""
-    link = patterns.link.match(folded, end)
+def _is_cued(found: re.Match[str], last_end: int | None, patterns: _Patterns) -> bool:
+    """It follows a word such as "at", or is one end of a range whose other end is a time: "5-7pm", "at 5 or 6"."""
+    folded, start = found.string, found.start()
+    if patterns.cue.search(folded, max(start - _LONGEST_CUE, 0), start):
+        return True
+    if last_end is not None and patterns.link.fullmatch(folded, last_end, start):
+        return True
+    link = patterns.link.match(folded, found.end())
     other_end = link and patterns.time.match(folded, link.end())
     return bool(other_end and _is_clear(other_end))
 
@@ -102,10 +102,16 @@ def _could_be_time(found: re.Match[str], cued: bool) -> bool:
     return cued or found["mark"] == "."
 
 
+def _is_likely(found: re.Match[str], cued: bool) -> bool:
+    """A cue does not outweigh a round amount: "around 150"."""
+    is_round = len(found["packed"] or "") == 3 and int(found["packed"]) % 50 == 0
+    return found[0].startswith("0") or (cued and not is_round)
+
+
 def _readings(found: re.Match[str], lists: WordLists) -> list[str]:
     digits = found["packed"][:-2] if found["packed"] else found["hour"]
     hour = lists.named_hours[found["named"]] if found["named"] else int(digits)
-    minute = int(found["packed"][-2:] if found["packed"] else found["minute"] or 0)
+    minute = int(found["packed"][-2:] if found["packed"] else found["minute"] or found["spoken_minute"] or 0)
     if hour > 24 or minute > 59:
         return []
     shift = lists.before_hour.get(found["before"], 0) + lists.after_hour.get(found["after"], 0)
@@ -115,6 +121,8 @@ def _readings(found: re.Match[str], lists: WordLists) -> list[str]:
         hours = [hour] if hour or shift else [0, 24]
     elif found["noon"]:
         hours = [lists.named_hours[found["noon"]] if hour == 12 else hour]
+    elif hour == 24:  # Timetables write 24:30 for a train that leaves after midnight, so that it sorts last.
+        hours = [24, 0]
     elif hour > 12 or hour == 0:
         hours = [hour]
     elif found["am"] or (found["night"] and not 5 < hour < 12):
@@ -127,6 +135,5 @@ def _readings(found: re.Match[str], lists: WordLists) -> list[str]:
         hours = [hour + 12, hour]
     else:
         hours = [hour, hour + 12]
-    # Timetables write 24:30 for a train that leaves after midnight, and it sorts last.
     minutes = [(hour * 60 + minute + shift) % _DAY if shift else hour * 60 + minute for hour in hours]
     return [f"{total // 60:02}:{total % 60:02}" for total in minutes]

@@ -21,6 +21,8 @@ class WordLists(BaseModel):
     everyday_words: frozenset[str] = frozenset()
     """Words of any request, which are neither typos nor, on their own, short for a name."""
     endings: frozenset[str] = frozenset()
+    short_stem_endings: frozenset[str] = frozenset()
+    """If given, all that a three-letter stem takes: "cars" is "car", but "care" is not."""
     compounds: bool = False
     """Words are freely written together, as in "Stadtzentrum"."""
 
@@ -41,9 +43,9 @@ class WordLists(BaseModel):
     after_hour: dict[str, int] = {}
     named_hours: dict[str, int] = {}
 
-    months: frozenset[str] = frozenset()
+    months: dict[str, int] = {}
     doubtful_months: frozenset[str] = frozenset()
-    """Months that are also ordinary words, so that a number before one may be just a number."""
+    """Months that are also ordinary words, so that a number beside one may be just a number."""
     date_fillers: frozenset[str] = frozenset()
     day_cues: frozenset[str] = frozenset()
     """Phrases after which an ordinal is a day of the month."""

@@ -29,6 +29,7 @@ _WORD = re.compile(
 )
 _DROPPED = re.compile(f"[{_ACCENTS}{_APOSTROPHES}]")
 _ONE_NUMBER = re.compile(r"\d+(?:[.,]\d+)?[^\s\d,-]{0,4}")
+SCALE = re.compile(r"10{2,}")
 _AND = {"de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _LONGEST_SPELLED_NUMBER = 120
 
@@ -111,11 +112,24 @@ def _in_digits(phrase: str, language: str) -> str | None:
 
 
 def _join_number(words: list[Word], text: str, language: str) -> None:
-    """Join the last word to a number that it continues, next to it ("twenty one") or one word off ("hundred and one")."""
-    end = words[-1].end
-    for first in (-2, -3):
-        if len(words) >= -first and words[first].spelled:
-            start = words[first].start
-            if end - start <= _LONGEST_SPELLED_NUMBER and (digits := _in_digits(text[start:end], language)):
-                words[first:] = [Word(digits, start, end, spelled=True)]
-            return
+    """Join the last word to a number that it continues: "twenty one", or with a word between, "hundred and one"."""
+    first = next((place for place in (-2, -3) if len(words) >= -place and words[place].spelled), None)
+    if first is None:
+        return
+    start, end = words[first].start, words[-1].end
+    if end - start > _LONGEST_SPELLED_NUMBER:
+        return
+    if digits := _in_digits(text[start:end], language):
+        words[first:] = [Word(digits, start, end, spelled=True)]
+    elif first == -2 and SCALE.fullmatch(words[-1].text):
+        # "one hundred and two hundred" is two numbers, which shows only at its last word.
+        parts = list(_WORD.finditer(text, start, words[first].end))
+        if len(parts) > 2 and not _fold(parts[-2][0], language)[1]:
+            low = _in_digits(text[start : parts[-3].end()], language)
+            high = _in_digits(text[parts[-1].start() : end], language)
+            if low and high:
+                words[first:] = [
+                    Word(low, start, parts[-3].end(), spelled=True),
+                    Word(_fold(parts[-2][0], language)[0], *parts[-2].span()),
+                    Word(high, parts[-1].start(), end, spelled=True),
+                ]
