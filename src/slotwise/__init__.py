@@ -1,1 +1,19 @@
 """Task-oriented dialogue on an ordinary CPU: track what a user wants, query a table, reply."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from slotwise.assistant import Assistant
+    from slotwise.errors import SlotwiseError
+
+__all__ = ["Assistant", "SlotwiseError"]
+
+_HOMES = {"Assistant": "slotwise.assistant", "SlotwiseError": "slotwise.errors"}
+
+
+def __getattr__(name: str) -> object:
+    # On demand, so that scoring and training never load SQL or the table readers.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'slotwise' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

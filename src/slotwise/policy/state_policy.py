@@ -17,7 +17,7 @@ class StatePolicy(Responder):
         else:
             sentences = [voice.say("restarted")] if belief.act == "restart" else []
             domains = [domain for domain in schema.domains if belief.state.get(domain.name)]
-            if searches := voice.both(voice.described(voice.many(it), it, belief.state[it.name]) for it in domains):
+            if searches := voice.both(voice.many(it, belief.state[it.name]) for it in domains):
                 sentences.append(voice.say("understood", search=searches))
             free = [key for key, value in flatten(belief.state).items() if value == DONTCARE]
             for message, keys in (("any_will_do", free), ("asked_about", belief.requests)):

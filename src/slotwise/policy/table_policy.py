@@ -133,12 +133,13 @@ class _Move:
         voice, before = self.voice, self.last.wanted
         news = {slot: value for slot, value in self.wanted.items() if before.get(slot) != value}
         if any(value != DONTCARE for value in news.values()) or self.belief.act == "undo":
-            yield voice.say("understood", search=voice.described(voice.many(self.domain), self.domain, self.wanted))
+            yield voice.say("understood", search=voice.many(self.domain, self.wanted))
         elif dropped := [slot for slot in before if slot not in self.wanted]:
             yield voice.say("dropped", slots=voice.both(self._labels(dropped)))
         if free := [slot for slot, value in news.items() if value == DONTCARE]:
             yield voice.say("any_will_do", slots=voice.either(self._labels(free)))
-        yield voice.say("one_matches" if self.matches == 1 else "several_match", count=f"{self.matches:,}")
+        if self.wanted != before or not self.order:
+            yield voice.say("one_matches" if self.matches == 1 else "several_match", count=f"{self.matches:,}")
         if self.order and self.order != self.last.order and self.matches > 1:
             slot = self.database.schema.slots[self.order.slot]
             messages = _ORDERINGS.get(slot.type, ("sorted", "sorted"))
@@ -181,7 +182,7 @@ class _Move:
         message = "offer_next" if position else "offer_only" if self.matches == 1 and self.changed else "offer"
         yield voice.say(message, row=voice.name(self.domain, row))
         if details := self._details(row):
-            yield voice.say("describe", thing=voice.described(voice.one(self.domain), self.domain, details))
+            yield voice.say("describe", thing=voice.one(self.domain, details))
 
     def _details(self, row: Row) -> dict[str, Value]:
         """The cells that tell the user most: what they sorted or bounded by, and then what they left open."""
@@ -202,7 +203,9 @@ class _Move:
             yield from self._offer(0 if position is None else position + 1)
         elif moving_on:
             yield voice.say("no_more" if self.matches > 1 else "no_other", count=f"{self.matches:,}")
-            if limiting := [slot for slot, value in self.wanted.items() if value != DONTCARE]:
+            if limiting := [
+                it for it, value in self.wanted.items() if value != DONTCARE and not self.slots[it].names_row
+            ]:
                 yield voice.say("loosen", slots=voice.either(self._labels(limiting)))
         row = self._row(self.search.position or 0)
         slots = [slot for slot in self._requested() if not (fresh and slot.names_row)]
@@ -230,11 +233,11 @@ class _Move:
         kept = satisfiable_part(self.database, domain, self.wanted)
         failing = {slot: value for slot, value in self.wanted.items() if slot not in kept}
         absent = {slot: value for slot, value in failing.items() if not self.database.count(domain.name, {slot: value})}
-        yield voice.say("no_match", search=voice.described(voice.many(domain), domain, self.wanted))
+        yield voice.say("no_match", search=voice.many(domain, self.wanted))
         if absent and any(value != DONTCARE for value in kept.values()):
-            wishes = (voice.described("", domain, {slot: value}) for slot, value in absent.items())
+            wishes = (voice.wishes(domain, {slot: value}) for slot, value in absent.items())
             yield voice.say("none_at_all", wish=voice.either(wishes))
-        found = voice.described(voice.counted(domain, self.database.count(domain.name, kept)), domain, kept)
+        found = voice.counted(self.database.count(domain.name, kept), domain, kept)
         yield voice.say("without_it", slots=voice.both(self._labels(list(failing))), found=found)
         slot = self.slots[next(iter(failing))]
         if slot.type != "boolean" and (values := list(self.database.tally(domain.name, kept, slot.name))):

@@ -2,13 +2,13 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables import Unit
+from slotwise.tables import NO_UNIT, Unit
 from slotwise.tables.headers import suggests
 
 _FEATURE = "+"
@@ -35,14 +35,17 @@ class Voice:
     def either(self, items: Iterable[str]) -> str:
         return self._join(list(items), "or")
 
-    def one(self, domain: Domain) -> str:
-        return _inflect(domain.spoken_name, self._book["inflections"]["indefinite"])
+    def one(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
+        """As in "a hotel in the north with parking"."""
+        return self._described(domain, wanted, lambda noun: self._inflect(noun, "indefinite"))
 
-    def many(self, domain: Domain) -> str:
-        return _inflect(domain.spoken_name, self._book["inflections"]["plural"])
+    def many(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
+        return self._described(domain, wanted, lambda noun: self._inflect(noun, "plural"))
 
-    def counted(self, domain: Domain, count: int) -> str:
-        return self._words["one"].format(domain.spoken_name) if count == 1 else f"{count:,} {self.many(domain)}"
+    def counted(self, count: int, domain: Domain, wanted: Mapping[str, Value]) -> str:
+        if count == 1:
+            return self._described(domain, wanted, self._words["one"].format)
+        return f"{count:,} {self.many(domain, wanted)}"
 
     def name(self, domain: Domain, row: Row) -> str:
         slot = next((slot for slot in domain.slots if slot.names_row), None)
@@ -56,21 +59,23 @@ class Voice:
         if isinstance(value, bool):
             return str(self._words[str(value).lower()])
         if not isinstance(value, str):
-            return self._units.get(f"{domain.name}.{slot.name}", Unit()).write(value)
+            return self._units.get(f"{domain.name}.{slot.name}", NO_UNIT).write(value)
         if slot.type == "date" and (day := _as_date(value)):
             month = self._words["months"][day.month - 1]
             return str(self._words["date"].format(day=day.day, month=month, year=day.year))
         return value
 
-    def described(self, noun: str, domain: Domain, wanted: Mapping[str, Value]) -> str:
-        """The noun with all that is wanted of it: "hotels in the north with parking"."""
+    def wishes(self, domain: Domain, wanted: Mapping[str, Value]) -> str:
+        """What follows a noun: "in the north with parking"."""
         slots = [slot for slot in domain.slots if slot.name in wanted]
-        wishes = (wish for slot in slots for wish in self._wishes(domain, slot, wanted[slot.name]))
+        wishes = (wish for slot in slots for wish in self._wishes_for(domain, slot, wanted[slot.name]))
         ranked = sorted(wishes, key=lambda wish: wish[0])
         phrases = [text for _, text in ranked if not text.startswith(_FEATURE)]
         if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
             phrases.append(self._words["with"].format(self.both(features)))
-        return " ".join([noun, *phrases]).strip()
+        pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], text))
+        pause = next(pauses, len(phrases))
+        return str(self._words["comma"].join([" ".join(phrases[:pause]), *phrases[pause:]]))
 
     def answer(self, domain: Domain, row: Row, slots: Sequence[Slot], *, just_named: bool) -> str:
         facts = [self._fact(domain, slot, row[slot.name]) for slot in slots]
@@ -96,7 +101,25 @@ class Voice:
         key = "not_fact" if cell is False else "fact"
         return self._phrase(key, slot, self._related(slot, "eq", bare), bare, subject)[1]
 
-    def _wishes(self, domain: Domain, slot: Slot, value: Value) -> list[tuple[int, str]]:
+    def _described(self, domain: Domain, wanted: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
+        nouns, rest = [domain.spoken_name], dict(wanted)
+        for slot in domain.slots:
+            # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
+            kinds = as_constraint(wanted.get(slot.name))
+            if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
+                nouns = list(map(str, kinds["any_of"]))
+                del rest[slot.name]
+        return f"{self.either(map(inflect, nouns))} {self.wishes(domain, rest)}".strip()
+
+    def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
+        values = (str(value).lower() for value in slot.values)
+        return suggests(slot.name, self._vocabulary, "kind") and domain.spoken_name in values
+
+    def _inflect(self, word: str, form: str) -> str:
+        rules = self._vocabulary["singulars"] if form == "singular" else self._book["inflections"][form]
+        return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
+
+    def _wishes_for(self, domain: Domain, slot: Slot, value: Value) -> list[tuple[int, str]]:
         parts: dict[str, Any] = dict(as_constraint(value, slot.comparison))
         wanted, excluded = parts.pop("any_of", []), parts.pop("none_of", [])
         if slot.type == "boolean":
@@ -123,8 +146,8 @@ class Voice:
             label = re.sub(self._words["flag_prefix"], "", label)
         fields = {
             "slot": label,
-            "a_slot": _inflect(label, self._book["inflections"]["indefinite"]),
-            "one_slot": _inflect(label, self._vocabulary["singulars"]),
+            "a_slot": self._inflect(label, "indefinite"),
+            "one_slot": self._inflect(label, "singular"),
             "value": value,
             "bare": bare,
             "it": subject or self._words["it"],
@@ -160,10 +183,6 @@ def _fits(entry: Mapping[str, Any], slot: Slot, value: str) -> bool:
         and re.search(entry.get("slot", ""), slot.spoken_name, re.IGNORECASE)
         and re.search(entry.get("value", ""), value, re.IGNORECASE)
     )
-
-
-def _inflect(word: str, rules: Iterable[Sequence[str]]) -> str:
-    return next((re.sub(pattern, new, word, count=1) for pattern, new in rules if re.search(pattern, word)), word)
 
 
 def _as_date(text: str) -> date | None:

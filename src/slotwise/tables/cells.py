@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from slotwise.dialogue import Scalar
-from slotwise.tables.units import Unit
+from slotwise.tables.units import NO_UNIT, Unit
 
 _AMOUNT = re.compile(
     r"(?P<sign>[-−]?)(?P<prefix>(?:[A-Z]{0,2}[$£€¥₹₩₽]|GBP|USD|EUR|CHF|JPY|INR) ?)?(?P<inner_sign>[-−]?)"
@@ -28,7 +28,7 @@ _IN_WORDS = [
     for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
 ]
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF])
-_CONTROLS = {code: " " for code in [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]}
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160), *range(8234, 8239), *range(8294, 8298)], " ")
 _HALF_CHARACTERS = dict.fromkeys(range(0xD800, 0xE000), "\N{REPLACEMENT CHARACTER}")
 _UNPRINTABLE = _INVISIBLE | _CONTROLS | _HALF_CHARACTERS
 
@@ -80,7 +80,7 @@ def plain(cell: object) -> Scalar:
 def read_amount(cell: Scalar, decimal: str) -> Amount | None:
     """A number with any currency or unit, given the decimal mark."""
     if not isinstance(cell, str):
-        return None if isinstance(cell, bool) else Amount(cell, Unit())
+        return None if isinstance(cell, bool) else Amount(cell, NO_UNIT)
     found = _AMOUNT.fullmatch(cell) if len(cell) < 50 else None
     if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
         return None

@@ -12,7 +12,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.tables.cells import Amount, fold, read_amount, read_date, read_time
 from slotwise.tables.headers import Vocabulary, split_unit, suggests
 from slotwise.tables.settings import ColumnSettings, TableSettings
-from slotwise.tables.units import Unit
+from slotwise.tables.units import NO_UNIT, Unit
 
 # A column takes a type when this share of its filled cells have it.
 _MOST = 0.8
@@ -28,7 +28,7 @@ class Column:
     header: str
     type: SlotType
     cells: Sequence[Scalar | None]
-    unit: Unit = Unit()
+    unit: Unit = NO_UNIT
     strays: frozenset[Scalar] = frozenset()
     """Cells that lack the column's type, such as "on request" among prices. They are shown, and searched as blanks."""
 
@@ -90,11 +90,11 @@ class ColumnReader:
     def _read_as(self, kind: SlotType, header: str, filled: Counter[Scalar]) -> tuple[_Values, Unit]:
         if kind == "boolean":
             truths = self._truths | {"1": True, "0": False}
-            return _read_each(filled, lambda cell: truths.get(str(cell).lower())), Unit()
+            return _read_each(filled, lambda cell: truths.get(str(cell).lower())), NO_UNIT
         if kind == "time":
-            return _read_each(filled, read_time), Unit()
+            return _read_each(filled, read_time), NO_UNIT
         if kind == "date":
-            return self._dates(header, filled), Unit()
+            return self._dates(header, filled), NO_UNIT
         return self._numbers(header, filled)
 
     def _dates(self, header: str, filled: Counter[Scalar]) -> _Values:
@@ -109,7 +109,7 @@ class ColumnReader:
         amounts = next(iter(readings.values()))
         unit = self._shared_unit(amounts.values())
         if unit is None:
-            return {}, Unit()
+            return {}, NO_UNIT
         if len(readings) > 1 and _covers(amounts, filled):
             amounts = readings[self._decimal_mark(header, readings, unit)]
         values: dict[Scalar, Scalar] = {cell: amount.number for cell, amount in amounts.items()}
@@ -123,7 +123,7 @@ class ColumnReader:
         names = {unit.name.lower().replace(" ", "") for unit in units}
         if len({self._vocabulary["currencies"].get(name, name).removesuffix("s") for name in names}) > 1:
             return None
-        return units.most_common(1)[0][0] if units else Unit()
+        return units.most_common(1)[0][0] if units else NO_UNIT
 
     def _decimal_mark(self, header: str, readings: Mapping[str, Mapping[Scalar, Amount]], unit: Unit) -> str:
         """The mark for a column such as 950, 1,200 and 2,400, which can be read either way."""

@@ -67,7 +67,7 @@ class SqlDatabase:
             for number, column in enumerate(table.columns)
         ]
         stored = sql.Table(name, sql.MetaData(), sql.Column("position", sql.Integer, primary_key=True), *columns)
-        keys = (map({cell: _key(cell, it.type) for cell in it.distinct}.get, it.cells) for it in table.columns)
+        keys = map(_keys, table.columns)
         with self._engine.begin() as connection:
             stored.create(connection)
             # Tuples straight to the driver load several times faster than a dictionary for each row.
@@ -106,6 +106,11 @@ class SqlDatabase:
     def _run(self, query: sql.Select[Any]) -> Sequence[Any]:
         with self._lock, self._engine.connect() as connection:
             return connection.execute(query).all()
+
+
+def _keys(column: Column) -> Iterator[_Key | None]:
+    known: dict[Scalar | None, _Key | None] = {cell: _key(cell, column.type) for cell in column.distinct}
+    return map(known.get, column.cells)
 
 
 def _key(value: object, kind: SlotType) -> _Key | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from slotwise.tables.units import Unit
+from slotwise.tables.units import NO_UNIT, Unit
 
 Vocabulary = Mapping[str, Any]
 """A language's `tables` phrasebook."""
@@ -27,7 +27,7 @@ def split_unit(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:
     """A number column's header without its unit, and the unit: "Price (£)", "weight_kg"."""
     found = _BRACKETED.search(header) or re.search(vocabulary["headers"]["unit"], words(header))
     if not found or not found.start():
-        return header, Unit()
+        return header, NO_UNIT
     name = found[found.lastindex or 0]
     return found.string[: found.start()], Unit.named(vocabulary["currencies"].get(name.lower(), name))
 

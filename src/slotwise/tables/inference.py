@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from slotwise.dialogue import Domain, Scalar, Slot
-from slotwise.errors import unknown
+from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
@@ -54,7 +54,8 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         type=column.type,
         values=values,
         closed=column.type == "boolean",
-        synonyms=_synonyms(column.header, values, settings),
+        range=_range(column) if searched else None,
+        synonyms=_synonyms(column, settings),
         informable=searched,
         comparison=settings.comparison,
         names_row=names_row,
@@ -86,9 +87,18 @@ def _values(column: Column) -> tuple[Scalar, ...]:
     return tuple(sorted(column.distinct)) if len(column.distinct) <= _FEW_VALUES else ()
 
 
-def _synonyms(header: str, values: Sequence[Scalar], settings: ColumnSettings) -> dict[str, str]:
-    known = {fold(str(value)): str(value) for value in values} if settings.synonyms else {}
+def _range(column: Column) -> tuple[float, float] | None:
+    numbers = list(map(float, column.distinct)) if column.type == "number" else []
+    return (min(numbers), max(numbers)) if numbers else None
+
+
+def _synonyms(column: Column, settings: ColumnSettings) -> dict[str, str]:
+    if not settings.synonyms:
+        return {}
+    if column.type != "string":
+        raise SlotwiseError(f"column {column.header!r} is a {column.type}, and only text has synonyms. Remove them.")
+    known = {fold(str(value)): str(value) for value in column.distinct}
     for value in settings.synonyms:
         if fold(value) not in known:
-            raise unknown("value", value, known.values(), f"synonyms of column {header!r}")
+            raise unknown("value", value, known.values(), f"synonyms of column {column.header!r}")
     return {wording: known[fold(value)] for value, wordings in settings.synonyms.items() for wording in wordings}

@@ -46,6 +46,8 @@ def read_table(
             raise SlotwiseError(f"the file is larger than {MAX_MEGABYTES} MB. Remove some rows or columns.")
         rows, semicolons = _READERS[path.suffix.lower()](path, settings.sheet, load_phrasebook(language, "tables"))
         return Table.from_rows(name or path.stem, rows, settings, language=language, semicolons=semicolons)
+    except OSError as error:
+        raise SlotwiseError(f"{path}: {error.strerror or error}. Check the file's permissions.") from error
     except RecursionError as error:
         raise SlotwiseError(f"{path}: nested too deeply to be a table. Save one flat object for each row.") from error
     except SlotwiseError as error:
@@ -105,9 +107,8 @@ def _read_workbook(path: Path, sheet: str, vocabulary: Vocabulary) -> _Found:
 
 def _read_json(path: Path, sheet: str, _: Vocabulary) -> _Found:
     found = _parse_json(read_text(path), 1)
-    if isinstance(found, dict):
-        if lists := [key for key, item in found.items() if isinstance(item, list) and item]:
-            found = found[_choose("list", sheet, lists)]
+    if isinstance(found, dict) and (lists := [key for key, item in found.items() if isinstance(item, list)]):
+        found = found[_choose("list", sheet, lists)]
     if not isinstance(found, list):
         raise SlotwiseError('this is not a list of rows. Write [{"name": "..."}, {"name": "..."}].')
     return _Found([_as_row(row, f"item {number}") for number, row in enumerate(found, 1)])

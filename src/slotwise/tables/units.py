@@ -35,3 +35,6 @@ class Unit(NamedTuple):
         if self.is_money and size != int(size) and size == round(size, 2):
             digits = f"{size:,.2f}"
         return f"{'-' if number < 0 else ''}{self.prefix}{digits}{self.suffix}"
+
+
+NO_UNIT = Unit()
