@@ -1,6 +1,22 @@
-"""Corpora: one reader for each format, and downloads."""
+"""Corpora: one reader for each format. `slotwise.corpora.download` is apart, since it is slow to import."""
 
+from slotwise.corpora.catalogue import RELEASES, data_folder
+from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
+from slotwise.corpora.inference import infer_schema
+from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
+from slotwise.corpora.services import read_sgd_schema
 
-__all__ = ["Corpus", "load_corpus"]
+__all__ = [
+    "RELEASES",
+    "Corpus",
+    "Findings",
+    "check_corpus",
+    "data_folder",
+    "infer_schema",
+    "load_corpus",
+    "read_dialogues",
+    "read_sgd_schema",
+    "write_dialogues",
+]

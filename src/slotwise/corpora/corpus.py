@@ -1,5 +1,6 @@
 """A corpus: a schema, and labelled dialogues in splits."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -39,13 +40,11 @@ class Corpus:
             raise unknown("split", name, self.splits, place=self.name)
         if name not in self._read:
             dialogues = list(self.readers[name]())
-            self._refuse_repeats(name, dialogues)
+            if (id_ := first_repeat(dialogue.id for dialogue in dialogues)) is not None:
+                raise SlotwiseError(f"{self.name}: two {name} dialogues have the id {id_!r}. Rename or remove one.")
             self._read[name] = dialogues
         return self._read[name]
 
-    def _refuse_repeats(self, split: str, dialogues: list[Dialogue]) -> None:
-        seen = set()
-        for dialogue in dialogues:
-            if dialogue.id in seen:
-                raise SlotwiseError(f"{self.name}: two {split} dialogues have the id {dialogue.id!r}. Rename one.")
-            seen.add(dialogue.id)
+
+def first_repeat(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)

@@ -50,8 +50,8 @@ def _is_constraint(value: object) -> bool:
 WrittenState = Annotated[State, PlainValidator(_checked_state)]
 
 
-def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[tuple[str, Record]]:
-    """Each record, after the place to name in any complaint about it."""
+def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[Record]:
+    """Each line's record. Blank lines are passed over."""
     # Not splitlines, which also breaks at characters that a JSON string may hold.
     lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, line in enumerate(lines, start=1):
@@ -59,9 +59,9 @@ def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[tuple[str, 
             continue
         place = f"{path}, line {number}"
         try:
-            yield place, adapter.validate_json(line)
+            yield adapter.validate_json(line)
         except ValidationError as error:
-            if error.errors()[0]["loc"]:
+            if error.errors()[0]["loc"] or error.errors()[0]["type"] == "value_error":
                 raise invalid(place, error) from error
             cause = error.errors()[0]["msg"].replace("line 1 column", "column")
             raise SlotwiseError(f"{place}: {cause}. Write each dialogue as one JSON object on one line.") from error

@@ -1,17 +1,63 @@
 """From a corpus's name or path to the corpus."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
+from slotwise.corpora.catalogue import RELEASES, Release, how_to_get
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.multiwoz import read_multiwoz
-from slotwise.corpora.woz import read_woz
+from slotwise.corpora.formats import FORMATS, find_corpus, is_zip
+from slotwise.corpora.own import read_own_file
 from slotwise.dialogue import Schema
+from slotwise.errors import SlotwiseError, unknown
+
+# Naming one of these files means the release that it belongs to.
+_RELEASE_FILES = ("data.json", "dialogues.json")
 
 
-def load_corpus(name_or_path: str, *, schema: Schema | None = None, seed: int = 0) -> Corpus:
-    folder, _, language = name_or_path.partition("-")
-    home = Path(os.environ["SLOTWISE_DATA"]).expanduser() / folder
-    corpus = read_woz(home, name_or_path, language or "en") if folder == "woz2" else read_multiwoz(home, name_or_path)
+def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed: int = 0) -> Corpus:
+    """A corpus by its name under `$SLOTWISE_DATA`, or by the path of a folder, zip file or JSON Lines file.
+
+    `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
+    """
+    if isinstance(name_or_path, str) and name_or_path in RELEASES:
+        corpus = _load_named(name_or_path)
+    else:
+        corpus = _load_path(Path(name_or_path).expanduser(), seed)
     return replace(corpus, schema=schema) if schema else corpus
+
+
+def read_release(release: Release, name: str, folder: Path) -> Corpus:
+    kind = FORMATS[release.format]
+    found = find_corpus(folder, [kind])
+    corpus = kind.read(found[1], name, **release.options) if found else None
+    if not corpus or not corpus.splits:
+        raise SlotwiseError(
+            f"{folder} does not hold {release.title} ({kind.layout}). Move it away and get {name} again."
+        )
+    return corpus
+
+
+def _load_named(name: str) -> Corpus:
+    release = RELEASES[name]
+    if not release.is_present:
+        raise SlotwiseError(
+            f"{name} is not in {release.home}. {how_to_get(name)}, "
+            f"or set SLOTWISE_DATA to the folder that holds your {release.folder} folder."
+        )
+    return read_release(release, name, release.home)
+
+
+def _load_path(path: Path, seed: int) -> Corpus:
+    if not path.exists():
+        raise SlotwiseError(f"{unknown('corpus', str(path), RELEASES)} Or give the path of an existing file or folder.")
+    if path.name in _RELEASE_FILES and find_corpus(path.parent, FORMATS.values()):
+        path = path.parent
+    # ConvLab calls every archive data.zip, so the folder says more.
+    name = path.resolve().parent.name if path.name == "data.zip" else path.resolve().name
+    if not path.is_dir() and not is_zip(path):
+        return read_own_file(path, name, seed)
+    if found := find_corpus(path, FORMATS.values()):
+        kind, folder = found
+        return kind.read(folder, name)
+    layouts = "; ".join(kind.layout for kind in FORMATS.values())
+    raise SlotwiseError(f"{path} holds no corpus in a known layout. It needs one of: {layouts}.")

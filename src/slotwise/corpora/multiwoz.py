@@ -5,7 +5,7 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.multiwoz_schema import DOMAINS, REQUESTABLE, SPELLINGS, TRACKED, build_schema
+from slotwise.corpora.multiwoz_schema import DOMAINS, REQUESTABLE, SPELLINGS, build_schema
 from slotwise.corpora.release import parsing, read_bytes, read_json, state_from
 from slotwise.dialogue import Dialogue, Labels, Turn
 from slotwise.errors import SlotwiseError
@@ -13,6 +13,8 @@ from slotwise.errors import SlotwiseError
 SIZES = {"train": 8438, "dev": 1000, "test": 1000}
 
 _LISTS = {"dev": "valListFile", "test": "testListFile"}
+# These record what the system booked, not what the user wants.
+_OUTCOMES = ("booked", "ticket")
 # Acts abbreviate the names of slots.
 _ACT_SLOTS = {
     "addr": "address",
@@ -68,6 +70,8 @@ def _held_out(folder: Traversable) -> dict[str, str]:
 def _dialogue(id_: str, log: Any) -> Dialogue:
     # The user speaks first, and the state after each of their turns is stored with the system's reply.
     users, replies = log[::2], log[1::2]
+    if len(users) != len(replies):
+        raise ValueError("its last user turn has no reply")
     has_acts = any(user.get("dialog_act") for user in users)
     turns, labels, system = [], [], ""
     for user, reply in zip(users, replies, strict=True):
@@ -87,8 +91,8 @@ def _tracked_values(metadata: Any) -> Iterator[tuple[str, str]]:
     for domain in DOMAINS:
         for part, prefix in (("semi", ""), ("book", "book")):
             for slot, value in metadata[domain][part].items() if domain in metadata else ():
-                if value and (key := f"{domain}.{prefix}{slot.lower()}") in TRACKED:
-                    yield key, value
+                if value and slot not in _OUTCOMES:
+                    yield f"{domain}.{prefix}{slot.lower()}", value
 
 
 def _requests(acts: Any) -> tuple[str, ...]:

@@ -5,18 +5,19 @@ too, so it is never read.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
 from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name
-from slotwise.corpora.values import count_values, one_spelling_each
+from slotwise.corpora.values import count_values, map_slots, one_spelling_each
 from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot
 from slotwise.language.normalise import normalise, spelling_table
 
 # Other spellings of one thing, found in train and dev labels, each with the database's spelling.
 # Shortened names ("ask" for "ask restaurant") are not spellings, and stay wrong.
 MISSPELLINGS = {
+    "2 two": "restaurant two two",
     "alesbray lodge guest house": "aylesbray lodge guest house",
     "cafe uno": "caffe uno",
     "cambride and country folk museum": "cambridge and county folk museum",
@@ -140,7 +141,7 @@ _BARE = Schema(
     )
 )
 DOMAINS = tuple(domain.name for domain in _BARE.domains)
-TRACKED = frozenset(key for key, slot in _BARE.slots.items() if slot.informable)
+_WITH_VALUES = tuple(key for key, slot in _BARE.slots.items() if slot.informable and slot.type != "time")
 REQUESTABLE = frozenset(key for key, slot in _BARE.slots.items() if slot.requestable)
 
 
@@ -156,16 +157,11 @@ def build_schema(folder: Traversable, train: Iterable[Dialogue]) -> Schema:
     labelled["taxi.departure"] = labelled["taxi.destination"] = (
         labelled["taxi.departure"] | labelled["taxi.destination"]
     )
-    return Schema(
-        tuple(
-            replace(domain, slots=tuple(_with_values(domain, slot, listed, labelled) for slot in domain.slots))
-            for domain in _BARE.domains
-        )
-    )
+    return map_slots(_BARE, lambda key, slot: _with_values(slot, listed[key], labelled[key]) if key in listed else slot)
 
 
 def _database_values(folder: Traversable) -> dict[str, list[str]]:
-    found: dict[str, set[str]] = {key: set() for key in TRACKED}
+    found: dict[str, set[str]] = {key: set() for key in _WITH_VALUES}
     for domain in (*_VENUES, "train"):
         file = folder / f"{domain}_db.json"
         with parsing(file):
@@ -176,15 +172,12 @@ def _database_values(folder: Traversable) -> dict[str, list[str]]:
     return {key: sorted(values) for key, values in found.items()}
 
 
-def _with_values(
-    domain: Domain, slot: Slot, listed: Mapping[str, list[str]], labelled: Mapping[str, Counter[Scalar]]
-) -> Slot:
-    if not slot.informable or slot.type == "time":
-        return slot
-    key = f"{domain.name}.{slot.name}"
+def _with_values(slot: Slot, listed: list[str], labelled: Counter[Scalar]) -> Slot:
     # A label that no second dialogue has is nearly always an annotator's slip.
-    recurring = [str(value).lower() for value, count in labelled[key].most_common() if count > 1]
-    wordings = [*listed[key], *(value for value in recurring if "|" not in value)]
+    recurring = [str(value).lower() for value, count in labelled.most_common() if count > 1]
+    # As a name, a bare number ("17") would be found in every time and price.
+    usable = [value for value in recurring if "|" not in value and (slot.closed or not value.isdigit())]
+    wordings = [*listed, *usable]
     values = {form: str(value) for form, value in one_spelling_each(wordings, SPELLINGS).items()}
     forms = {wording: normalise(wording, SPELLINGS) for wording in (*wordings, *MISSPELLINGS, *MISSPELLINGS.values())}
     forms |= {wording: normalise(value) for wording, value in _WORDINGS.items()}

@@ -1,9 +1,10 @@
 """A slot's known values, gathered from a database and from training labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
-from slotwise.dialogue import DONTCARE, Dialogue, Scalar, Value, flatten
+from slotwise.dialogue import DONTCARE, Dialogue, Scalar, Schema, Slot, Value, flatten
 from slotwise.language.normalise import normalise
 
 
@@ -28,6 +29,30 @@ def count_values(dialogues: Iterable[Dialogue]) -> defaultdict[str, Counter[Scal
         for key, item in held:
             counts[key][item] += 1
     return counts
+
+
+def with_labelled_values(schema: Schema, train: Iterable[Dialogue]) -> Schema:
+    """The schema with each open slot listing the values that it has in `train`, and no others."""
+    counts = count_values(train)
+
+    def fill(key: str, slot: Slot) -> Slot:
+        return slot if slot.closed else replace(slot, values=distinct(counts[key]))
+
+    return map_slots(schema, fill)
+
+
+def map_slots(schema: Schema, change: Callable[[str, Slot], Slot]) -> Schema:
+    """The schema with each slot replaced by `change("domain.slot", slot)`."""
+    domains = tuple(
+        replace(domain, slots=tuple(change(f"{domain.name}.{slot.name}", slot) for slot in domain.slots))
+        for domain in schema.domains
+    )
+    return replace(schema, domains=domains)
+
+
+def distinct(counts: Counter[Scalar]) -> tuple[Scalar, ...]:
+    """The counted values in order, each in its commonest spelling."""
+    return tuple(sorted(one_spelling_each((value for value, _ in counts.most_common()), {}).values(), key=str))
 
 
 def one_spelling_each(values: Iterable[Scalar], spellings: Mapping[str, str]) -> dict[str, Scalar]:

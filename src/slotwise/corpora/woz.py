@@ -11,6 +11,7 @@ from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, S
 from slotwise.language.normalise import spelling_table
 
 SIZES = {"train": 600, "dev": 200, "test": 400}
+LANGUAGES = ("en", "de", "it")
 FILE_SPLITS = {"train": "train", "dev": "validate", "test": "test"}
 MISSPELLINGS = {"center": "centre"}
 
@@ -49,10 +50,12 @@ _TRANSLATED_DESCRIPTIONS = {
 
 
 def is_woz(folder: Traversable) -> bool:
-    return bool(_split_files(folder, "en"))
+    return any(_split_files(folder, language) for language in LANGUAGES)
 
 
-def read_woz(folder: Traversable, name: str, language: str = "en") -> Corpus:
+def read_woz(folder: Traversable, name: str, language: str | None = None) -> Corpus:
+    """Without a language, the first that the folder has."""
+    language = language or next(language for language in LANGUAGES if _split_files(folder, language))
     ontology = f"ontology_dstc2_{language}.json"
     beside = folder / ontology
     schema = _read_schema(beside if beside.is_file() else folder / "ontologies" / ontology, language)

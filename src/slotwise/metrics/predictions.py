@@ -35,7 +35,7 @@ class Prediction:
 
 
 def read_predictions(path: str | Path) -> list[Prediction]:
-    return [prediction for _, prediction in read_lines(Path(path), TypeAdapter(Prediction))]
+    return list(read_lines(Path(path), TypeAdapter(Prediction)))
 
 
 def write_predictions(path: str | Path, predictions: Iterable[Prediction]) -> None:

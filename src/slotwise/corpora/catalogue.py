@@ -1,0 +1,121 @@
+"""The corpora that have names, and where they come from."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from slotwise.corpora.woz import FILE_SPLITS, LANGUAGES
+
+
+class RemoteFile(NamedTuple):
+    url: str
+    path: str
+    """Where it goes in the corpus's folder."""
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Release:
+    title: str
+    licence: str
+    folder: str
+    format: str
+    files: tuple[RemoteFile, ...] = ()
+    by_hand: str = ""
+    """What to fetch, where there is no pinned address to download from."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """For the format's reader."""
+
+    @property
+    def home(self) -> Path:
+        return data_folder() / self.folder
+
+    @property
+    def is_present(self) -> bool:
+        return self.home.is_dir() and any(self.home.iterdir())
+
+
+def data_folder() -> Path:
+    """`$SLOTWISE_DATA`, or else the platform's folder for this user's application data."""
+    return Path(os.environ.get("SLOTWISE_DATA") or platformdirs.user_data_dir("slotwise")).expanduser()
+
+
+def how_to_get(name: str) -> str:
+    release = RELEASES[name]
+    if release.files:
+        return f"Run `slotwise data download {name}`"
+    return f"Put {release.by_hand}, zipped or unpacked, in {release.home}"
+
+
+_RAW = "https://raw.githubusercontent.com"
+_WOZ = f"{_RAW}/nmrksic/neural-belief-tracker/63b5933d867fd9dacc2bfadcc5f6be3a3ef8ee77"
+_MULTIWOZ = f"{_RAW}/budzianowski/multiwoz/fe0c8e65cfcd8462bd33c86e35f21addc84ca82b"
+_SGD = (
+    "https://github.com/google-research-datasets/dstc8-schema-guided-dialogue"
+    "/archive/e852981ae34990f4358979625854259302feaa78.zip"
+)
+_WOZ_CHECKSUMS = {
+    "ontologies/ontology_dstc2_de.json": "ccde218006a5c2c726b7390b14f0d34ea7a11e354bbd3e0f7d9cd37b49ddf209",
+    "ontologies/ontology_dstc2_en.json": "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae",
+    "ontologies/ontology_dstc2_it.json": "f08d0af508e2b169f31c0cedd256fdedf1f8e9e9b4f8eb92ec3610e8898a8059",
+    "woz_test_de.json": "e40219302733703ae5beadccd7cc4079befdc720903b9ccf22b4a952c83bdbe6",
+    "woz_test_en.json": "3673e433b21a6b0d74e9144bd059e64b29bc3e1c5dc0e18654a98ec597c0d72c",
+    "woz_test_it.json": "5a86bd9fb3f86fde802dd5121f6b1e83e3f9b4925d5b7e0ee32fb574b3b2d28b",
+    "woz_train_de.json": "5a45bf0aefd258dbd05fd178b0be04ea7bbd4594b245e381f4ffeaabe3fa3c8a",
+    "woz_train_en.json": "7cd9e971553e5f3e80bb0c93164bf4c619c7f49f45d636a0512474cdeb074485",
+    "woz_train_it.json": "233b8b473f1a5d65e576cdbcb86e282388b5035f93394f136375654ff1753b05",
+    "woz_validate_de.json": "d2c0086b86430b61eab7f816c6f34d52e79a403a46e9b45d5867b0fa912cfb48",
+    "woz_validate_en.json": "ae1ea9067fd05c0179d349f140b38de1b2db587d5bfcb4f99ef0d77474ab00ad",
+    "woz_validate_it.json": "81daa64a2969d181702332597e291c298156c1b2a9ce525c52889327dafe91e0",
+}
+
+
+def _woz(language: str, title: str) -> Release:
+    """The three languages share a folder, so any of them downloads all."""
+    splits = [f"woz_{split}_{code}.json" for code in LANGUAGES for split in FILE_SPLITS.values()]
+    ontologies = [f"ontologies/ontology_dstc2_{code}.json" for code in LANGUAGES]
+    files = (
+        *(RemoteFile(f"{_WOZ}/data/woz/{path}", path, _WOZ_CHECKSUMS[path]) for path in splits),
+        *(RemoteFile(f"{_WOZ}/{path}", path, _WOZ_CHECKSUMS[path]) for path in ontologies),
+    )
+    return Release(title, "Apache-2.0", "woz2", "woz", files, options={"language": language})
+
+
+def _multiwoz_archive(version: str, folder: str) -> Release:
+    archive = f"MultiWOZ_{version}.zip"
+    return Release(
+        f"MultiWOZ {version}", "MIT", folder, "multiwoz", (RemoteFile(f"{_MULTIWOZ}/data/{archive}", archive),)
+    )
+
+
+def _multiwoz22() -> Release:
+    counts = {"train": 17, "dev": 2, "test": 2}
+    parts = [f"{split}/dialogues_{part:03}.json" for split, count in counts.items() for part in range(1, count + 1)]
+    tables = [f"db/{domain}_db.json" for domain in ("attraction", "hotel", "restaurant", "train")]
+    files = (
+        *(RemoteFile(f"{_MULTIWOZ}/data/MultiWOZ_2.2/{path}", path) for path in ("schema.json", *parts)),
+        *(RemoteFile(f"{_MULTIWOZ}/{path}", path) for path in tables),
+    )
+    return Release("MultiWOZ 2.2", "MIT", "multiwoz22", "multiwoz22", files)
+
+
+RELEASES = {
+    "woz2": _woz("en", "WOZ 2.0, English"),
+    "woz2-de": _woz("de", "WOZ 2.0, German"),
+    "woz2-it": _woz("it", "WOZ 2.0, Italian"),
+    "multiwoz20": _multiwoz_archive("2.0", "multiwoz20"),
+    "multiwoz21": _multiwoz_archive("2.1", "multiwoz21"),
+    "multiwoz22": _multiwoz22(),
+    "multiwoz24": Release(
+        "MultiWOZ 2.4",
+        "MIT",
+        "multiwoz24",
+        "multiwoz",
+        by_hand="data/MULTIWOZ2.4.zip from github.com/smartyfh/MultiWOZ2.4",
+    ),
+    "sgd": Release("Schema-Guided Dialogue", "CC BY-SA 4.0", "sgd", "sgd", (RemoteFile(_SGD, "sgd.zip"),)),
+}

@@ -1,0 +1,70 @@
+"""Recognising a corpus by its layout, zipped or unpacked. A new format adds one line to `FORMATS`."""
+
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import NamedTuple
+
+from slotwise.corpora import convlab, multiwoz, own, schema_guided, woz
+from slotwise.corpora.corpus import Corpus
+from slotwise.errors import SlotwiseError
+
+# Deep enough for a folder that holds a repository's zip file, with the corpus in its data/NAME/.
+_DEEPEST = 4
+
+
+class Format(NamedTuple):
+    layout: str
+    recognises: Callable[[Traversable], bool]
+    read: Callable[..., Corpus]
+    """Takes the folder and the corpus's name."""
+
+
+# Where a folder fits two formats, the earlier wins: MultiWOZ 2.2's own converter leaves a data.json in its folder.
+FORMATS = {
+    "jsonl": Format("train.jsonl, dev.jsonl, test.jsonl", own.is_own_folder, own.read_own_folder),
+    "woz": Format("woz_train_en.json and the like", woz.is_woz, woz.read_woz),
+    "multiwoz22": Format(
+        "schema.json and train/dialogues_*", schema_guided.is_multiwoz22, schema_guided.read_multiwoz22
+    ),
+    "sgd": Format("train/schema.json and train/dialogues_*", schema_guided.is_sgd, schema_guided.read_sgd),
+    "multiwoz": Format("data.json", multiwoz.is_multiwoz, multiwoz.read_multiwoz),
+    "convlab": Format("ontology.json and dialogues.json", convlab.is_unified, convlab.read_unified),
+}
+
+
+def find_corpus(path: Path, formats: Iterable[Format]) -> tuple[Format, Traversable] | None:
+    """The shallowest corpus in one of `formats`, at or under a folder or zip file."""
+    candidates = list(formats)
+    level = [_opened(path)]
+    for _ in range(_DEEPEST + 1):
+        fitting = ((next((kind for kind in candidates if kind.recognises(folder)), None), folder) for folder in level)
+        found = [(kind, folder) for kind, folder in fitting if kind]
+        if len(found) > 1:
+            raise SlotwiseError(f"{path} holds several corpora. Name one: {', '.join(str(at) for _, at in found)}.")
+        if found:
+            return found[0]
+        level = [inner for folder in level for inner in _inner_folders(folder)]
+    return None
+
+
+def _inner_folders(folder: Traversable) -> Iterator[Traversable]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.name.startswith((".", "__MACOSX")):
+            continue
+        if entry.is_dir():
+            yield entry
+        elif isinstance(entry, Path) and is_zip(entry):
+            yield _opened(entry)
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _opened(path: Path) -> Traversable:
+    try:
+        return path if path.is_dir() else zipfile.Path(path)
+    except zipfile.BadZipFile as error:
+        raise SlotwiseError(f"{path}: not a whole zip file. Download or copy it again.") from error

@@ -1,0 +1,162 @@
+"""SGD (Rastogi et al. 2020) and MultiWOZ 2.2 (Zang et al. 2020), which share a layout of frames, one a service."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from slotwise.corpora import multiwoz_schema
+from slotwise.corpora.corpus import SPLITS, Corpus
+from slotwise.corpora.release import parsing, read_bytes, read_json, state_from
+from slotwise.corpora.services import own_name, parse_services
+from slotwise.corpora.values import with_labelled_values
+from slotwise.dialogue import ACTS, Act, Dialogue, DialogueAct, Labels, Schema, Turn
+
+SGD_SIZES = {"train": 16142, "dev": 2482, "test": 4201}
+MULTIWOZ22_SIZES = {"train": 8437, "dev": 1000, "test": 1000}
+
+_ACTS: dict[str, Act] = {
+    "AFFIRM": "affirm",
+    "AFFIRM_INTENT": "affirm",
+    "GOODBYE": "bye",
+    "NEGATE": "deny",
+    "NEGATE_INTENT": "deny",
+    "REQUEST_ALTS": "another",
+    "SELECT": "select",
+    "THANK_YOU": "thanks",
+}
+
+
+@dataclass(frozen=True)
+class _Task:
+    """How a corpus uses the layout."""
+
+    spellings: Mapping[str, str]
+    domains: Collection[str] | None = None
+    """The domains tracked in every dialogue. None means that each dialogue names its own."""
+    requestable: Collection[str] | None = None
+
+
+def is_sgd(folder: Traversable) -> bool:
+    return any((folder / split / "schema.json").is_file() for split in _split_files(folder))
+
+
+def is_multiwoz22(folder: Traversable) -> bool:
+    return (folder / "schema.json").is_file() and bool(_split_files(folder))
+
+
+def read_sgd(folder: Traversable, name: str) -> Corpus:
+    files = [folder / split / "schema.json" for split in _split_files(folder)]
+    services = {domain.name: domain for file in files for domain in parse_services(read_bytes(file), file)}
+    readers, train = _readers(folder, _Task(spellings={}))
+    schema = with_labelled_values(Schema(tuple(services.values())), train)
+    # Other people's corpora borrow the layout, and are no partial copies of SGD.
+    return Corpus(name, schema, readers, release_sizes=SGD_SIZES if "Weather_1" in services else {})
+
+
+def read_multiwoz22(folder: Traversable, name: str) -> Corpus:
+    spellings = multiwoz_schema.SPELLINGS
+    readers, train = _readers(folder, _Task(spellings, multiwoz_schema.DOMAINS, multiwoz_schema.REQUESTABLE))
+    return Corpus(name, multiwoz_schema.build_schema(folder, train), readers, spellings, MULTIWOZ22_SIZES)
+
+
+def _split_files(folder: Traversable) -> dict[str, list[Traversable]]:
+    files = {
+        split: [file for file in (folder / split).iterdir() if file.name.startswith("dialogues_")]
+        for split in SPLITS
+        if (folder / split).is_dir()
+    }
+    return {split: sorted(found, key=lambda file: file.name) for split, found in files.items() if found}
+
+
+def _readers(folder: Traversable, task: _Task) -> tuple[dict[str, Callable[[], Iterable[Dialogue]]], list[Dialogue]]:
+    """A reader for each split, and train, which the schema needs at once."""
+    readers: dict[str, Callable[[], Iterable[Dialogue]]] = {
+        split: partial(_read_files, files, task) for split, files in _split_files(folder).items()
+    }
+    if "train" not in readers:
+        return readers, []
+    train = list(readers["train"]())
+    return {**readers, "train": train.copy}, train
+
+
+def _read_files(files: Iterable[Traversable], task: _Task) -> Iterator[Dialogue]:
+    for file in files:
+        with parsing(file):
+            for record in read_json(file):
+                with parsing(file, record["dialogue_id"]):
+                    yield _dialogue(record, task)
+
+
+def _dialogue(record: Any, task: _Task) -> Dialogue:
+    turns: list[Turn] = []
+    labels: list[Labels] = []
+    system: Any = {"utterance": "", "frames": []}
+    # A user turn has frames only for the services in play, so each service's last state is carried on.
+    states: dict[str, Any] = {}
+    for turn in record["turns"]:
+        if turn["speaker"] == "SYSTEM":
+            system = turn
+            labels[-1:] = [replace(last, response=turn["utterance"]) for last in labels[-1:]]
+            continue
+        frames = [frame for frame in turn["frames"] if task.domains is None or frame["service"] in task.domains]
+        domain = _domain_in_play(frames, states, labels[-1].domain if labels else None)
+        states |= {frame["service"]: frame["state"] for frame in frames}
+        turns.append(Turn(system["utterance"], turn["utterance"], system_acts=_system_acts(system["frames"])))
+        labels.append(_labels(frames, states, domain, task))
+    services = tuple(record["services"]) if task.domains is None else None
+    return Dialogue(record["dialogue_id"], tuple(turns), tuple(labels), services)
+
+
+def _labels(frames: list[Any], states: Mapping[str, Any], domain: str | None, task: _Task) -> Labels:
+    wordings = {
+        _key(service, slot): values
+        for service, state in states.items()
+        for slot, values in state["slot_values"].items()
+    }
+    requests = {_key(frame["service"], slot) for frame in frames for slot in frame["state"]["requested_slots"]}
+    acts = [_ACTS.get(action["act"]) for frame in frames for action in frame["actions"]]
+    return Labels(
+        state=state_from(((key, values[0]) for key, values in wordings.items()), task.spellings),
+        requests=tuple(sorted(key for key in requests if task.requestable is None or key in task.requestable)),
+        # MultiWOZ 2.2 leaves every list of actions empty.
+        acts=tuple(act for act in ACTS if act in acts) if acts else None,
+        # A value copied from another slot has no span.
+        spans={
+            _key(frame["service"], span["slot"]): (span["start"], span["exclusive_end"])
+            for frame in frames
+            for span in frame["slots"]
+            if "start" in span
+        },
+        domain=domain,
+        wordings={key: tuple(values[1:]) for key, values in wordings.items() if len(values) > 1},
+    )
+
+
+def _domain_in_play(frames: list[Any], states: Mapping[str, Any], previous: str | None) -> str | None:
+    """The service that the turn adds to or asks about; else one newly taken up; else the one before."""
+
+    def claim(frame: Any) -> tuple[bool, ...]:
+        now, before = frame["state"], states.get(frame["service"], {})
+        active = now["active_intent"] != "NONE"
+        informs = not now["slot_values"].keys() <= before.get("slot_values", {}).keys()
+        taken_up = active and now["active_intent"] != before.get("active_intent")
+        return informs or bool(now["requested_slots"]), taken_up, active, frame["service"] == previous
+
+    best = max(frames, key=claim, default=None)
+    return best["service"] if best and any(claim(best)) else previous
+
+
+def _system_acts(frames: list[Any]) -> tuple[DialogueAct, ...] | None:
+    acts = tuple(
+        DialogueAct(action["act"].lower(), action["slot"] and _key(frame["service"], action["slot"]), value)
+        for frame in frames
+        for action in frame["actions"]
+        for value in action["values"] or [""]
+    )
+    return acts or None
+
+
+def _key(service: str, slot: str) -> str:
+    return f"{service}.{own_name(service, slot)}"
