@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -69,7 +70,7 @@ def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[Record]:
 
 def write_lines(path: Path, records: Iterable[object]) -> None:
     """Write a new file. The same records give the same bytes, since the gzip header has no name or time."""
-    refuse_existing(path)
+    refuse_unwritable(path)
     with (
         atomically(path) as scratch,
         scratch.open("wb") as file,
@@ -77,3 +78,13 @@ def write_lines(path: Path, records: Iterable[object]) -> None:
     ):
         for record in records:
             stream.write(f"{json.dumps(record)}\n".encode())
+
+
+def refuse_unwritable(path: Path) -> None:
+    """Stop before any work is spent on records that `write_lines` could not keep."""
+    if path.is_dir():
+        raise SlotwiseError(f"{path} is a folder. Give the path of a new file.")
+    refuse_existing(path)
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise SlotwiseError(f"{path} cannot be written, since {folder} is not a writable folder. Choose another path.")

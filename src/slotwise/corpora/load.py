@@ -1,5 +1,8 @@
 """From a corpus's name or path to the corpus."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +22,11 @@ def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed:
 
     `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
     """
-    if isinstance(name_or_path, str) and name_or_path in RELEASES:
-        corpus = _load_named(name_or_path)
-    else:
-        corpus = _load_path(Path(name_or_path).expanduser(), seed)
+    with _collector_paused():
+        if isinstance(name_or_path, str) and name_or_path in RELEASES:
+            corpus = _load_named(name_or_path)
+        else:
+            corpus = _load_path(Path(name_or_path).expanduser(), seed)
     return replace(corpus, schema=schema) if schema else corpus
 
 
@@ -35,6 +39,18 @@ def read_release(release: Release, name: str, folder: Path) -> Corpus:
             f"{folder} does not hold {release.title} ({kind.layout}). Move it away and get {name} again."
         )
     return corpus
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of containers and no cycles. Searching them for cycles doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _load_named(name: str) -> Corpus:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Belief, Context, Dialogue, Schema, Tracker
+from slotwise.errors import unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
 
 
@@ -37,15 +38,23 @@ def evaluate(
 
 def _track_together(tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue]) -> list[Prediction]:
     """Each call of the tracker takes the same turn of every dialogue that is long enough."""
+    schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
     beliefs = [Belief() for _ in dialogues]
     predicted: list[list[PredictedTurn]] = [[] for _ in dialogues]
     for length in range(1, max(len(dialogue.turns) for dialogue in dialogues) + 1):
         going = {index: dialogue for index, dialogue in enumerate(dialogues) if len(dialogue.turns) >= length}
         contexts = [
-            Context(schema.only(dialogue.domains), dialogue.turns[:length], beliefs[index])
-            for index, dialogue in going.items()
+            Context(schemas[index], dialogue.turns[:length], beliefs[index]) for index, dialogue in going.items()
         ]
         for index, belief in zip(going, tracker.track_batch(contexts), strict=True):
             beliefs[index] = belief
             predicted[index].append(PredictedTurn(belief.state, belief.requests, unparsable=belief.unparsable))
     return [Prediction(dialogue.id, tuple(turns)) for dialogue, turns in zip(dialogues, predicted, strict=True)]
+
+
+def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:
+    names = [domain.name for domain in schema.domains]
+    for name in dialogue.domains or ():
+        if name not in names:
+            raise unknown("domain", name, names, place=f"dialogue {dialogue.id!r}")
+    return schema.only(dialogue.domains or None)

@@ -1,0 +1,40 @@
+"""`slotwise evaluate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from slotwise.cli import shared
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help="A model's folder or hub id, or 'default' for the packaged one.")],
+    corpus: shared.CorpusArgument,
+    split: shared.SplitOption = "test",
+    protocol: shared.ProtocolOption = "strict",
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the predictions in a new file; end it in .gz to compress.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Use only the split's first dialogues.")] = None,
+    schema: shared.SchemaOption = None,
+    seed: shared.SeedOption = 0,
+    per_slot: shared.DetailsOption = False,
+    as_json: shared.JsonOption = False,
+) -> None:
+    """Run a model over a corpus and score it."""
+    from slotwise import metrics, pipeline
+    from slotwise.corpora.lines import refuse_unwritable
+    from slotwise.systems import load_model
+
+    metrics.find_protocol(protocol)
+    if predictions:
+        refuse_unwritable(predictions)
+    tracker = load_model(model).tracker
+    loaded = shared.open_corpus(corpus, schema, seed)
+    result, predicted = pipeline.evaluate(
+        tracker, loaded, split, protocol=protocol, limit=limit, progress=shared.with_progress
+    )
+    shared.show_result(result, as_json=as_json, per_slot=per_slot)
+    if predictions:
+        metrics.write_predictions(predictions, predicted)

@@ -1,0 +1,30 @@
+"""`slotwise track`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from slotwise.cli import shared
+from slotwise.errors import SlotwiseError
+
+
+def track(
+    domain: Annotated[str, typer.Argument(help="A table file, a domain.toml, an SGD schema.json or a built-in name.")],
+    dialogues: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped. It needs no labels.")],
+    model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
+) -> None:
+    """Print the state and requests after each turn, one dialogue a line."""
+    from slotwise.assistant import load_domain
+    from slotwise.corpora import read_dialogues
+    from slotwise.pipeline import track_dialogues
+    from slotwise.systems import load_model
+
+    schema = load_domain(domain).schema
+    # The whole file is read first, so that a bad last line is found before the work, not after it.
+    given = list(read_dialogues(dialogues))
+    if not given:
+        raise SlotwiseError(f"{dialogues} is empty. Write one dialogue a line.")
+    for prediction in track_dialogues(load_model(model).tracker, schema, shared.with_progress(given)):
+        typer.echo(json.dumps(prediction.to_dict()))
