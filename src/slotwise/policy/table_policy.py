@@ -16,7 +16,6 @@ from slotwise.dialogue import (
     Schema,
     Slot,
     Turn,
-    Value,
 )
 from slotwise.policy.memory import Recall, Search
 from slotwise.policy.search import Question, best_question, satisfiable_part
@@ -182,19 +181,19 @@ class _Move:
         message = "offer_next" if position else "offer_only" if self.matches == 1 and self.changed else "offer"
         yield voice.say(message, row=voice.name(self.domain, row))
         if details := self._details(row):
-            yield voice.say("describe", thing=voice.one(self.domain, details))
+            yield voice.say("describe", thing=voice.row(self.domain, row, details))
 
-    def _details(self, row: Row) -> dict[str, Value]:
-        """The cells that tell the user most: what they sorted or bounded by, and then what they left open."""
-        cells = {
-            slot.name: cell
+    def _details(self, row: Row) -> list[str]:
+        """The columns that tell the user most: what they sorted or bounded by, and then what they left open."""
+        untold = [
+            slot.name
             for slot in self.domain.slots
             if slot.informable and not slot.names_row and slot not in self._requested()
             if (cell := row[slot.name]) is not None and not is_stray(slot, cell) and cell != self.wanted.get(slot.name)
-        }
+        ]
         ordered_by = self.order.slot.partition(".")[2] if self.order else None
-        ranked = sorted(cells, key=lambda it: (it != ordered_by, self.wanted.get(it, DONTCARE) == DONTCARE))
-        return {slot: {"any_of": [cells[slot]]} for slot in ranked[:_DETAILS]}
+        ranked = sorted(untold, key=lambda it: (it != ordered_by, self.wanted.get(it, DONTCARE) == DONTCARE))
+        return ranked[:_DETAILS]
 
     def _offer_and_answer(self, moving_on: bool) -> Iterator[str]:
         voice, position = self.voice, self.search.position

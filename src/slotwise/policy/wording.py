@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -64,6 +64,11 @@ class Voice:
             month = self._words["months"][day.month - 1]
             return str(self._words["date"].format(day=day.day, month=month, year=day.year))
         return value
+
+    def row(self, domain: Domain, row: Row, details: Collection[str]) -> str:
+        """As in "a guesthouse in the north", from the row's cells in the `details` columns."""
+        slots = (slot.name for slot in domain.slots if slot.name in details or self._has_nouns(domain, slot))
+        return self.one(domain, {slot: {"any_of": [cell]} for slot in slots if (cell := row[slot]) is not None})
 
     def wishes(self, domain: Domain, wanted: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""

@@ -27,6 +27,8 @@ _IN_WORDS = [
     re.compile(rf"(?:[^\W\d]+,? )?{first}[- ]{second},?[- ](?P<year>\d{{4}}|\d\d)")
     for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
 ]
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF])
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160), *range(8234, 8239), *range(8294, 8298)], " ")
 _HALF_CHARACTERS = dict.fromkeys(range(0xD800, 0xE000), "\N{REPLACEMENT CHARACTER}")
@@ -41,13 +43,13 @@ class Amount(NamedTuple):
 def tidy(text: str) -> str:
     """One line of text, with no stray spaces and nothing that a terminal would act on."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text.translate(_UNPRINTABLE))
+        text = unicodedata.normalize("NFC", _COLOUR.sub("", text).translate(_UNPRINTABLE))
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or the shape of an apostrophe."""
-    return tidy(text).casefold().replace("’", "'")
+    """Equal for texts that differ only in case, spacing, width, a closing full stop or the shape of an apostrophe."""
+    return _narrow(tidy(text)).casefold().replace("’", "'").removesuffix(".")
 
 
 def plain(cell: object) -> Scalar:
@@ -81,7 +83,7 @@ def read_amount(cell: Scalar, decimal: str) -> Amount | None:
     """A number with any currency or unit, given the decimal mark."""
     if not isinstance(cell, str):
         return None if isinstance(cell, bool) else Amount(cell, NO_UNIT)
-    found = _AMOUNT.fullmatch(cell) if len(cell) < 50 else None
+    found = _AMOUNT.fullmatch(_narrow(cell)) if len(cell) < 50 else None
     if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
         return None
     whole, _, fraction = found["digits"].partition(decimal)
@@ -114,6 +116,17 @@ def read_date(cell: Scalar, order: str, months: Sequence[str]) -> str | None:
         numbers = (number for number, name in enumerate(months, 1) if name.startswith(found["month"]))
         return _iso(found["year"], next(numbers, 0), found["day"])
     return None
+
+
+def read_serial_date(cell: Scalar) -> str | None:
+    """The date of a spreadsheet's day number, between 1968 and 2064."""
+    if re.fullmatch(r"[0-9]{5}", str(cell)) and 25_000 <= int(cell) <= 60_000:
+        return (date(1899, 12, 30) + timedelta(days=int(cell))).isoformat()
+    return None
+
+
+def _narrow(text: str) -> str:
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def _iso(year: str, month: int, day: str) -> str | None:

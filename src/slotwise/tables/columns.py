@@ -9,13 +9,13 @@ from typing import TypeVar
 
 from slotwise.dialogue import Scalar, SlotType
 from slotwise.errors import SlotwiseError
-from slotwise.tables.cells import Amount, fold, read_amount, read_date, read_time
+from slotwise.tables.cells import Amount, fold, read_amount, read_date, read_serial_date, read_time
 from slotwise.tables.headers import Vocabulary, split_unit, suggests
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.units import NO_UNIT, Unit
 
 # A column takes a type when this share of its filled cells have it.
-_MOST = 0.8
+_MOST = 0.7
 # Leading noughts, a plus or great length mark digits that are not a quantity.
 _CODE = re.compile(r"0\d[\d ]*|\+\d[\d ]{6,}|\d{11,}")
 
@@ -98,6 +98,8 @@ class ColumnReader:
         return self._numbers(header, filled)
 
     def _dates(self, header: str, filled: Counter[Scalar]) -> _Values:
+        if suggests(header, self._vocabulary, "date") and _covers(days := _read_each(filled, read_serial_date), filled):
+            return days
         readings = _best_readings(filled, self._date_readers, self._settings.dates)
         order = next(iter(readings)) if len(readings) == 1 else self._shown_elsewhere(self._date_readers)
         if not order and _covers(readings["day-first"], filled):
@@ -115,6 +117,8 @@ class ColumnReader:
         values: dict[Scalar, Scalar] = {cell: amount.number for cell, amount in amounts.items()}
         if values:
             values |= {cell: 0 for cell in filled if str(cell).lower() in self._vocabulary["zero"]}
+        if unit.name.lower().removesuffix("s") == header.lower().removesuffix("s"):
+            return values, NO_UNIT  # "4 stars" under "stars" is just 4.
         return values, unit if unit.name else split_unit(header, self._vocabulary)[1]
 
     def _shared_unit(self, amounts: Iterable[Amount]) -> Unit | None:

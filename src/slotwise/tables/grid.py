@@ -10,6 +10,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.tables.cells import fold, plain, read_amount
 from slotwise.tables.headers import Vocabulary
 from slotwise.tables.table import refuse_oversize
+from slotwise.tables.units import Unit
 
 
 class _Line(NamedTuple):
@@ -22,13 +23,16 @@ def rows_in(grid: Iterable[Sequence[object]], vocabulary: Vocabulary) -> list[di
     """The grid's rows, keyed by header."""
     lines = []
     for number, cells in enumerate(grid, 1):
-        if filled := {position: cell for position, cell in enumerate(map(plain, cells)) if cell != ""}:
+        filled = {position: cell for position, cell in enumerate(map(plain, cells)) if cell != ""}
+        # A line with no letter or digit is blank, or a rule such as "----".
+        if any(re.search(r"[^\W_]", str(cell)) for cell in filled.values()):
             lines.append(_Line(number, filled))
             refuse_oversize(len(lines) - 1, len(filled))
     if not lines:
         return []
     header, *body = lines[_header_index(lines) :]
     body = [line for line in _without_footer(body, len(header.cells), vocabulary) if line.cells != header.cells]
+    body = _with_units(body)
     names = _names(header, body)
     return [{name: line.cells.get(position, "") for position, name in names.items()} for line in body]
 
@@ -51,6 +55,18 @@ def _without_footer(body: list[_Line], width: int, vocabulary: Vocabulary) -> li
     notes = next((at for at in range(end, len(body)) if body[at].number > body[at - 1].number + 1), len(body))
     totals = re.compile(vocabulary["totals"], re.IGNORECASE)
     return [line for line in body[:notes] if not _is_total(line, totals)]
+
+
+def _with_units(body: list[_Line]) -> list[_Line]:
+    """A line under the header that has only units, such as £ and kg, is spread over the numbers below it."""
+    if len(body) < 2 or not all(_is_unit(cell, body[1].cells.get(at, "")) for at, cell in body[0].cells.items()):
+        return body
+    for position, name in body[0].cells.items():
+        prefix, suffix = Unit.named(str(name))
+        for _, cells in body[1:]:
+            if str(cells.get(position, ""))[-1:].isdigit():
+                cells[position] = f"{prefix}{cells[position]}{suffix}"
+    return body[1:]
 
 
 def _is_total(line: _Line, totals: re.Pattern[str]) -> bool:
@@ -82,6 +98,10 @@ def _looks_like_data(header: _Line, body: Sequence[_Line]) -> bool:
     """Whether every column of numbers is headed by a number too, other than a year."""
     heads = [cell for position, cell in header.cells.items() if body and _is_number(body[0].cells.get(position, ""))]
     return bool(heads) and all(_is_number(cell) and not re.fullmatch(r"(19|20)\d\d", str(cell)) for cell in heads)
+
+
+def _is_unit(cell: Scalar, below: Scalar) -> bool:
+    return _is_number(below) and not _is_number(cell) and _is_number(f"1 {cell}")
 
 
 def _is_number(cell: Scalar) -> bool:

@@ -1,0 +1,86 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from slotwise import SlotwiseError
+from slotwise.dialogue import Order
+from slotwise.tables import SqlDatabase, Table, TableSettings
+
+ODD = 'a "b"; %s :c?.d'
+ROWS = [
+    {"name": "A", "area": "Östra", "price": 50, "wifi": "yes", "opens": "09:00", ODD: "it's 100%"},
+    {"name": "B", "area": "north", "price": 100, "wifi": "no", "opens": "17:15", ODD: "x"},
+    {"name": "C"},
+    {"name": "D", "area": "North", "price": 50, "wifi": "yes", "opens": "20:00", ODD: "x"},
+    {"name": "E", "area": "south", "price": "ask us"},
+]
+
+
+@pytest.fixture(scope="module")
+def database():
+    return SqlDatabase([Table.from_rows("inn", ROWS, TableSettings(columns={"opens": {"comparison": "gte"}}))])
+
+
+def names(database, wanted, **options):
+    return "".join(row["name"] for row in database.rows("inn", wanted, **{"limit": 9, **options}))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "expected"),
+    [
+        ({}, "ABCDE"),
+        ({"area": "dontcare"}, "ABCDE"),
+        ({"area": " NORTH"}, "BD"),
+        ({"area": "östra"}, "A"),
+        ({"area": {"any_of": ["north", "south"]}}, "BDE"),
+        ({"area": {"any_of": []}}, ""),
+        ({"area": {"none_of": ["north"]}}, "ACE"),
+        ({"price": {"gte": 50, "lt": 100}}, "AD"),
+        ({"price": {"gt": 50, "lte": 100.0}}, "B"),
+        ({"price": {"none_of": [50]}}, "BCE"),
+        ({"price": {"none_of": [50], "gt": 0}}, "B"),
+        ({"wifi": False}, "B"),
+        ({"opens": "17:15"}, "BD"),
+        ({"opens": {"any_of": ["9:00"]}}, "A"),
+        ({"area": "north", "wifi": True}, "D"),
+        ({ODD: "IT'S 100%"}, "A"),
+        ({"area": "%"}, ""),
+        ({"area": "north' OR '1'='1"}, ""),
+        ({"price": "50"}, ""),
+        ({"price": {"lt": "cheap"}}, ""),
+        ({"price": {"none_of": ["cheap"]}}, "ABCDE"),
+        ({"wifi": 1}, ""),
+        ({"opens": "teatime"}, ""),
+    ],
+)
+def test_a_state_selects_its_rows(database, wanted, expected):
+    assert (names(database, wanted), database.count("inn", wanted)) == (expected, len(expected))
+
+
+def test_blanks_sort_last_and_ties_keep_the_table_order(database):
+    assert names(database, {}, order=Order("inn.price")) == "ADBCE"
+    assert names(database, {}, order=Order("inn.price", descending=True)) == "BADCE"
+    assert names(database, {}, order=Order("inn.price"), limit=2, offset=1) == "DB"
+
+
+def test_a_tally_counts_filled_cells_commonest_first(database):
+    assert list(database.tally("inn", {}, "area").items()) == [("north", 2), ("Östra", 1), ("south", 1)]
+    assert database.tally("inn", {"wifi": True}, "price") == {50: 2}
+
+
+@pytest.mark.parametrize(
+    ("domain", "wanted", "message"),
+    [
+        ("inn", {"colour": "dontcare"}, r"unknown slot 'colour'.*area"),
+        ("inn", {"price": {"near": 5}}, "unknown relation 'near'"),
+        ("pub", {}, "unknown table 'pub'"),
+    ],
+)
+def test_an_unknown_name_is_an_error(database, domain, wanted, message):
+    with pytest.raises(SlotwiseError, match=message):
+        database.count(domain, wanted)
+
+
+def test_threads_share_a_database(database):
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: names(database, {"area": "north"}), range(40))) == {"BD"}
