@@ -75,7 +75,7 @@ def _abilities(voice: Voice, domains: Sequence[Domain]) -> str:
     slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
     if len(domains) == 1 and slots:
         return voice.say("can_find_by", thing=voice.one(domains[0]), slots=voice.either(slots[:_FEW_OPTIONS]))
-    return voice.say("can_find", things=voice.either(map(voice.one, domains)))
+    return voice.say("can_find", things=voice.either(dict.fromkeys(map(voice.one, domains))))
 
 
 class _Move:
