@@ -35,6 +35,6 @@ def evaluate(
     result, predicted = pipeline.evaluate(
         tracker, loaded, split, protocol=protocol, limit=limit, progress=shared.with_progress
     )
-    shared.show_result(result, as_json=as_json, per_slot=per_slot)
     if predictions:
         metrics.write_predictions(predictions, predicted)
+    shared.show_result(result, as_json=as_json, per_slot=per_slot)

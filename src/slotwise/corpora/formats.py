@@ -21,14 +21,14 @@ class Format(NamedTuple):
     """Takes the folder and the corpus's name."""
 
 
-# Where a folder fits two formats, the earlier wins: MultiWOZ 2.2's own converter leaves a data.json in its folder.
+# Where a folder fits two formats, the earlier wins.
 FORMATS = {
     "jsonl": Format("train.jsonl, dev.jsonl, test.jsonl", own.is_own_folder, own.read_own_folder),
     "woz": Format("woz_train_en.json and the like", woz.is_woz, woz.read_woz),
     "multiwoz22": Format(
-        "schema.json and train/dialogues_*", schema_guided.is_multiwoz22, schema_guided.read_multiwoz22
+        "train/dialogues_001.json and the like", schema_guided.is_multiwoz22, schema_guided.read_multiwoz22
     ),
-    "sgd": Format("train/schema.json and train/dialogues_*", schema_guided.is_sgd, schema_guided.read_sgd),
+    "sgd": Format("dialogues_001.json and the like, with a schema.json", schema_guided.is_sgd, schema_guided.read_sgd),
     "multiwoz": Format("data.json", multiwoz.is_multiwoz, multiwoz.read_multiwoz),
     "convlab": Format("ontology.json and dialogues.json", convlab.is_unified, convlab.read_unified),
 }

@@ -1,6 +1,7 @@
 """From a corpus's name or path to the corpus."""
 
 import gc
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,8 +14,8 @@ from slotwise.corpora.own import read_own_file
 from slotwise.dialogue import Schema
 from slotwise.errors import SlotwiseError, unknown
 
-# Naming one of these files means the release that it belongs to.
-_RELEASE_FILES = ("data.json", "dialogues.json")
+# Naming one of these files means the folder that it is in.
+_RELEASE_FILE = re.compile(r"(data|dialogues(_\d+)?)\.json")
 
 
 def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed: int = 0) -> Corpus:
@@ -66,7 +67,7 @@ def _load_named(name: str) -> Corpus:
 def _load_path(path: Path, seed: int) -> Corpus:
     if not path.exists():
         raise SlotwiseError(f"{unknown('corpus', str(path), RELEASES)} Or give the path of an existing file or folder.")
-    if path.name in _RELEASE_FILES and find_corpus(path.parent, FORMATS.values()):
+    if _RELEASE_FILE.fullmatch(path.name) and any(kind.recognises(path.parent) for kind in FORMATS.values()):
         path = path.parent
     # ConvLab calls every archive data.zip, so the folder says more.
     name = path.resolve().parent.name if path.name == "data.zip" else path.resolve().name

@@ -1,5 +1,6 @@
 """SGD (Rastogi et al. 2020) and MultiWOZ 2.2 (Zang et al. 2020), which share a layout of frames, one a service."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +17,8 @@ from slotwise.dialogue import ACTS, Act, Dialogue, DialogueAct, Labels, Schema, 
 SGD_SIZES = {"train": 16142, "dev": 2482, "test": 4201}
 MULTIWOZ22_SIZES = {"train": 8437, "dev": 1000, "test": 1000}
 
+_DIALOGUES_FILE = re.compile(r"dialogues_\d+\.json")
+_MULTIWOZ_SLOT = re.compile(rf'"({"|".join(multiwoz_schema.DOMAINS)})-\w+"\s*:'.encode())
 _ACTS: dict[str, Act] = {
     "AFFIRM": "affirm",
     "AFFIRM_INTENT": "affirm",
@@ -39,15 +42,18 @@ class _Task:
 
 
 def is_sgd(folder: Traversable) -> bool:
-    return any((folder / split / "schema.json").is_file() for split in _split_files(folder))
+    return bool(_split_files(folder))
 
 
 def is_multiwoz22(folder: Traversable) -> bool:
-    return (folder / "schema.json").is_file() and bool(_split_files(folder))
+    """The layout is SGD's too, so the names of the slots tell them apart."""
+    first = next((files[0] for files in _split_files(folder).values()), None)
+    return first is not None and bool(_MULTIWOZ_SLOT.search(read_bytes(first)))
 
 
 def read_sgd(folder: Traversable, name: str) -> Corpus:
-    files = [folder / split / "schema.json" for split in _split_files(folder)]
+    common = folder / "schema.json"
+    files = [common] if common.is_file() else [folder / split / "schema.json" for split in _split_files(folder)]
     services = {domain.name: domain for file in files for domain in parse_services(read_bytes(file), file)}
     readers, train = _readers(folder, _Task(spellings={}))
     schema = with_labelled_values(Schema(tuple(services.values())), train)
@@ -62,10 +68,11 @@ def read_multiwoz22(folder: Traversable, name: str) -> Corpus:
 
 
 def _split_files(folder: Traversable) -> dict[str, list[Traversable]]:
+    """Files outside any split's folder are train, unless this is one split's own folder."""
+    homes = {split: folder / split for split in SPLITS if (folder / split).is_dir()}
     files = {
-        split: [file for file in (folder / split).iterdir() if file.name.startswith("dialogues_")]
-        for split in SPLITS
-        if (folder / split).is_dir()
+        split: [file for file in home.iterdir() if _DIALOGUES_FILE.fullmatch(file.name)]
+        for split, home in (homes or {folder.name if folder.name in SPLITS else "train": folder}).items()
     }
     return {split: sorted(found, key=lambda file: file.name) for split, found in files.items() if found}
 

@@ -1,10 +1,10 @@
 """Protocols: the rules by which a predicted state is held against the gold one."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import Comparison, Labels, State, Value, as_constraint, flatten
+from slotwise.dialogue import Comparison, Labels, State, Value, flatten
 from slotwise.errors import unknown
 from slotwise.language.normalise import normalise
 
@@ -57,9 +57,10 @@ def _meaning(value: Value, comparison: Comparison, spellings: Mapping[str, str])
     """Equal for values that demand the same, and false for one that is unset."""
     if not isinstance(value, dict):
         return normalise(value, spellings)
+    parts: Mapping[str, Any] = value
     demands = {
         (relation, normalise(item, spellings))
-        for relation, part in as_constraint(value).items()
+        for relation, part in parts.items()
         for item in (part if isinstance(part, list) else [part])
     }
     # A bare value is short for the slot's default comparison with it.

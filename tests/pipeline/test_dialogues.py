@@ -1,0 +1,76 @@
+from itertools import count, islice
+
+import pytest
+
+from slotwise.corpora import Corpus
+from slotwise.dialogue import Belief, Dialogue, Domain, Labels, Response, Schema, Slot, Tracker, Turn
+from slotwise.errors import SlotwiseError
+from slotwise.pipeline import evaluate, run_turn, track_dialogues
+from slotwise.tables import SqlDatabase, Table
+
+SCHEMA = Schema((Domain("a", (Slot("said"),)), Domain("b", (Slot("said"),))))
+
+
+class Appender(Tracker):
+    """Adds the newest message to its own last state, in the last domain on offer."""
+
+    def __init__(self):
+        self.batches = []
+
+    def track_batch(self, contexts):
+        self.batches.append([len(context.turns) for context in contexts])
+        beliefs = []
+        for schema, turns, previous in contexts:
+            domain = schema.domains[-1].name
+            said = previous.state.get(domain, {}).get("said", "") + turns[-1].user
+            beliefs.append(Belief({domain: {"said": said}}, unparsable=turns[-1].user == "?"))
+        return beliefs
+
+
+def dialogue(letters, domains=None):
+    turns = tuple(Turn("", letter) for letter in letters)
+    return Dialogue(letters, turns, tuple(Labels({"b": {"said": letter}}) for letter in letters), domains)
+
+
+def test_the_tracker_is_fed_its_own_beliefs_in_batches_of_one_turn():
+    tracker = Appender()
+    dialogues = [dialogue("xyz"), dialogue(""), dialogue("pq", ("a",)), dialogue("k")]
+    predictions = list(track_dialogues(tracker, SCHEMA, dialogues, batch_size=3))
+    assert [[turn.state for turn in prediction.turns[-1:]] for prediction in predictions] == [
+        [{"b": {"said": "xyz"}}],
+        [],
+        [{"a": {"said": "pq"}}],
+        [{"b": {"said": "k"}}],
+    ]
+    assert tracker.batches == [[1, 1], [2, 2], [3], [1]]
+
+
+def test_dialogues_are_streamed():
+    endless = (dialogue(str(number)) for number in count())
+    assert [one.id for one in islice(track_dialogues(Appender(), SCHEMA, endless), 2)] == ["0", "1"]
+
+
+def test_an_unknown_domain_lists_the_valid_ones():
+    with pytest.raises(SlotwiseError, match=r"dialogue 'x': unknown domain 'c'.*a, b"):
+        list(track_dialogues(Appender(), SCHEMA, [dialogue("x", ("c",))]))
+
+
+def test_evaluate_checks_the_protocol_first_and_scores_what_it_tracked():
+    tracker = Appender()
+    corpus = Corpus("tiny", SCHEMA, {"dev": lambda: [dialogue("x?"), dialogue("y")]})
+    with pytest.raises(SlotwiseError, match=r"unknown protocol 'lax'.*strict"):
+        evaluate(tracker, corpus, "dev", protocol="lax")
+    assert tracker.batches == []
+    result, predictions = evaluate(tracker, corpus, "dev", limit=1)
+    assert (result.metrics["joint_goal_accuracy"], result.unparsable_turns, len(predictions)) == (50, 1, 1)
+
+
+def test_a_turn_is_answered_from_the_new_belief():
+    class Counter:
+        def respond(self, turns, belief, database, memory):
+            return Response(f"{database.count('b', belief.state['b'])} found", {"replies": memory["replies"] + 1})
+
+    database = SqlDatabase([Table.from_rows("b", [{"said": "xy"}, {"said": "z"}])])
+    previous = Belief({"b": {"said": "x"}})
+    belief, response = run_turn(Appender(), Counter(), database, [Turn("", "y")], previous, {"replies": 1})
+    assert (belief.state, response) == ({"b": {"said": "xy"}}, Response("1 found", {"replies": 2}))
