@@ -44,6 +44,12 @@ def test_files_as_editors_save_them(tmp_path, encoding, newline):
     ]
 
 
+def test_values_as_people_type_them(lay_out):
+    typed = line("a", area=" north ", name="Otter\N{NO-BREAK SPACE}Inn", view="Don't care", beds=" ")
+    (dialogue,) = read_dialogues(lay_out({"d.jsonl": typed}) / "d.jsonl")
+    assert dialogue.labels[0].state == {"room": {"area": "north", "name": "Otter Inn", "view": "dontcare"}}
+
+
 @pytest.mark.parametrize(
     ("bad", "message"),
     [

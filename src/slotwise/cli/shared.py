@@ -1,6 +1,7 @@
 """Options and output that the commands on corpora share."""
 
 import json
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
@@ -78,8 +79,9 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def printable(text: str) -> str:
-    """Text from a user's file, with any control characters escaped so that a terminal does not obey them."""
-    return text if text.isprintable() else repr(text)
+    """Text from a user's file, with escapes for what a terminal would obey or its encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return (text if text.isprintable() else repr(text)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def show_result(result: "Result", *, as_json: bool, per_slot: bool) -> None:

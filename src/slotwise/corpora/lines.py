@@ -11,9 +11,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainValidator, TypeAdapter, ValidationError
 
-from slotwise.dialogue import Constraint, Scalar, State, flatten, nest
+from slotwise.dialogue import DONTCARE, Constraint, Scalar, State, Value, flatten, nest
 from slotwise.errors import SlotwiseError, invalid
 from slotwise.files import atomically, read_text, refuse_existing
+from slotwise.language.normalise import normalise
 
 Record = TypeVar("Record")
 
@@ -24,7 +25,8 @@ def _checked_state(state: Any) -> State:
         raise ValueError('write a state as {"domain": {"slot": value}}')
     if dotted := [domain for domain in state if "." in domain]:
         raise ValueError(f"the domain {dotted[0]!r} has a dot, which is kept for 'domain.slot'. Rename it")
-    values = {key: value for key, value in flatten(state).items() if value not in (None, "", {})}
+    given = {key: _tidied(value) for key, value in flatten(state).items()}
+    values = {key: value for key, value in given.items() if value not in (None, "", {})}
     for key, value in values.items():
         if not _is_scalar(value) and not _is_constraint(value):
             raise ValueError(
@@ -32,6 +34,12 @@ def _checked_state(state: Any) -> State:
                 "under any_of or none_of and single values under gt, gte, lt or lte"
             )
     return nest(values)
+
+
+def _tidied(value: Value) -> Value:
+    if not isinstance(value, str):
+        return value
+    return DONTCARE if normalise(value) == DONTCARE else value.replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _is_scalar(value: object) -> bool:
