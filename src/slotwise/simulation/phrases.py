@@ -1,0 +1,83 @@
+"""Templates with choices and fields, and the phrasebook of rules that they call."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from random import Random
+from typing import Any
+
+# A function is called only if its field is used. A template that uses a field which is None is passed over.
+Field = str | Callable[[], str] | None
+
+_CHOICE = re.compile(r"\(([^()]*)\)")
+_FIELD = re.compile(r"\{(\w+)\}")
+
+
+class Phrasebook:
+    """A loaded phrasebook, with the templates of `[say.time]` under `time.RULE`."""
+
+    def __init__(self, book: Mapping[str, Any]) -> None:
+        self.rules = {name: [(it, _FIELD.findall(it)) for it in templates] for name, templates in _rules(book["say"])}
+        self.words: Mapping[str, list[str]] = book.get("words", {})
+        self.patterns = {name: re.compile(pattern) for name, pattern in book.get("patterns", {}).items()}
+        self.rewrites = {
+            name: [(re.compile(old), new) for old, new in pairs] for name, pairs in book.get("rewrites", {}).items()
+        }
+        self.repairs = [(re.compile(old), new) for old, new in book.get("repairs", {}).items()]
+
+
+class Phraser:
+    """Draws wordings from a phrasebook, and notes in `used` which rules it called."""
+
+    def __init__(self, book: Phrasebook, rng: Random) -> None:
+        self.book, self.rng = book, rng
+        self.used: set[str] = set()
+
+    def chance(self, rate: float) -> bool:
+        return self.rng.random() < rate
+
+    def say(self, rule: str, /, **fields: Field) -> str:
+        self.used.add(rule)
+        absent = {name for name, field in fields.items() if field is None}
+        templates = [template for template, names in self.book.rules[rule] if absent.isdisjoint(names)]
+        return self.fill(self.rng.choice(templates), **fields)
+
+    def fill(self, template: str, /, **fields: Field) -> str:
+        """Choices are made before fields go in, so a cell's own brackets and braces stay as they are."""
+
+        def text_of(match: re.Match[str]) -> str:
+            field = fields.get(match[1])
+            if field is None:
+                return self.say(match[1], **fields)
+            return field if isinstance(field, str) else field()
+
+        return _FIELD.sub(text_of, self.choose(template))
+
+    def choose(self, template: str) -> str:
+        text, made = template, 1
+        while made:
+            text, made = _CHOICE.subn(lambda match: self.rng.choice(match[1].split("|")), text)
+        return self.rng.choice(text.split("|"))
+
+    def rewrite(self, name: str, text: str) -> str:
+        for pattern, replacement in self.book.rewrites[name]:
+            if pattern.search(text):
+                return pattern.sub(self.choose(replacement), text, count=1)
+        return text
+
+    def repair(self, text: str) -> str:
+        for pattern, replacement in self.book.repairs:
+            text = pattern.sub(replacement, text)
+        return text
+
+
+def literal(text: str) -> str:
+    """A template that says `text`, without the characters that templates reserve."""
+    return re.sub(r"[(){}|]", "", text)
+
+
+def _rules(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
+    for name, entry in table.items():
+        if isinstance(entry, dict):
+            yield from _rules(entry, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", entry

@@ -1,0 +1,117 @@
+"""The specs under `specs/`: made-up subjects, their columns, and how people speak of them."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from slotwise.dialogue import Comparison, SlotType
+from slotwise.tables.settings import Settings
+
+_FOLDER = Path(__file__).with_name("specs")
+
+
+class ColumnSpec(Settings):
+    """Every key is optional, and docs/simulation.md has an example of each. Wordings are templates."""
+
+    # The header
+    names: str = ""
+    headers: str = ""
+    about: str = ""
+    comparison: Comparison = "eq"
+
+    # The cells
+    type: SlotType | None = None
+    values: dict[str, str] = {}
+    """Each with its paraphrases."""
+    range: tuple[float, float, float] | None = None
+    numbers: tuple[float, ...] = ()
+    hours: tuple[int, int] | None = None
+    pattern: str = ""
+
+    # Wishes
+    before: str = ""
+    after: str = ""
+    says: str = ""
+    head: bool = False
+    idioms: dict[str, str] = {}
+    same: str = ""
+    feature: str = ""
+    opposite: str = ""
+    unit: str = ""
+    plain: bool = False
+    leans: Literal["gte", "lte"] | None = None
+    limit: str = ""
+    count: str = ""
+    less: str = ""
+    more: str = ""
+
+    # Orderings and requests
+    least: str = ""
+    most: str = ""
+    asks: str = ""
+
+    @field_validator("values", "idioms", mode="before")
+    @classmethod
+    def _split(cls, text: str) -> dict[str, str]:
+        return {value: wording for value, _, wording in (entry.partition(": ") for entry in text.split("; "))}
+
+    @property
+    def slot_type(self) -> SlotType:
+        if self.type:
+            return self.type
+        if self.values or self.pattern:
+            return "string"
+        return "number" if self.range or self.numbers else "time" if self.hours else "boolean"
+
+
+class Subject(Settings):
+    nouns: str
+    needs: str = ""
+    """Sentences that ask for a row without any of the nouns."""
+    tables: str = ""
+    rows: str = ""
+    named_by: str = ""
+    family: str = ""
+    """Subjects of one family may share a database."""
+    columns: dict[str, ColumnSpec] = {}
+    choices: tuple[tuple[str, ...], ...] = ()
+    """A table takes at most one column from each."""
+
+
+@cache
+def common() -> dict[str, Any]:
+    return _read(_FOLDER / "common.toml")
+
+
+@cache
+def common_columns() -> dict[str, ColumnSpec]:
+    return {name: _column(given) for name, given in common()["columns"].items()}
+
+
+@cache
+def all_subjects() -> dict[str, Subject]:
+    paths = sorted(path for path in _FOLDER.glob("*.toml") if path.stem != "common")
+    return {name: _subject(path.stem, **given) for path in paths for name, given in _read(path).items()}
+
+
+def _subject(family: str, common: str, columns: dict[str, Any], **given: str) -> Subject:
+    choices = [tuple(choice.split("/")) for choice in common.split()]
+    listed = [name for choice in choices for name in choice]
+    choices += [(name,) for name in columns if name not in listed]
+    own = {name: _column(column) for name, column in columns.items()}
+    shared = {name: common_columns()[name] for name in listed if name not in own}
+    return Subject(family=family, columns=shared | own, choices=tuple(choices), **given)
+
+
+def _column(given: dict[str, Any]) -> ColumnSpec:
+    base = dict(common()["columns"][given["like"]]) if "like" in given else {}
+    if "names" in given:
+        base.update(headers="", about="")
+    return ColumnSpec.model_validate({key: value for key, value in (base | given).items() if key != "like"})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8"))

@@ -1,0 +1,102 @@
+"""What the simulated user knows of a database: its tables, their columns, and words for both."""
+
+from dataclasses import dataclass
+from random import Random
+
+from slotwise.dialogue import Database, Domain, Row, Scalar, Slot
+from slotwise.policy.wording import is_stray
+from slotwise.simulation.made_up import MadeUpDatabase
+from slotwise.simulation.phrases import Phrasebook, Phraser, literal
+from slotwise.simulation.specs import ColumnSpec, Subject, common, common_columns
+from slotwise.tables import SqlDatabase, Unit
+
+_SAMPLE_ROWS = 500
+_YEARS = range(1800, 2101)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    key: str
+    place: int
+    """Among the schema's slots."""
+    slot: Slot
+    words: ColumnSpec
+    kind: str
+    """The slot's type, or "year"."""
+    values: list[Scalar]
+    """Those that the sampled rows hold, in order."""
+    shared: frozenset[str]
+    """In lower case, the values that the table's other columns hold."""
+    alone: bool
+    """No other searched column of the table is of this kind and has this unit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    name: str
+    words: Subject
+    rows: list[Row]
+    naming: Column | None
+    """The column that names rows, if a state can hold it."""
+    searched: list[Column]
+    requestable: list[Column]
+
+
+def read_topics(database: Database, book: Phrasebook) -> list[Topic]:
+    return [_topic(database, domain, Phraser(book, Random(0))) for domain in database.schema.domains]
+
+
+def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
+    rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
+    subject = Subject(nouns=literal(domain.spoken_name))
+    if isinstance(database, MadeUpDatabase):
+        subject = database.wordings[domain.name]
+    units = database.units if isinstance(database, SqlDatabase) else {}
+    places = {key: place for place, key in enumerate(database.schema.slots)}
+    cells = {slot.name: _cells(slot, rows) for slot in domain.slots}
+    words, measures = {}, {}
+    for slot in domain.slots:
+        unit = units.get(f"{domain.name}.{slot.name}", Unit())
+        words[slot.name] = subject.columns.get(slot.name) or _guess_words(slot, unit, phraser)
+        is_year = slot.type == "number" and not unit.name and all(cell in _YEARS for cell in cells[slot.name])
+        measures[slot.name] = ("year" if is_year else slot.type, words[slot.name].unit)
+    columns = []
+    for slot in domain.slots:
+        key, measure = f"{domain.name}.{slot.name}", measures[slot.name]
+        others = [other.name for other in domain.slots if other is not slot and other.informable]
+        shared = frozenset(str(cell).lower() for other in others for cell in cells[other])
+        alone = all(measures[other] != measure for other in others)
+        columns.append(Column(key, places[key], slot, words[slot.name], measure[0], cells[slot.name], shared, alone))
+    informable = [column for column in columns if column.slot.informable and column.values]
+    return Topic(
+        domain.name,
+        subject,
+        rows,
+        naming=next((column for column in informable if column.slot.names_row), None),
+        searched=[column for column in informable if not column.slot.names_row],
+        requestable=[column for column in columns if column.slot.requestable and not column.slot.names_row],
+    )
+
+
+def _cells(slot: Slot, rows: list[Row]) -> list[Scalar]:
+    return sorted({cell for row in rows if (cell := row[slot.name]) is not None and not is_stray(slot, cell)})
+
+
+def _guess_words(slot: Slot, unit: Unit, phraser: Phraser) -> ColumnSpec:
+    """Words from the schema alone. A column that bears a common column's chief name borrows its wording."""
+    name = literal(slot.spoken_name)
+    known = (it for it in common_columns().values() if (it.names.partition("|")[0], it.slot_type) == (name, slot.type))
+    words = next(known, ColumnSpec())
+    guessed = {"names": name}
+    if slot.type == "boolean" and not words.names:
+        name = phraser.rewrite("no_flag", name)
+        guessed = {"names": name, "before" if phraser.book.patterns["adjective"].search(name) else "feature": name}
+    elif unit.name:
+        money = next((it["money"] for it in common()["currencies"] if it["symbol"] == unit.name), "")
+        guessed["unit"] = money or f"{literal(unit.prefix)}{{n}}{literal(unit.suffix)}"
+    elif slot.type == "number" and phraser.book.patterns["counted"].search(name):
+        guessed |= {"unit": f"{{n}} {name}", "after": words.after or phraser.book.rules["number.counted"][0][0]}
+    elif slot.type == "number":
+        # The borrowed unit may not be this table's.
+        guessed["unit"] = ""
+    return words.model_copy(update=guessed)
