@@ -24,7 +24,7 @@ class Behaviour(Settings):
     dontcare: Rate = 0.14
     exclusion: Rate = 0.1
     alternatives: Rate = 0.1
-    bounds: Rate = 0.8
+    bounds: Rate = 0.86
     """Gives a limit for a number, time or date. Halved for a column of few values."""
     ranges: Rate = 0.18
     """Gives the limit a second end."""
@@ -42,11 +42,11 @@ class Behaviour(Settings):
     """Makes a change by withdrawing the wish."""
     request: Rate = 0.45
     another: Rate = 0.18
-    accept: Rate = 0.5
+    accept: Rate = 0.4
     undo: Rate = 0.04
     restart: Rate = 0.015
     switch: Rate = 0.15
-    """Turns to another table. Five times as likely once content with this one."""
+    """Turns to another table. Four times as likely once content with this one."""
     carry: Rate = 0.6
     """Refers to a value wanted of another table: "in the same area"."""
     courtesy: Rate = 0.14

@@ -12,11 +12,10 @@ from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects, common
 from slotwise.tables import ColumnSettings, SqlDatabase, Table, TableSettings
 
 _SEVERAL_TABLES = 0.25
+_VALUE_STYLES: tuple[Callable[[str], str], ...] = (str, str.lower, lambda text: text[0].upper() + text[1:])
 _HEADER_STYLES: tuple[Callable[[str], str], ...] = (
-    str,
-    str.lower,
+    *_VALUE_STYLES,
     str.title,
-    lambda name: name[0].upper() + name[1:],
     lambda name: name.lower().replace(" ", "_"),
     lambda name: name.lower().replace(" ", "_"),
     lambda name: name.lower().replace(" ", ""),
@@ -62,7 +61,7 @@ class _Draw(Phraser):
         self.currency = rng.choice(common()["currencies"])
         self.first_day = date(2024, 1, 1) + timedelta(rng.randrange(1800))
         self.style = rng.choice(_HEADER_STYLES)
-        self.spell = rng.choice([str, str, str.lower, lambda value: value[0].upper() + value[1:]])
+        self.spell = rng.choice(_VALUE_STYLES)
         self.described = rng.choice([0, 0, 0, 0.9])
         self.pools: dict[tuple[str, ...], list[Scalar]] = {}
 
@@ -128,7 +127,7 @@ class _Draw(Phraser):
             return [round(low + step * at, 2) for at in range(round((high - low) / step) + 1)]
         if column.type == "date":
             return [str(self.first_day + timedelta(days)) for days in range(self.rng.randint(7, 30))]
-        return ["yes", "no"]
+        return ["yes", "yes", "yes", "no", "no"]
 
     def _row(self, columns: Mapping[str, ColumnSpec], pools: Mapping[str, list[Scalar]]) -> dict[str, Scalar]:
         row: dict[str, Scalar] = {}

@@ -20,7 +20,7 @@ def mistype(text: str, rng: Random) -> str:
         return text
     word = rng.choice(words)
     at = rng.randrange(word.start() + 1, word.end() - 1)
-    letter, following = text[at : at + 2]
+    letter, following = text[at], text[at + 1]
     key = _KEYBOARD.find(letter)
     neighbour = rng.choice(_KEYBOARD[max(key - 1, 0) : key + 2].replace(letter, "").strip()) if key >= 0 else letter
     slips = [following, letter * 2 + following, following + letter, neighbour + following]

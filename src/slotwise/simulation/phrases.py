@@ -19,7 +19,7 @@ class Phrasebook:
         self.rules = {name: [(it, _FIELD.findall(it)) for it in templates] for name, templates in _rules(book["say"])}
         self.words: Mapping[str, list[str]] = book.get("words", {})
         self.patterns = {name: re.compile(pattern) for name, pattern in book.get("patterns", {}).items()}
-        self.rewrites = {
+        self.rewrites: Mapping[str, list[tuple[re.Pattern[str], str]]] = {
             name: [(re.compile(old), new) for old, new in pairs] for name, pairs in book.get("rewrites", {}).items()
         }
         self.repairs = [(re.compile(old), new) for old, new in book.get("repairs", {}).items()]

@@ -7,14 +7,15 @@ from slotwise.simulation.phrases import Phraser
 _SCALES = {"thousands": 1000, "hundreds": 100}
 
 
-def say_number(phraser: Phraser, number: float, *, in_words: bool, money: bool = False) -> str:
+def say_number(phraser: Phraser, number: float, *, in_words: bool, k: bool, money: bool) -> str:
+    """`k` allows "20k", and `money` gives a fraction two places."""
     whole = int(number)
     if whole != number:
         return f"{number:.2f}" if money and round(number, 2) == number else str(number)
     # Few people spell out more than two significant digits.
     if in_words and 0 <= whole < 10**6 and len(str(whole).rstrip("0")) <= 2:
         return _spell(phraser, whole)
-    if whole >= 1000 and whole % 500 == 0 and phraser.chance(0.6 if whole >= 10_000 else 0.2):
+    if k and whole >= 1000 and whole % 500 == 0 and phraser.chance(0.6 if whole >= 10_000 else 0.2):
         return phraser.say("numeral.k", n=f"{whole / 1000:.15g}")
     return f"{whole:,}" if phraser.chance(0.4) else str(whole)
 
@@ -36,14 +37,14 @@ def say_time(phraser: Phraser, time: str) -> str:
     )
 
 
-def say_date(phraser: Phraser, iso: str, today: date, *, relative: bool) -> str:
+def say_date(phraser: Phraser, iso: str, today: date, *, relative: bool, bound: bool) -> str:
     day, words = date.fromisoformat(iso), phraser.book.words
     ahead = (day - today).days
     rules = ["date.coming" if 0 <= ahead < 300 else "date.full"]
     if relative and f"date.in_{ahead}" in phraser.book.rules:
         rules = [f"date.in_{ahead}"]
     elif relative and 0 < ahead < 7:
-        rules = ["date.this_week"] * 4 + ["date.in_days"]
+        rules = ["date.this_week"] * 4 + ["date.in_days"] * (not bound)
     month = words["months"][day.month - 1]
     return phraser.say(
         phraser.rng.choice(rules),

@@ -35,13 +35,21 @@ class Speaker(Phraser):
         `tail` is one more phrase to follow the noun.
         """
         noun = self.choose(topic.words.nouns)
-        vague = bool(wishes) and not named and self.chance(0.4)
+        headed = any(map(_is_head, wishes))
+        vague = bool(wishes) and not (named or headed) and self.chance(0.4)
+
+        def one() -> str:
+            return f"a/an {self.noun_phrase(noun, wishes)} {tail}"
+
+        def many() -> str:
+            return f"{self.noun_phrase(self.say('any_noun') if vague else noun, wishes, plural=True)} {tail}"
+
         fields: dict[str, Field] = {
             "noun": noun,
-            "nouns": self.rewrite("plural", noun),
-            "one": lambda: self.something(wishes) if vague else f"a/an {self.noun_phrase(noun, wishes)} {tail}",
-            "many": lambda: f"{self.noun_phrase(self.say('any_noun') if vague else noun, wishes, plural=True)} {tail}",
-            "something": partial(self.something, wishes),
+            "nouns": partial(self.rewrite, "plural", noun),
+            "one": partial(self.something, wishes) if vague else one,
+            "many": many,
+            "something": one if headed else partial(self.something, wishes),
             "wishes": lambda: self._join([self.clause(topic, wish) for wish in wishes], "and"),
         }
         return fields | (self.forms(wishes[0]) if wishes else {})
@@ -53,7 +61,7 @@ class Speaker(Phraser):
         return {
             "slot": partial(self.name, column),
             "v": None if nameless else partial(self.value, wish),
-            "plain": partial(self.value, wish) if self._speaks_for_itself(wish) else None,
+            "plain": partial(self._in_general, wish) if self._speaks_for_itself(wish) else None,
             "bare": partial(self.bare, wish),
             "after": partial(self.after, wish),
             "verb": partial(self.verb, wish),
@@ -70,20 +78,21 @@ class Speaker(Phraser):
 
     def noun_phrase(self, noun: str, wishes: Sequence[Wish], *, plural: bool = False) -> str:
         """Without its article: "cheap hotel in the north"."""
-        adjectives, phrases, headed = [], [], False
+        adjectives: list[str] = []
+        phrases, headed = [], False
         for wish in wishes:
             single = wish.relation == "is" and len(wish.edits) == 1
-            if wish.column.words.head and wish.relation == "is" and not (headed or plural) and self.chance(0.85):
+            if _is_head(wish) and not headed:
                 noun, headed = self.value(wish), True
             elif (single or not adjectives) and self.chance(0.75) and (adjective := self.before(wish)):
                 adjectives.append(adjective)
             else:
                 phrases.append(self.after(wish, idiomatic=True))
-        noun = self.rewrite("plural", noun) if plural else noun
+        noun = self._plural(noun) if plural else noun
         return " ".join([*adjectives, noun, self._phrases(phrases, plural=plural)]).strip()
 
     def something(self, wishes: Sequence[Wish]) -> str:
-        if len(wishes) == 1 and not wishes[0].column.words.head and (adjective := self.before(wishes[0])):
+        if len(wishes) == 1 and (adjective := self.before(wishes[0])):
             return self.say("something_like", adjective=adjective)
         return f"{self.say('anything')} {self._phrases([self.after(wish, idiomatic=True) for wish in wishes])}"
 
@@ -91,8 +100,9 @@ class Speaker(Phraser):
         words = [self.bare(wish) for wish in wishes]
         if noun:
             words.insert(self.rng.choice([0, len(words)]), noun)
-        # Without commas, "no" and "not" would seem to cover the next word too.
-        return ", ".join(words) if any(map(_is_negative, wishes)) else self._join(words, "keywords")
+        # Without commas, a denial or a bound would seem to cover its neighbour too.
+        tangled = any(map(_is_negative, wishes)) or sum(wish.relation != "is" for wish in wishes) > 1
+        return ", ".join(words) if tangled else self._join(words, "keywords")
 
     def clause(self, topic: Topic, wish: Wish) -> str:
         column, words = wish.column, wish.column.words
@@ -106,7 +116,9 @@ class Speaker(Phraser):
                 return self.fill(words.limit, v=self.value(_positive(wish)))
             if words.count and wish.relation == "is":
                 return self.fill(words.count, v=self._amount(wish, wish.values[0]))
-        if words.says and self.chance(0.4):
+        if _is_head(wish) and self.chance(0.8):
+            return self.say("head", v=self.value(wish))
+        if words.says and not _is_invented(wish) and self.chance(0.4):
             return self.fill(words.says, v=lambda: self.value(wish, preposition=True))
         says = self.chance(0.25) and (words.feature or column.kind != "boolean")
         return self.say(f"{column.kind}.says" if says else "wish", **self.about(topic, [wish]))
@@ -118,12 +130,12 @@ class Speaker(Phraser):
         column, words = wish.column, wish.column.words
         if column.kind == "boolean":
             return self.choose(words.opposite if _is_negative(wish) else words.before) or None
-        if wish.relation != "is":
+        if wish.relation != "is" or _is_invented(wish):
             return None
         if column.kind != "string":
             return self.fill(words.before, v=self.value(wish, unit=False)) if words.before else None
         template = words.before or ("" if words.after else "{v}")
-        if not template or (template == "{v}" and not self._speaks_for_itself(wish, unknown=bool(words.before))):
+        if not template or (template == "{v}" and not self._speaks_for_itself(wish)):
             return None
         return self.fill(template, v=self.value(wish))
 
@@ -134,7 +146,7 @@ class Speaker(Phraser):
             if words.opposite and self.chance(0.6):
                 return self.say("being", adjective=self.choose(words.opposite))
             return self.rewrite("negation", self.verb(_positive(wish)))
-        idiom = words.idioms.get(self._spec_value(column, wish.values[0]))
+        idiom = words.idioms.get(_spelling(column, wish.values[0]))
         if idiomatic and idiom and len(wish.edits) == 1 and self.chance(self.behaviour.paraphrase):
             return self.choose(idiom)
         if column.kind == "boolean":
@@ -144,7 +156,7 @@ class Speaker(Phraser):
                 return self.say("boolean.after", v=self.value(wish))
         elif wish.relation != "is" and self.chance(0.3) and (phrase := self._bound_alone(wish)):
             return phrase
-        elif words.after and self.chance(_OWN_WORDS):
+        elif words.after and not _is_invented(wish) and self.chance(_OWN_WORDS):
             return self.fill(words.after, v=self.value(wish, preposition=True))
         if words.before and not words.after and self.chance(0.7) and (adjective := self.before(wish)):
             return self.say("being", adjective=adjective)
@@ -176,8 +188,9 @@ class Speaker(Phraser):
 
     def short(self, wish: Wish, *, unit: bool = True) -> str:
         """The value alone, or its denial."""
-        text = self.value(wish, unit=unit, preposition=self.chance(0.3))
-        return self.say("string.exclude", v=text) if wish.relation == "not" else text
+        if wish.relation == "not":
+            return self.say("string.exclude", v=self._in_general(wish))
+        return self.value(wish, unit=unit, preposition=self.chance(0.3))
 
     def value(self, wish: Wish, *, unit: bool = True, preposition: bool = False) -> str:
         """The values with their bounds: "red or blue", "under 5 kg"."""
@@ -189,7 +202,8 @@ class Speaker(Phraser):
             joint = "nor" if wish.relation == "not" or not wish.marked else "or"
             return self.say(joint, a=", ".join(first), b=last) if first else last
         measure = (self.choose(column.words.unit) if unit else "") or _NUMBER
-        amount = partial(self._amount, wish, in_words=self.chance(self.behaviour.number_words))
+        in_words = self.chance(self.behaviour.number_words)
+        amount = partial(self._amount, wish, in_words=in_words)
         if len(wish.edits) == 1:
             if wish.relation == "is":
                 text = amount(wish.values[0], measure)
@@ -203,13 +217,22 @@ class Speaker(Phraser):
         if wish.relation == "is":
             return self.say("nor", a=low, b=high)
         if [edit.relation for edit in wish.edits] == ["gte", "lte"]:
-            return self.say(f"{kind}.between", a=low, b=high)
+            return self.say(f"{kind}.between", a=low, b=high, digits=None if in_words else low)
         return self.say("both", a=self._bound(column, wish.edits[0], low), b=self._bound(column, wish.edits[1], high))
+
+    def _in_general(self, wish: Wish) -> str:
+        """The value as a class of rows, which for a noun is often its plural: "no hostels"."""
+        plural = wish.column.words.head and len(wish.edits) == 1 and self.chance(0.6)
+        return self._plural(self.value(wish)) if plural else self.value(wish)
+
+    def _plural(self, noun: str) -> str:
+        return self.rewrite("plural", noun.removesuffix(CLOSE)) + CLOSE * noun.endswith(CLOSE)
 
     def _named(self, wish: Wish) -> dict[str, Field]:
         """The fields of a phrase that names the column, and so can do without its unit."""
         name = self.name(wish.column)
-        return {"slot": name, "v": self.value(wish, unit=name not in wish.column.words.unit and self.chance(0.6))}
+        value = self.value(wish, unit=name not in wish.column.words.unit and self.chance(0.6))
+        return {"slot": name, "singular": None if self.book.patterns["counted"].search(name) else name, "v": value}
 
     def _bound(self, column: Column, edit: Edit, amount: str) -> str:
         relation = edit.relation
@@ -230,13 +253,12 @@ class Speaker(Phraser):
             return self.value(wish, unit=False)
         return self.value(wish) if self._speaks_for_itself(wish) else None
 
-    def _speaks_for_itself(self, wish: Wish, *, unknown: bool = False) -> bool:
-        """Whether the value alone shows its column. A value that the table lacks does so only if `unknown`."""
+    def _speaks_for_itself(self, wish: Wish) -> bool:
+        """Whether the value alone shows its column."""
         column = wish.column
         if column.kind == "string":
             texts = [str(value).lower() for value in wish.values]
-            listed = unknown or all(value in column.values for value in wish.values)
-            return listed and column.shared.isdisjoint(texts) and min(map(len, texts)) > 1
+            return not _is_invented(wish) and column.shared.isdisjoint(texts) and min(map(len, texts)) > 1
         return column.alone and column.kind != "boolean" and (column.kind != "number" or bool(column.words.unit))
 
     def unrivalled(self, column: Column) -> bool:
@@ -248,32 +270,28 @@ class Speaker(Phraser):
         if kind == "time":
             text = say_time(self, str(value))
         elif kind == "date":
-            text = say_date(self, str(value), self.today, relative=self.chance(self.behaviour.relative_dates))
+            relative = self.chance(self.behaviour.relative_dates)
+            text = say_date(self, str(value), self.today, relative=relative, bound=wish.relation != "is")
         elif kind == "year":
             text = str(value)
         else:
             in_words = self.chance(self.behaviour.number_words) if in_words is None else in_words
             apart = measure.partition(" ")[0] == _NUMBER
-            text = say_number(self, float(value), in_words=in_words and apart, money=wish.column.words.plain)
+            short = apart or measure.partition(" ")[0].endswith(_NUMBER)
+            text = say_number(self, float(value), in_words=in_words and apart, k=short, money=wish.column.words.plain)
             measure = self.rewrite("singular", measure) if value == 1 else measure
         return measure.replace(_NUMBER, mark(text, wish.column.place) if wish.marked else text)
 
     def _text(self, wish: Wish, value: str) -> str:
-        column, text = wish.column, value
+        column, spelling = wish.column, _spelling(wish.column, value)
+        # People mostly write "Italian" and "red", whatever the table's own case.
+        text = spelling if self.chance(0.7) else value
         if value in column.values:
-            paraphrases = column.words.values.get(spelling := self._spec_value(column, value))
-            if paraphrases and self.chance(self.behaviour.paraphrase):
+            if (paraphrases := column.words.values.get(spelling)) and self.chance(self.behaviour.paraphrase):
                 text = self.choose(paraphrases)
             elif self.chance(self.behaviour.typos):
-                text = mistype(value, self.rng)
-            elif self.chance(0.7):
-                # People write "Italian" and "red", whatever the table's own case.
-                text = spelling
+                text = mistype(text, self.rng)
         return mark(text, column.place) if wish.marked else text
-
-    @staticmethod
-    def _spec_value(column: Column, value: Scalar) -> str:
-        return next((it for it in column.words.values if it.lower() == str(value).lower()), str(value))
 
     def _phrases(self, phrases: list[str], *, plural: bool = False) -> str:
         """Clauses that start with "that" go last, where they read best."""
@@ -284,9 +302,29 @@ class Speaker(Phraser):
         def joined(left: str, right: str) -> str:
             # Two values side by side could read as one: "under twenty four stars".
             touching = left.endswith(CLOSE) and re.match(OPEN, right) and self.book.patterns["numeral"].search(left)
-            return left + (", " if touching else self.say(rule)) + right
+            joint = self.say(rule)
+            unclear = joint.isspace() and (touching or self.book.patterns["two_way_bound"].match(right))
+            return left + (", " if unclear else joint) + right
 
         return reduce(joined, parts) if parts else ""
+
+
+def _spelling(column: Column, value: Scalar) -> str:
+    """The value as the column's spec writes it."""
+    return next((it for it in column.words.values if it.lower() == str(value).lower()), str(value))
+
+
+def _is_invented(wish: Wish) -> bool:
+    """Whether the value is a word that means nothing, so that only the column's name can place it."""
+    column, value = wish.column, wish.values[0]
+    return (
+        column.kind == "string" and value not in column.values and _spelling(column, value) not in column.words.values
+    )
+
+
+def _is_head(wish: Wish) -> bool:
+    """Whether the value can stand in for the table's noun: "a hostel"."""
+    return wish.column.words.head and wish.relation == "is" and not _is_invented(wish)
 
 
 def _is_negative(wish: Wish) -> bool:

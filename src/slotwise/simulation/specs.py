@@ -5,15 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import field_validator
+from pydantic import BaseModel, field_validator
 
 from slotwise.dialogue import Comparison, SlotType
-from slotwise.tables.settings import Settings
 
 _FOLDER = Path(__file__).with_name("specs")
 
 
-class ColumnSpec(Settings):
+class ColumnSpec(BaseModel, extra="forbid", frozen=True):
     """Every key is optional, and docs/simulation.md has an example of each. Wordings are templates."""
 
     # The header
@@ -67,7 +66,7 @@ class ColumnSpec(Settings):
         return "number" if self.range or self.numbers else "time" if self.hours else "boolean"
 
 
-class Subject(Settings):
+class Subject(BaseModel, extra="forbid", frozen=True):
     nouns: str
     needs: str = ""
     """Sentences that ask for a row without any of the nouns."""

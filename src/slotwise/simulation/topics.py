@@ -87,7 +87,7 @@ def _guess_words(slot: Slot, unit: Unit, phraser: Phraser) -> ColumnSpec:
     name = literal(slot.spoken_name)
     known = (it for it in common_columns().values() if (it.names.partition("|")[0], it.slot_type) == (name, slot.type))
     words = next(known, ColumnSpec())
-    guessed = {"names": name}
+    guessed: dict[str, object] = {"names": name}
     if slot.type == "boolean" and not words.names:
         name = phraser.rewrite("no_flag", name)
         guessed = {"names": name, "before" if phraser.book.patterns["adjective"].search(name) else "feature": name}

@@ -80,7 +80,7 @@ def bound_for(
     else:
         step = _step(column, rng)
         nearest = math.floor(round(sign * at / step, 6)) + 1 if strict else math.ceil(round(sign * at / step, 6))
-        limit = round(sign * (nearest + rng.choice([0, 0, 1, 2])) * step, 6)
+        limit = round(sign * (nearest + rng.choice([0, 0, 0, 1, 1, 2])) * step, 6)
     if limit is None or limit <= 0 < at or (column.kind == "time" and not 0 <= limit < _DAY):
         return Edit(side[1], cell)
     return Edit(side[not strict], _value(column, limit))

@@ -1,0 +1,54 @@
+"""A database that asks SQL about each wish only once. The policy makes several queries a turn, mostly alike."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from slotwise.dialogue import Database, Order, Row, Scalar, Value
+from slotwise.tables import SqlDatabase
+
+_MOST_ROWS = 1000
+
+
+def cached(database: Database) -> Database:
+    """Large tables are left to SQL, which searches them faster than Python does."""
+    small = all(database.count(domain.name, {}) <= _MOST_ROWS for domain in database.schema.domains)
+    return _Cached(database) if small and isinstance(database, SqlDatabase) else database
+
+
+class _Cached(SqlDatabase):
+    """Stores no tables of its own. It is an `SqlDatabase` so that the policy finds the columns' units."""
+
+    def __init__(self, database: SqlDatabase) -> None:
+        self.schema, self.units, self._source = database.schema, database.units, database
+        self._listings: dict[tuple[str, Order | None], list[tuple[int, Row]]] = {}
+        self._matches: dict[tuple[str, str, str], set[int]] = {}
+        self._tallies: dict[tuple[str, str], dict[Scalar, int]] = {}
+        self._numbers: dict[tuple[Scalar | None, ...], int] = {}
+
+    def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
+        return len(self.rows(domain, wanted, limit=_MOST_ROWS))
+
+    def rows(
+        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
+    ) -> list[Row]:
+        if (domain, order) not in self._listings:
+            self._listings[domain, order] = self._fetch(domain, {}, order)
+        found = self._listings[domain, order]
+        for slot, value in wanted.items():
+            if (key := (domain, slot, repr(value))) not in self._matches:
+                self._matches[key] = {number for number, _ in self._fetch(domain, {slot: value}, None)}
+            matching = self._matches[key]
+            found = [entry for entry in found if entry[0] in matching]
+        return [row for _, row in found[offset : offset + limit]]
+
+    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
+        if (domain, slot) not in self._tallies:
+            self._tallies[domain, slot] = self._source.tally(domain, {}, slot)
+        cells = (row[slot] for row in self.rows(domain, wanted, limit=_MOST_ROWS))
+        counted = self._tallies[domain, slot]
+        return dict(Counter(cell for cell in cells if cell is not None and cell in counted).most_common())
+
+    def _fetch(self, domain: str, wanted: Mapping[str, Value], order: Order | None) -> list[tuple[int, Row]]:
+        """Rows with their numbers. Equal rows share one, as they match the same wishes."""
+        rows = self._source.rows(domain, wanted, order=order, limit=_MOST_ROWS)
+        return [(self._numbers.setdefault(tuple(row.values()), len(self._numbers)), row) for row in rows]
