@@ -15,7 +15,7 @@ from slotwise.errors import SlotwiseError
 
 def decode(raw: bytes) -> str:
     """Text from bytes in whatever encoding they were saved."""
-    return raw.decode(chardet.detect(raw)["encoding"] or "utf-8").removeprefix("\ufeff")
+    return raw.decode(chardet.detect(raw, max_bytes=max(len(raw), 1))["encoding"] or "utf-8").removeprefix("\ufeff")
 
 
 def read_text(path: Path) -> str:

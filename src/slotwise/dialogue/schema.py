@@ -23,6 +23,8 @@ class Slot:
     values: tuple[Scalar, ...] = ()
     """The values known in advance. Unless the slot is closed, a user may give others."""
     closed: bool = False
+    range: tuple[float, float] | None = None
+    """The least and the greatest number known in advance."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Other wordings, each mapped to one of `values`."""
     informable: bool = True

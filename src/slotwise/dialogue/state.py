@@ -94,7 +94,7 @@ def edits_between(old: Value | None, new: Value, comparison: Comparison = "eq") 
     removed = [Edit("not", edit.value) for edit in before if edit.relation == "also" and edit not in after]
     afresh = [Edit("is", edit.value) if edit.relation == "also" else edit for edit in after]
     extends = any(edit in before for edit in after)
-    for edits in (added, added + removed, afresh) if extends else (afresh,):
+    for edits in (added, added + removed, afresh) if extends else (afresh, after):
         if edits and set(_statements(as_constraint(revise(old, edits, comparison), comparison))) == set(after):
             return edits
     return None

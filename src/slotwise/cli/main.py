@@ -1,0 +1,31 @@
+"""The `slotwise` command. Commands import what they need when they run, so that each starts quickly."""
+
+import sys
+
+import typer
+
+from slotwise.cli import chat, data, evaluate, score, simulate, track, train
+from slotwise.errors import SlotwiseError
+
+app = typer.Typer(
+    help="Track what a user wants, query a table, reply.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(chat.chat)
+app.command()(track.track)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(score.score)
+app.command()(simulate.simulate)
+app.add_typer(data.app, name="data")
+
+
+def main() -> None:
+    try:
+        app()
+    except SlotwiseError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,0 +1,59 @@
+"""`slotwise train`"""
+
+import time
+from datetime import timedelta
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from slotwise.errors import needs_extra
+
+if TYPE_CHECKING:
+    from slotwise.training.loop import Update
+
+SECONDS_BETWEEN_LINES = 15
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(help="A packaged recipe's name, or a TOML file.")],
+    out: Annotated[Path, typer.Option(help="The folder for the model. It must not exist yet.")],
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: training.epochs=2")
+    ] = None,
+) -> None:
+    """Train a model. Run the same command again to resume a run that was stopped."""
+    from slotwise.training.recipe import load_recipe
+
+    loaded = load_recipe(recipe, overrides or ())
+    with needs_extra("train"):
+        from slotwise.training import hardware, run
+
+    hardware.keep_freed_memory()
+    typer.echo(f"Preparing {loaded.name}: reading the corpora and loading the model.", err=True)
+    record = run.train(loaded, out, _ProgressLines())
+    if record["steps"] < record["planned_steps"]:
+        typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
+    step = record["chosen_step"]
+    typer.echo(f"Saved {out}: step {step}, with dev {loaded.training.choose_by} {record['dev_scores'][step]}.")
+
+
+class _ProgressLines:
+    """Lines, not a bar, since long runs are read from their logs."""
+
+    def __init__(self) -> None:
+        self._losses: list[float] = []
+        self._due = 0.0
+
+    def __call__(self, update: "Update") -> None:
+        self._losses.append(update.loss)
+        if update.dev_score is None and time.monotonic() < self._due:
+            return
+        dev = "" if update.dev_score is None else f"  dev {update.dev_score:.2f}"
+        typer.echo(
+            f"epoch {update.epoch}  step {update.step}/{update.steps}  loss {fmean(self._losses):.3f}  "
+            f"{timedelta(seconds=round(update.seconds_left))} left{dev}",
+            err=True,
+        )
+        self._losses, self._due = [], time.monotonic() + SECONDS_BETWEEN_LINES

@@ -1,0 +1,47 @@
+"""What a system offers to the one training loop."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from slotwise.dialogue import Dialogue, Schema, Tracker
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+
+class Material(NamedTuple):
+    """Labelled dialogues over one schema, whose states use that schema's own spellings."""
+
+    schema: Schema
+    dialogues: Sequence[Dialogue]
+
+
+class Learner(Protocol):
+    @property
+    def network(self) -> "nn.Module": ...
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        """The size of each training example. Batches hold examples of like size."""
+        ...
+
+    def pretrained_parameters(self) -> list["nn.Parameter"]:
+        """Those that learn at the gentler rate."""
+        ...
+
+    def loss(self, network: "nn.Module", examples: Sequence[tuple[int, Random]]) -> "Tensor":
+        """The loss summed over the numbered examples, each with its own source of chance.
+
+        `network` is this learner's, perhaps wrapped for several processes.
+        """
+        ...
+
+    def tracker(self) -> Tracker:
+        """A tracker that runs the network as it now stands."""
+        ...
+
+    def save(self, folder: Path) -> None:
+        """Write the vocabulary and the weights."""
+        ...

@@ -1,0 +1,40 @@
+"""The ranker's settings."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+
+Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+class RankerConfig(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A Transformers encoder, by hub id or folder."""
+    frozen_layers: NonNegativeInt = 1
+    """The embeddings and this many layers are not trained. They encode slot descriptions, which are then cached."""
+    width: PositiveInt = 192
+    layers: PositiveInt = 2
+    heads: PositiveInt = 4
+    window: PositiveInt = 64
+    """Older utterances are added until the text has this many tokens."""
+
+    dropout: Rate = 0.1
+    value_dropout: Rate = 0.05
+    """How often a value's words are masked, so that it must be recognised by its context."""
+    unlisted_rate: Rate = 0.1
+    """How often an open slot's value is withheld from the candidates, so that it must be pointed at."""
+    corruption_rate: Rate = 0.15
+    """How often the previous state has a mistake that the text lets the model mend."""
+    description_dropout: Rate = 0.0
+    """How often the slots have names but no descriptions, like the columns of a bare table."""
+
+    save_full_precision: bool = True
+    """Save float weights beside the int8 ones. Further training starts from them if they are there."""
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        return self

@@ -1,0 +1,291 @@
+"""From a turn's text, state and candidates to the arrays that the network takes.
+
+Shapes: T tokens, S slots, C candidates, V distinct values, H the encoder's width.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
+from slotwise.systems.ranker import memory
+from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
+from slotwise.systems.ranker.catalogue import Catalogue, Origin, plain
+from slotwise.systems.ranker.text import PLACES, TextReader, Utterance, Window, newest_first, place
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+
+VALUE_TOKENS = 6
+NOTHING = -1  # Pads every integer array.
+
+# The network's arguments, each with the number of its leading axes that vary, the batch's included.
+INPUTS = {
+    "tokens": 2,  # [T]
+    "places": 2,  # [T]
+    "phrases": 2,  # [S, 3, H] the slot's name, its description and its domain's name
+    "slot_facts": 2,  # [S, len(SLOT_FACTS)]
+    "slot_links": 2,  # [S, 2] its domain, and the row of its current value
+    "hints": 3,  # [S, T, 2] whether the token is part of one of the slot's candidates, or of its name
+    "values": 2,  # [V, VALUE_TOKENS]
+    "candidate_facts": 2,  # [C, len(CANDIDATE_FACTS)]
+    "candidate_links": 2,  # [C, 5] its slot, value row, first token, last token and source slot
+}
+
+# Small facts, each with its number of cases. A fact's case picks one row of an embedding table.
+SLOT_FACTS = {
+    "type": len(get_args(SlotType)),
+    "role": 4,  # Only asked about, open, closed, or the name of a row.
+    "comparison": 3,
+    "held": 4,  # Unset, don't care, one value, or a constraint.
+    "age": 5,  # Unset, or turns since it changed.
+    "domain_change": 3,  # Its domain is empty, has values, or has the newest.
+    "domain_named": PLACES + 1,  # Where its domain's name was last said.
+    "domain_named_last": 2,
+    "named_by_user": 3,  # Not at all, by one word, or in full.
+    "named_by_system": 3,
+    "value_from_user": 2,
+    "value_from_system": 2,
+}
+CANDIDATE_FACTS = {
+    "origin": len(get_args(Origin)),
+    "place": PLACES + 1,
+    "position": 3,  # Outside the window, within it, or within a longer value there.
+    "held": 3,  # By no slot, by another, or by this one.
+    "fit": 5,  # Nothing is known, one of the slot's values, within their range, near it, or foreign.
+}
+_SLOT_OFFSETS = np.array([0, *accumulate(SLOT_FACTS.values())][:-1])
+_CANDIDATE_OFFSETS = np.array([0, *accumulate(CANDIDATE_FACTS.values())][:-1])
+_SLOT_COLUMNS = {name: column for column, name in enumerate(SLOT_FACTS)}
+_ORIGINS = {origin: number for number, origin in enumerate(get_args(Origin))}
+
+
+class Layout:
+    """The part of the arrays that is the same in every turn of a schema."""
+
+    def __init__(self, catalogue: Catalogue, describe: Callable[[str], Array]) -> None:
+        self.catalogue = catalogue
+        domains = [catalogue.schema.domains[number].spoken_name for number in catalogue.domain_of]
+        self.phrases = np.array(
+            [
+                [describe(slot.spoken_name), describe(slot.description or slot.spoken_name), describe(domain)]
+                for slot, domain in zip(catalogue.slots, domains, strict=True)
+            ]
+        )
+        self.domain_of = np.array(catalogue.domain_of)
+        self.slot_facts = np.zeros((len(catalogue.slots), len(SLOT_FACTS)), np.int64)
+        self.slot_facts[:, :3] = [_standing_facts(slot) for slot in catalogue.slots]
+        self.listed = [Candidate(slot, value, "listed") for slot, value in catalogue.listed]
+        self.value_rows = {"": 0}
+        self.listed_rows = _candidate_rows(catalogue, self.listed, self.value_rows, {})
+        self.listed_by_value: dict[str, list[int]] = {}
+        for number, candidate in enumerate(self.listed):
+            self.listed_by_value.setdefault(plain(candidate.value), []).append(number)
+
+
+@dataclass
+class Reading:
+    """One turn as the ranker sees it."""
+
+    layout: Layout
+    utterances: list[Utterance]
+    window: Window
+    values: dict[int, Value]
+    """The previous state, by slot number."""
+    ages: dict[int, int]
+    """For those slots, the turns since each changed."""
+    candidates: list[Candidate]
+    """The layout's listed ones come first."""
+
+
+class Featuriser:
+    def __init__(self, text: TextReader, describe: Callable[[list[int]], Array], cache_size: int | None) -> None:
+        """`describe` encodes a phrase's tokens. With no `cache_size`, all is kept, as training revisits every text."""
+        self.text = text
+        self._describe = lru_cache(cache_size)(lambda phrase: describe(text.phrase(phrase)))
+        self._value_tokens = lru_cache(cache_size)(self._padded_tokens)
+        self._cache_size = cache_size
+        self._layout = lru_cache(cache_size and 32)(self._lay_out)
+
+    def read(self, context: Context) -> Reading:
+        schema, turns, previous = context
+        layout = self._layout(_SchemaKey(schema))
+        catalogue = layout.catalogue
+        utterances = newest_first(turns, min(memory.first_turn(previous), len(turns) - 1))
+        window = self.text.window(utterances)
+        changed = memory.changed_at(previous)
+        held = {key: value for key, value in flatten(previous.state).items() if key in catalogue.numbers}
+        values = {catalogue.numbers[key]: value for key, value in held.items()}
+        ages = {catalogue.numbers[key]: max(1, len(turns) - 1 - changed.get(key, 0)) for key in held}
+        candidates = [*layout.listed, *mentioned(catalogue, utterances, window), *copied(catalogue, values)]
+        return Reading(layout, utterances, window, values, ages, candidates)
+
+    def arrays(self, reading: Reading) -> Arrays:
+        layout, window = reading.layout, reading.window
+        value_rows = dict(layout.value_rows)
+        slot_links = np.stack([layout.domain_of, np.zeros_like(layout.domain_of)], axis=1)
+        holders: dict[str, set[int]] = {}
+        for slot, value in reading.values.items():
+            items = _items(value)
+            slot_links[slot, 1] = value_rows.setdefault(" ".join(map(_wording, items)), len(value_rows))
+            for item in items:
+                holders.setdefault(plain(item), set()).add(slot)
+
+        found = _candidate_rows(layout.catalogue, reading.candidates[len(layout.listed) :], value_rows, holders)
+        # A last row that belongs to no slot keeps the axis from being empty.
+        rows = np.concatenate([layout.listed_rows, found, np.full((1, found.shape[1]), NOTHING)])
+        facts, links = rows[:, : len(CANDIDATE_FACTS)], rows[:, len(CANDIDATE_FACTS) :]
+        for wording, slots in holders.items():
+            for number in layout.listed_by_value.get(wording, ()):
+                facts[number, 3] = 2 if layout.listed[number].slot in slots else 1
+
+        slot_facts, hints = _slot_facts(reading)
+        return {
+            "tokens": np.array(window.ids, np.int64),
+            "places": np.array(window.places, np.int64),
+            "phrases": layout.phrases,
+            "slot_facts": slot_facts + _SLOT_OFFSETS,
+            "slot_links": slot_links,
+            "hints": hints,
+            "values": np.array([self._value_tokens(wording) for wording in value_rows], np.int64),
+            "candidate_facts": facts + _CANDIDATE_OFFSETS,
+            "candidate_links": links,
+        }
+
+    def _lay_out(self, key: "_SchemaKey") -> Layout:
+        return Layout(Catalogue(key.schema, self._cache_size), self._describe)
+
+    def _padded_tokens(self, wording: str) -> list[int]:
+        return (self.text.tokens(wording).ids + [NOTHING] * VALUE_TOKENS)[:VALUE_TOKENS]
+
+
+@dataclass(frozen=True)
+class _SchemaKey:
+    schema: Schema
+
+    def __hash__(self) -> int:
+        return hash(self.schema.fingerprint)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SchemaKey) and self.schema.fingerprint == other.schema.fingerprint
+
+
+def stack(batch: Sequence[Arrays]) -> Arrays:
+    """One batch. Sizes are padded to multiples of 8, so that the matrix kernels are reused."""
+    stacked = {}
+    for name, first in batch[0].items():
+        shape = (
+            np.max([arrays[name].shape for arrays in batch], axis=0).astype(int) if first.ndim else np.array([], int)
+        )
+        free = INPUTS.get(name, 2) - 1
+        shape[:free] = -(-shape[:free] // 8) * 8
+        stacked[name] = np.full((len(batch), *shape), NOTHING if first.dtype.kind == "i" else 0, first.dtype)
+        for number, arrays in enumerate(batch):
+            stacked[name][(number, *map(slice, arrays[name].shape))] = arrays[name]
+    return stacked
+
+
+def phrase_arrays(tokens: list[int], encoder_width: int) -> Arrays:
+    """The least input with which the network encodes a phrase."""
+    return {
+        "tokens": np.array(tokens, np.int64),
+        "places": np.zeros(len(tokens), np.int64),
+        "phrases": np.zeros((1, 3, encoder_width), np.float32),
+        "slot_facts": np.zeros((1, len(SLOT_FACTS)), np.int64),
+        "slot_links": np.zeros((1, 2), np.int64),
+        "hints": np.zeros((1, len(tokens), 2), np.float32),
+        "values": np.zeros((1, VALUE_TOKENS), np.int64),
+        "candidate_facts": np.zeros((1, len(CANDIDATE_FACTS)), np.int64),
+        "candidate_links": np.zeros((1, 5), np.int64),
+    }
+
+
+def _standing_facts(slot: Slot) -> list[int]:
+    role = 0 if not slot.informable else 3 if slot.names_row else 2 if slot.closed else 1
+    return [get_args(SlotType).index(slot.type), role, {"eq": 0, "gt": 1, "gte": 1, "lt": 2, "lte": 2}[slot.comparison]]
+
+
+def _slot_facts(reading: Reading) -> tuple[Array, Array]:
+    """The slots' facts [S, len(SLOT_FACTS)] and their hints [S, T, 2]."""
+    layout, window = reading.layout, reading.window
+    catalogue, column = layout.catalogue, _SLOT_COLUMNS
+    facts = layout.slot_facts.copy()
+    hints = np.zeros((len(facts), len(window.ids), 2), np.float32)
+
+    change = [0] * len(catalogue.schema.domains)
+    newest = min(reading.ages.values(), default=0)
+    for slot, value in reading.values.items():
+        facts[slot, column["held"]] = 3 if isinstance(value, dict) else 1 if value == DONTCARE else 2
+        facts[slot, column["age"]] = min(reading.ages[slot], 4)
+        domain = catalogue.domain_of[slot]
+        change[domain] = max(change[domain], 2 if reading.ages[slot] == newest else 1)
+
+    named_at: dict[int, int] = {}
+    for distance, utterance in enumerate(reading.utterances):
+        for (kind, number, _), origin, start, end, _ in catalogue.mentions(utterance.text, utterance.now):
+            if kind == "domain":
+                named_at.setdefault(number, distance)
+            elif tokens := window.locate(distance, start, end):
+                hints[number, tokens[0] : tokens[1] + 1, int(kind != "value")] = 1
+                if distance < 2 and kind == "value":
+                    facts[number, column["value_from_user"] + distance] = 1
+                elif distance < 2:
+                    named = column["named_by_user"] + distance
+                    facts[number, named] = max(facts[number, named], 2 if kind == "slot" and origin != "partial" else 1)
+
+    latest = min(named_at.values(), default=0)
+    by_domain = [
+        (change[domain], place(named_at[domain]) if domain in named_at else PLACES, named_at.get(domain) == latest)
+        for domain in range(len(change))
+    ]
+    facts[:, column["domain_change"] : column["domain_named_last"] + 1] = np.array(by_domain)[layout.domain_of]
+    return facts, hints
+
+
+def _candidate_rows(
+    catalogue: Catalogue, candidates: Sequence[Candidate], value_rows: dict[str, int], holders: dict[str, set[int]]
+) -> Array:
+    """Each candidate's facts, then its links. New values are added to `value_rows`."""
+    rows = []
+    for slot, value, origin, distance, _, tokens, nested, source in candidates:
+        held_by = holders.get(plain(value), ())
+        rows.append(
+            (
+                _ORIGINS[origin],
+                PLACES if distance is None else place(distance),
+                0 if tokens is None else 1 + nested,
+                2 if slot in held_by else 1 if held_by else 0,
+                _fit(catalogue, slot, value),
+                slot,
+                value_rows.setdefault(_wording(value), len(value_rows)),
+                *(tokens or (0, 0)),
+                slot if source is None else source,
+            )
+        )
+    return np.array(rows, np.int64).reshape(-1, len(CANDIDATE_FACTS) + 5)
+
+
+def _fit(catalogue: Catalogue, number: int, value: Scalar) -> int:
+    slot = catalogue.slots[number]
+    if plain(value) in catalogue.known[number]:
+        return 1
+    if slot.range and not isinstance(value, str):
+        low, high = slot.range
+        return 2 if low <= value <= high else 3 if low - abs(low) / 2 <= value <= high + abs(high) else 4
+    return 4 if slot.values else 0
+
+
+def _items(value: Value) -> list[Scalar]:
+    if not isinstance(value, dict):
+        return [] if value == DONTCARE else [value]
+    parts: list[Any] = list(value.values())
+    return [item for part in parts for item in (part if isinstance(part, list) else [part])]
+
+
+def _wording(value: Scalar) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)

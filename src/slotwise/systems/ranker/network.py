@@ -1,0 +1,183 @@
+"""The ranker's network.
+
+Shapes: B turns, T tokens, S slots, C candidates, V distinct values, H the encoder's width, D the decoder's.
+"""
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from slotwise.errors import SlotwiseError
+from slotwise.systems.layers import RULED_OUT, Attention, set_dropout, take
+from slotwise.systems.ranker import outputs
+from slotwise.systems.ranker.config import RankerConfig
+from slotwise.systems.ranker.features import CANDIDATE_FACTS, SLOT_FACTS
+from slotwise.systems.ranker.text import PLACES
+
+
+class SlotLayer(nn.Module):
+    """Slots attend to the text, then to each other."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.to_text = Attention(width, heads)
+        self.to_slots = Attention(width, heads)
+        self.feed_forward = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        self.dropout = nn.Dropout()
+        # How much each head favours hinted tokens and slots of the same domain. Heads start out different.
+        self.hint_bias = nn.Linear(2, heads, bias=False)
+        self.domain_bias = nn.Linear(1, heads, bias=False)
+        with torch.no_grad():
+            ramp = torch.linspace(0, 3, heads)
+            self.hint_bias.weight.copy_(torch.stack([ramp, ramp.roll(heads // 2)], dim=1))
+            self.domain_bias.weight.copy_(ramp[:, None])
+
+    def forward(
+        self,
+        slots: Tensor,
+        text: Tensor,
+        hints: Tensor,
+        same_domain: Tensor,
+        token_padding: Tensor,
+        slot_padding: Tensor,
+    ) -> Tensor:
+        text_bias = self.hint_bias(hints).permute(0, 3, 1, 2) + token_padding[:, None]  # [B, heads, S, T]
+        slots = slots + self.dropout(self.to_text(self.norms[0](slots), text, text_bias))
+        slot_bias = self.domain_bias(same_domain).permute(0, 3, 1, 2) + slot_padding[:, None]  # [B, heads, S, S]
+        normed = self.norms[1](slots)
+        slots = slots + self.dropout(self.to_slots(normed, normed, slot_bias))
+        return slots + self.dropout(self.feed_forward(self.norms[2](slots)))  # type: ignore[no-any-return]
+
+
+class RankerNetwork(nn.Module):
+    def __init__(self, encoder: PreTrainedModel, config: RankerConfig) -> None:
+        super().__init__()
+        hidden, width = encoder.config.hidden_size, config.width
+        self.encoder = encoder
+        self.frozen_layers = config.frozen_layers
+        _freeze(encoder, config.frozen_layers)
+        # The newest message gets no place vector, so a phrase read in its place meets frozen weights only.
+        self.place = nn.Embedding(PLACES, hidden, padding_idx=0)
+        nn.init.zeros_(self.place.weight)
+
+        self.text_in = nn.Linear(hidden, width)
+        self.text_place = _embedding(PLACES, width)
+        self.text_norm = nn.LayerNorm(width)
+        self.value_in = nn.Linear(hidden, width)
+        self.phrases_in = nn.Sequential(
+            nn.LayerNorm(3 * hidden), nn.Linear(3 * hidden, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+        )
+        self.held_in = nn.Linear(width, width)
+        self.slot_facts = _embedding(sum(SLOT_FACTS.values()), width)
+        self.layers = nn.ModuleList(SlotLayer(width, config.heads) for _ in range(config.layers))
+        self.slot_norm = nn.LayerNorm(width)
+
+        self.text_roles = nn.Linear(width, 5 * width)
+        self.slot_roles = nn.Linear(width, 5 * width)
+        self.likeness_in = nn.Linear(1, width)
+        self.candidate_facts = _embedding(sum(CANDIDATE_FACTS.values()), width)
+        self.candidate_norm = nn.LayerNorm(width)
+        self.candidate_head = _head(2 * width, width, outputs.CANDIDATE_COLUMNS)
+        self.slot_head = _head(width, width, outputs.SLOT_COLUMNS)
+        self.act_head = _head(hidden, width, outputs.ACT_COLUMNS)
+
+        # An output that no label ever trains keeps these values, and so stays silent.
+        with torch.no_grad():
+            self.slot_head[-1].bias[[outputs.KEEP, outputs.ORDER.start, outputs.POINTED_RELATION.start]] = 6
+            self.slot_head[-1].bias[[outputs.REQUESTED, outputs.SEVERAL]] = -4
+            self.candidate_head[-1].bias[outputs.RELATION.start] = 4
+            self.act_head[-1].bias[0] = 2
+        set_dropout(self, config.dropout)
+
+    def forward(
+        self,
+        tokens: Tensor,
+        places: Tensor,
+        phrases: Tensor,
+        slot_facts: Tensor,
+        slot_links: Tensor,
+        hints: Tensor,
+        values: Tensor,
+        candidate_facts: Tensor,
+        candidate_links: Tensor,
+    ) -> tuple[Tensor, ...]:
+        """The arguments are `features.INPUTS`, and the results `outputs.OUTPUTS`."""
+        is_token = tokens >= 0
+        token_padding = (~is_token)[:, None].float() * RULED_OUT  # [B, 1, T]
+        places = places.clamp(min=0)
+        embed = self.encoder.get_input_embeddings()
+        words = embed(tokens.clamp(min=0))  # [B, T, H]
+        encoded = self.encoder(
+            inputs_embeds=words + self.place(places), attention_mask=is_token.long(), output_hidden_states=True
+        )
+        weights = is_token[:, None].float()
+        phrase = weights / weights.sum(-1, keepdim=True) @ encoded.hidden_states[self.frozen_layers]  # [B, 1, H]
+        text = self.text_norm(self.text_in(encoded.last_hidden_state) + self.text_place(places))  # [B, T, D]
+
+        # A value is the direction of its summed word vectors, which costs no pass of the encoder.
+        meanings = _unit(((values >= 0)[:, :, None].float() @ embed(values.clamp(min=0)))[:, :, 0])  # [B, V, H]
+        likeness = meanings @ _unit(words).transpose(1, 2)  # [B, V, T]
+        value_vectors = self.value_in(meanings * meanings.shape[-1] ** 0.5)  # [B, V, D]
+
+        domains = slot_links[:, :, 0]
+        slots = (
+            self.phrases_in(phrases.flatten(2))
+            + self.held_in(take(value_vectors, slot_links[:, :, 1].clamp(min=0)))
+            + self.slot_facts(slot_facts.clamp(min=0)).sum(2)
+        )  # [B, S, D]
+        same_domain = (domains[:, :, None] == domains[:, None])[..., None].float()  # [B, S, S, 1]
+        slot_padding = (domains < 0)[:, None].float() * RULED_OUT  # [B, 1, S]
+        for layer in self.layers:
+            slots = layer(slots, text, hints, same_domain, token_padding, slot_padding)
+        slots = self.slot_norm(slots)
+
+        as_first, as_last, as_key, as_start, as_end = self.text_roles(text).chunk(5, -1)  # each [B, T, D]
+        as_judge, as_source, as_seeker, to_start, to_end = self.slot_roles(slots).chunk(5, -1)  # each [B, S, D]
+        scale = slots.shape[-1] ** -0.5
+        span_scores = torch.stack([to_start @ as_start.transpose(1, 2), to_end @ as_end.transpose(1, 2)], -1) * scale
+
+        # A candidate that nobody spelt out finds its own evidence, by attention that favours words like its own.
+        owner, value_row, first, last, source = candidate_links.clamp(min=0).unbind(-1)  # each [B, C]
+        value, alike = take(value_vectors, value_row), take(likeness, value_row)  # [B, C, D], [B, C, T]
+        attention = (value + take(as_seeker, owner)) @ as_key.transpose(1, 2) * scale + 4 * alike + token_padding
+        newest = (is_token & (places == 0))[:, None].float()
+        candidates = self.candidate_norm(
+            value
+            + take(as_first, first)
+            + take(as_last, last)
+            + take(as_source, source)
+            + attention.softmax(-1) @ text
+            + self.likeness_in((alike * newest).amax(-1, keepdim=True))
+            + self.candidate_facts(candidate_facts.clamp(min=0)).sum(2)
+        )  # [B, C, D]
+        judge = take(as_judge, owner)
+        candidate_scores = self.candidate_head(torch.cat([candidates + judge, candidates * judge], -1))
+
+        act_scores = self.act_head(newest / newest.sum(-1, keepdim=True) @ encoded.last_hidden_state)[:, 0]
+        return self.slot_head(slots), candidate_scores, span_scores, act_scores, phrase[:, 0]
+
+
+def _freeze(encoder: PreTrainedModel, count: int) -> None:
+    layers = next(module for module in encoder.modules() if isinstance(module, nn.ModuleList))
+    if count >= len(layers):
+        raise SlotwiseError(f"model.frozen_layers is {count}, but the encoder has {len(layers)} layers. Lower it.")
+    encoder.requires_grad_(False)
+    layers[count:].requires_grad_(True)
+
+
+def _embedding(rows: int, width: int) -> nn.Embedding:
+    table = nn.Embedding(rows, width)
+    nn.init.normal_(table.weight, std=0.15)
+    return table
+
+
+def _head(inputs: int, width: int, columns: int) -> nn.Sequential:
+    last = nn.Linear(width, columns)
+    nn.init.zeros_(last.weight)
+    nn.init.zeros_(last.bias)
+    return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), last)
+
+
+def _unit(vectors: Tensor) -> Tensor:
+    return vectors * ((vectors * vectors).sum(-1, keepdim=True) + 1e-8).rsqrt()

@@ -1,0 +1,145 @@
+"""From turns to the tokens that the encoder reads, newest utterance first."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from slotwise.dialogue import Turn
+from slotwise.errors import SlotwiseError
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+HISTORY = 20  # Utterances in which earlier mentions are sought.
+SYSTEM_TOKENS = 80  # Of the system's latest utterance, the end is read: its question stands there.
+PHRASE_TOKENS = 48
+PLACES = 8
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the tokenizer's own file does not say."""
+
+    start: int
+    separator: int
+    mask: int
+    longest_input: int
+
+
+class Utterance(NamedTuple):
+    text: str
+    turn: int
+    speaker: str
+    now: datetime | None
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    starts: list[int]
+    ends: list[int]
+
+
+class Stretch(NamedTuple):
+    """An utterance's tokens from `first` on stand in the window from `position` on."""
+
+    tokens: Tokens
+    first: int
+    position: int
+
+
+class Window(NamedTuple):
+    ids: list[int]
+    places: list[int]
+    """For each token, the `place` of its utterance."""
+    stretches: list[Stretch]
+    """One for each utterance that is read, newest first."""
+
+    def locate(self, distance: int, start: int, end: int) -> tuple[int, int] | None:
+        """The first and last token of some characters in the utterance `distance` back, if they are read."""
+        if distance >= len(self.stretches):
+            return None
+        tokens, first, position = self.stretches[distance]
+        begin, last = bisect_right(tokens.ends, start), bisect_left(tokens.starts, end) - 1
+        return (begin - first + position, last - first + position) if first <= begin <= last else None
+
+
+def place(distance: int) -> int:
+    """A distance in utterances, capped so that it still tells the speaker: even is the user."""
+    return distance if distance < PLACES else PLACES - 2 + distance % 2
+
+
+def newest_first(turns: Sequence[Turn], since: int) -> list[Utterance]:
+    utterances = []
+    for number in range(len(turns) - 1, max(since, len(turns) - HISTORY // 2) - 1, -1):
+        turn = turns[number]
+        utterances += [
+            Utterance(turn.user, number, "user", turn.now),
+            Utterance(turn.system, number, "system", turn.now),
+        ]
+    return utterances
+
+
+class TextReader:
+    def __init__(self, tokenizer: Tokenizer, vocabulary: Vocabulary, window: int, cache_size: int | None) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # A "[SEP]" that a user types is just text.
+        self.tokenizer, self.vocabulary = tokenizer, vocabulary
+        self._window = min(window, vocabulary.longest_input)
+        self.tokens = lru_cache(cache_size)(self._tokens)
+
+    def phrase(self, text: str) -> list[int]:
+        return [self.vocabulary.start, *self.tokens(text).ids[:PHRASE_TOKENS], self.vocabulary.separator]
+
+    def window(self, utterances: Sequence[Utterance]) -> Window:
+        self._check_readable(utterances[0].text)
+        window = Window([self.vocabulary.start], [0], [])
+        for distance, utterance in enumerate(utterances):
+            tokens = self.tokens(utterance.text)
+            room = (self.vocabulary.longest_input if distance < 2 else self._window) - len(window.ids) - 1
+            if distance == 0 and len(tokens.ids) > room:
+                raise SlotwiseError(
+                    f"The message has {len(tokens.ids)} tokens and the encoder reads at most {room}. Shorten it."
+                )
+            if distance > 0 and room < min(len(tokens.ids), 4):
+                break
+            first = max(0, len(tokens.ids) - (min(room, SYSTEM_TOKENS) if distance == 1 else room))
+            window.stretches.append(Stretch(tokens, first, len(window.ids)))
+            window.ids.extend([*tokens.ids[first:], self.vocabulary.separator])
+            window.places.extend([place(distance)] * (len(tokens.ids) - first + 1))
+        return window
+
+    def _tokens(self, text: str) -> Tokens:
+        # Lone surrogates, which undecodable input leaves behind, are not text that the tokenizer accepts.
+        encoding = self.tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+        offsets = encoding.offsets
+        return Tokens(encoding.ids, [start for start, _ in offsets], [end for _, end in offsets])
+
+    def _check_readable(self, text: str) -> None:
+        if text.isascii():
+            return
+        scripts = [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
+        foreign = [script for script in scripts if script != "LATIN" and script not in self._known_scripts]
+        if 3 * len(foreign) > len(scripts):
+            raise SlotwiseError(
+                f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
+                f"Train with one that can: --set model.encoder={MULTILINGUAL_ENCODER}"
+            )
+
+    @cached_property
+    def _known_scripts(self) -> set[str]:
+        """English vocabularies hold a few hundred foreign letters, so it takes more than those to know a script."""
+        size = self.tokenizer.get_vocab_size()
+        pieces = self.tokenizer.decode_batch([[token] for token in range(size)])
+        counts = Counter(_script(piece[-1]) for piece in pieces if piece[-1:].isalpha())
+        return {script for script, count in counts.items() if count >= min(1000, size / 20)}
+
+
+def _script(letter: str) -> str:
+    script = unicodedata.name(letter, "UNKNOWN").split()[0]
+    return "CJK" if script.startswith(("HIRAGANA", "KATAKANA")) else script

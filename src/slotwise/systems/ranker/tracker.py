@@ -1,0 +1,27 @@
+"""The ranker as a tracker, over whichever engine runs its network."""
+
+from collections.abc import Callable, Sequence
+
+from slotwise.dialogue import Belief, Context, Tracker
+from slotwise.systems.ranker.decoding import Scores, decode
+from slotwise.systems.ranker.features import Array, Arrays, Featuriser, phrase_arrays
+from slotwise.systems.ranker.text import TextReader
+
+# From each turn's `features.INPUTS` to each turn's `outputs.OUTPUTS`.
+Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
+
+
+class RankerTracker(Tracker):
+    def __init__(self, engine: Engine, text: TextReader, encoder_width: int, cache_size: int | None) -> None:
+        self.engine = engine
+        self.featuriser = Featuriser(
+            text, lambda tokens: engine([phrase_arrays(tokens, encoder_width)])[0][-1], cache_size
+        )
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        readings = [self.featuriser.read(context) for context in contexts]
+        results = self.engine([self.featuriser.arrays(reading) for reading in readings]) if readings else []
+        return [
+            decode(context, reading, Scores(*result[:-1]))
+            for context, reading, result in zip(contexts, readings, results, strict=True)
+        ]

@@ -1,0 +1,31 @@
+"""Which systems exist. Each part is named as `module:attribute` and imported only when it is used."""
+
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
+
+from slotwise.errors import needs_extra, unknown
+
+
+class System(NamedTuple):
+    config: str
+    """Its pydantic settings."""
+    tracker: str
+    """A function from a saved model's folder and those settings to a `Tracker`."""
+    learner: str
+    """A `Learner`, made from those settings, the training material and a model to start from."""
+
+
+SYSTEMS = {
+    "ranker": System(
+        "slotwise.systems.ranker.config:RankerConfig",
+        "slotwise.systems.ranker.runtime:load_tracker",
+        "slotwise.systems.ranker.learner:RankerLearner",
+    ),
+}
+
+
+def part(system: str, name: Literal["config", "tracker", "learner"]) -> Any:
+    if system not in SYSTEMS:
+        raise unknown("system", system, SYSTEMS)
+    with needs_extra("train"):
+        return resolve_name(getattr(SYSTEMS[system], name))

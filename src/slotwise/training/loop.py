@@ -1,0 +1,120 @@
+"""The training loop.
+
+All chance is drawn afresh from the seed and the step, so a checkpoint needs no generator's state, and a resumed run
+takes the very steps that an unbroken one would.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+import torch
+from accelerate import Accelerator
+
+from slotwise.errors import SlotwiseError
+from slotwise.systems.learning import Learner
+from slotwise.training.batches import bucketed
+from slotwise.training.checkpoint import Checkpoint, Position
+from slotwise.training.hardware import is_fast_at_bf16
+from slotwise.training.recipe import Schedule
+
+
+class Update(NamedTuple):
+    step: int
+    steps: int
+    epoch: int
+    loss: float
+    seconds_left: float
+    dev_score: float | None
+    """Given when dev has just been scored."""
+
+
+class Trainer:
+    def __init__(self, learner: Learner, schedule: Schedule, seed: int) -> None:
+        self.learner, self.schedule, self.seed = learner, schedule, seed
+        self.accelerator = Accelerator()
+        self.bf16 = schedule.precision == "bf16" or (
+            schedule.precision == "auto" and is_fast_at_bf16(self.accelerator.device)
+        )
+        self.steps_per_epoch = math.ceil(len(learner.lengths) / schedule.batch_size)
+        self.steps = schedule.epochs * self.steps_per_epoch
+        learner.network.to(self.accelerator.device)
+        self.weights: dict[str, torch.Tensor] = {
+            name: weight for name, weight in learner.network.named_parameters() if weight.requires_grad
+        }
+        self.network, self.optimizer = self.accelerator.prepare(learner.network, self._optimizer())
+
+    def fit(self, judge: Callable[[], float], checkpoint: Checkpoint, report: Callable[[Update], None]) -> Position:
+        """Train to the end, and leave in the network the weights that `judge` rated best."""
+        schedule = self.schedule
+        position, best = checkpoint.restore(self.weights, self.optimizer)
+        budget = 60 * (schedule.minutes or math.inf)
+        began = time.monotonic() - position.seconds
+        saved_at, batches = position.seconds, None
+        while not position.finished:
+            epoch, number = divmod(position.step, self.steps_per_epoch)
+            if batches is None or number == 0:
+                batches = bucketed(self.learner.lengths, schedule.batch_size, Random(f"{self.seed} epoch {epoch}"))
+            loss = self._step(position.step, epoch, batches[number])
+            position.step += 1
+            out_of_time = self._any_process(time.monotonic() - began >= budget)
+            position.finished = position.step == self.steps or out_of_time
+
+            score = None
+            if position.finished or position.step % self.steps_per_epoch == 0:
+                with self._autocast():
+                    score = position.dev_scores[position.step] = judge()
+                if position.best_step == position.step:
+                    best = {name: weight.detach().cpu().clone() for name, weight in self.weights.items()}
+            position.seconds = time.monotonic() - began
+            if position.finished or position.seconds - saved_at >= 60 * schedule.checkpoint_minutes:
+                saved_at = position.seconds
+                if self.accelerator.is_main_process:
+                    checkpoint.save(position, self.weights, best, self.optimizer)
+            left = min(position.seconds * (self.steps / position.step - 1), budget - position.seconds)
+            report(Update(position.step, self.steps, epoch + 1, loss, max(left, 0), score))
+        self.learner.network.load_state_dict(best, strict=False)
+        return position
+
+    def _step(self, step: int, epoch: int, batch: list[int]) -> float:
+        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        torch.manual_seed(Random(f"{self.seed} step {step} process {rank}").getrandbits(63))
+        rising = (step + 1) / max(1, self.schedule.warmup * self.steps)
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak_lr"] * min(rising, 1 - step / self.steps)
+
+        # A process with no share of a short batch must still take part in the backward pass.
+        share = batch[rank::processes]
+        examples = [(number, Random(f"{self.seed} epoch {epoch} example {number}")) for number in share or batch[:1]]
+        self.network.train()
+        with self._autocast():
+            loss = self.learner.loss(self.network, examples) * (bool(share) * processes / len(batch))
+        if not loss.isfinite():
+            raise SlotwiseError(f"The loss is {loss.item()} at step {step}. Lower training.learning_rate.")
+        self.accelerator.backward(loss)
+        self.accelerator.clip_grad_norm_(self.weights.values(), self.schedule.gradient_norm)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return loss.item()
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        schedule = self.schedule
+        pretrained = set(self.learner.pretrained_parameters())
+        groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+        for weight in self.weights.values():
+            rate = schedule.pretrained_learning_rate if weight in pretrained else schedule.learning_rate
+            groups.setdefault((rate, schedule.weight_decay if weight.ndim > 1 else 0), []).append(weight)
+        return torch.optim.AdamW(
+            [{"params": weights, "peak_lr": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()],
+            fused=True,
+        )
+
+    def _autocast(self) -> torch.autocast:
+        # Not Accelerate's own, which is fixed once for the whole process. Its cache would keep casts made without grad.
+        return torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=self.bf16, cache_enabled=False)
+
+    def _any_process(self, flag: bool) -> bool:
+        """Clocks differ between processes, and all must stop at the same step."""
+        return bool(self.accelerator.reduce(torch.tensor(int(flag), device=self.accelerator.device)))

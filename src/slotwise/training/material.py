@@ -1,0 +1,61 @@
+"""The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from random import Random
+
+from slotwise.corpora import Corpus, load_corpus
+from slotwise.dialogue import Dialogue, Scalar, Value, flatten, nest
+from slotwise.language.normalise import normalise
+from slotwise.systems.learning import Material
+from slotwise.training.recipe import Recipe, Source
+
+
+def gather(recipe: Recipe) -> tuple[list[Material], list[Corpus]]:
+    sources = [Source(corpus=recipe.corpus, dialogues=recipe.dialogues), *recipe.mix]
+    corpora = {source.corpus: load_corpus(source.corpus, seed=recipe.seed) for source in sources}
+    for corpus in corpora.values():
+        corpus.split("dev")  # A missing or broken dev split must not cost an epoch.
+    return [_material(corpora[source.corpus], source, recipe.seed) for source in sources], list(corpora.values())
+
+
+def _material(corpus: Corpus, source: Source, seed: int) -> Material:
+    dialogues = [each for each in corpus.split("train") if not (source.skip and fnmatchcase(each.id, source.skip))]
+    if source.dialogues is not None and source.dialogues < len(dialogues):
+        dialogues = Random(seed).sample(dialogues, source.dialogues)
+    known = {
+        key: {normalise(value, corpus.spellings): value for value in slot.values}
+        for key, slot in corpus.schema.slots.items()
+    }
+    dialogues = [_respelt(dialogue, known, corpus.spellings) for dialogue in dialogues]
+    if source.own_domains:
+        dialogues = [replace(dialogue, domains=_domains_used(dialogue)) for dialogue in dialogues]
+    return Material(corpus.schema, dialogues * source.repeat)
+
+
+def _respelt(dialogue: Dialogue, known: Mapping[str, Mapping[str, Scalar]], spellings: Mapping[str, str]) -> Dialogue:
+    """Values take the schema's spelling, and one that is only reworded from turn to turn does not count as changed."""
+    previous: dict[str, Value] = {}
+    respelt = []
+    for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True):
+        if labels.state is None:
+            respelt.append(labels)
+            continue
+        values = flatten(labels.state)
+        for key, value in values.items():
+            if isinstance(value, str):
+                wordings = [value, *labels.wordings.get(key, ())]
+                said = next((wording for wording in wordings if wording.lower() in turn.user.lower()), value)
+                accepted = {normalise(wording, spellings) for wording in wordings}
+                held = previous.get(key)
+                unchanged = isinstance(held, str) and normalise(held, spellings) in accepted
+                values[key] = previous[key] if unchanged else known.get(key, {}).get(normalise(said, spellings), said)
+        respelt.append(replace(labels, state=nest(values)))
+        previous = values
+    return replace(dialogue, labels=tuple(respelt))
+
+
+def _domains_used(dialogue: Dialogue) -> tuple[str, ...] | None:
+    used = {domain for labels in dialogue.labels for domain in [*(labels.state or ()), labels.domain] if domain}
+    return tuple(sorted(used)) or None

@@ -1,0 +1,124 @@
+"""A recipe: which system learns from which data, with which settings."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+
+from slotwise.errors import SlotwiseError, invalid, unknown
+from slotwise.files import read_text
+from slotwise.systems.registry import part
+from slotwise.systems.saved import find_model, read_manifest
+
+PACKAGED = Path(__file__).parent / "recipes"
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Schedule(_Strict):
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 8e-4
+    pretrained_learning_rate: NonNegativeFloat = 1.5e-4
+    warmup: Annotated[float, Field(ge=0, le=1)] = 0.06
+    """The share of the steps over which the rates rise. They then fall in a line to zero."""
+    weight_decay: NonNegativeFloat = 0.01
+    gradient_norm: PositiveFloat = 1.0
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    minutes: PositiveFloat | None = None
+    """Training stops when it has run this long, restarts included."""
+    checkpoint_minutes: NonNegativeFloat = 3
+    dev_dialogues: PositiveInt | None = None
+    """How many of each dev split's dialogues are scored after every epoch."""
+    choose_by: str = "joint_goal_accuracy"
+
+
+class Source(_Strict):
+    corpus: str
+    dialogues: PositiveInt | None = None
+    """Take a seeded sample of the train split."""
+    skip: str | None = None
+    """Leave out the dialogues whose id matches this glob."""
+    own_domains: bool = False
+    """Show the model only the domains that each dialogue uses."""
+    repeat: PositiveInt = 1
+
+
+class Recipe(_Strict):
+    name: str
+    system: str
+    corpus: str
+    """Its train split is learnt, its dev split chooses the checkpoint, and its schema becomes the model's own."""
+    dialogues: PositiveInt | None = None
+    """Take a seeded sample of that train split."""
+    mix: tuple[Source, ...] = ()
+    """More corpora, whose dev splits count too."""
+    start_from: str | None = None
+    """A saved model to train further. Its settings are the defaults for `model`."""
+    seed: int = 0
+    model: dict[str, Any] = {}
+    training: Schedule = Schedule()
+
+    def model_settings(self) -> BaseModel:
+        return _validate(part(self.system, "config"), self.model, self.name, "model.")
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in PACKAGED.glob("*.toml"))
+
+
+def load_recipe(name_or_path: str | Path, overrides: Iterable[str] = ()) -> Recipe:
+    """A packaged recipe or a TOML file, changed by overrides such as `training.epochs=2`."""
+    path = PACKAGED / f"{name_or_path}.toml" if name_or_path in recipe_names() else Path(name_or_path)
+    if not path.is_file() and path.suffix != ".toml":
+        raise unknown("recipe", str(name_or_path), [*recipe_names(), "the path of a TOML file"])
+    try:
+        settings = {"name": path.stem, **tomllib.loads(read_text(path))}
+    except tomllib.TOMLDecodeError as error:
+        raise SlotwiseError(f"{path}: {error}. Mend that line: the file must be TOML.") from error
+    for override in overrides:
+        _apply(settings, override)
+    recipe = _validate(Recipe, settings, str(name_or_path))
+    if recipe.start_from is not None:
+        system, inherited = read_manifest(find_model(recipe.start_from))
+        if system != recipe.system:
+            raise SlotwiseError(f"start_from: {recipe.start_from} is a {system} model, not a {recipe.system} model.")
+        recipe = recipe.model_copy(update={"model": inherited.model_dump(mode="json") | recipe.model})
+    return recipe.model_copy(update={"model": recipe.model_settings().model_dump(mode="json")})
+
+
+def _apply(settings: dict[str, Any], override: str) -> None:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise SlotwiseError(f"--set {override}: expected key=value, such as training.epochs=2.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text.strip()  # A string needs no quotes.
+    *tables, name = key.strip().split(".")
+    for table in tables:
+        settings = settings.setdefault(table, {})
+        if not isinstance(settings, dict):
+            raise SlotwiseError(f"--set {override}: {table} has no keys of its own. Set it whole.")
+    settings[name] = value
+
+
+def _validate(kind: type[Settings], settings: dict[str, Any], place: str, prefix: str = "") -> Settings:
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        strange = next((each["loc"] for each in error.errors() if each["type"] == "extra_forbidden"), None)
+        if strange is None:
+            raise invalid(place, error) from error
+        table: Any = kind
+        for name in strange[:-1]:
+            if isinstance(name, str):
+                annotation = table.model_fields[name].annotation
+                table, prefix = next(iter(get_args(annotation)), annotation), f"{prefix}{name}."
+        raise unknown("key", f"{prefix}{strange[-1]}", [prefix + name for name in table.model_fields], place) from error

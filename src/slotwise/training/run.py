@@ -1,0 +1,94 @@
+"""From a recipe to a saved model."""
+
+import hashlib
+import json
+import subprocess
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+
+from slotwise.corpora import Corpus
+from slotwise.dialogue import Tracker
+from slotwise.errors import SlotwiseError, unknown
+from slotwise.files import atomically, refuse_existing
+from slotwise.pipeline import evaluate
+from slotwise.systems.learning import Learner
+from slotwise.systems.registry import part
+from slotwise.systems.saved import find_model, write_manifest
+from slotwise.training.checkpoint import Checkpoint
+from slotwise.training.hardware import describe_hardware
+from slotwise.training.loop import Trainer, Update
+from slotwise.training.material import gather
+from slotwise.training.recipe import Recipe, Schedule
+
+RECORD = "training.json"
+
+
+def train(recipe: Recipe, out: Path, report: Callable[[Update], None] = lambda update: None) -> dict[str, Any]:
+    """Train, resuming from `OUT.checkpoint` if a broken run left it, and save the model as `out`.
+
+    Returns the record of the run, which is also saved with the model. No test split is read.
+    """
+    out = out.resolve()
+    refuse_existing(out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    commit = _commit()
+    config = recipe.model_settings()
+    materials, corpora = gather(recipe)
+    torch.manual_seed(recipe.seed)
+    start = None if recipe.start_from is None else find_model(recipe.start_from)
+    learner: Learner = part(recipe.system, "learner")(config, materials, start)
+    if not learner.lengths:
+        raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
+
+    trainer = Trainer(learner, recipe.training, recipe.seed)
+    run = hashlib.sha256(f"{recipe.model_dump_json()} {list(learner.lengths)}".encode()).hexdigest()
+    checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
+    position = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe.training), checkpoint, report)
+
+    record = {
+        "recipe": recipe.name,
+        "config": recipe.model_dump(mode="json"),
+        "seed": recipe.seed,
+        "version": version("slotwise"),
+        "commit": commit,
+        "hardware": describe_hardware(trainer.accelerator.device),
+        "precision": "bf16" if trainer.bf16 else "fp32",
+        "training_seconds": round(position.seconds),
+        "parameters": sum(weight.numel() for weight in learner.network.parameters()),
+        "steps": position.step,
+        "planned_steps": trainer.steps,
+        "chosen_step": position.best_step,
+        "dev_scores": {step: round(score, 2) for step, score in position.dev_scores.items()},
+    }
+    if trainer.accelerator.is_main_process:
+        with atomically(out) as folder:
+            folder.mkdir()
+            write_manifest(folder, recipe.system, config, materials[0].schema)
+            learner.save(folder)
+            (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        checkpoint.path.unlink()
+    return record
+
+
+def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], schedule: Schedule) -> float:
+    scores = []
+    for corpus in corpora:
+        metrics = evaluate(tracker, corpus, "dev", limit=schedule.dev_dialogues)[0].metrics
+        if schedule.choose_by not in metrics:
+            raise unknown("metric", schedule.choose_by, metrics, place="training.choose_by")
+        scores.append(metrics[schedule.choose_by])
+    return fmean(scores)
+
+
+def _commit() -> str | None:
+    """The commit of slotwise itself, when it runs from a clone."""
+    clone = Path(__file__).parents[3]
+    if not (clone / ".git").exists():
+        return None
+    command = ["git", "-C", str(clone), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None

@@ -1,0 +1,100 @@
+"""A tiny encoder, corpus and recipe, with which any system trains in seconds and without a download."""
+
+import json
+import re
+import string
+from random import Random
+
+import pytest
+
+FOODS = ["thai", "greek", "polish", "north indian"]
+AREAS = ["harbour", "hilltop", "market"]
+
+
+def cafe_turns(chance):
+    food, other = chance.sample(FOODS, 2)
+    area, low = chance.choice(AREAS), chance.randint(10, 30)
+    first = {"food": food, "area": area}
+    user, state, labels = chance.choice(
+        [
+            (f"or {other}", {**first, "food": {"any_of": [food, other]}}, {}),
+            (f"not {food}", {**first, "food": {"none_of": [food]}}, {}),
+            (f"make it {other}", {**first, "food": other}, {}),
+            ("any area will do", {**first, "area": "dontcare"}, {}),
+            ("forget the area", {"food": food}, {}),
+            (f"under {low}", {**first, "price": {"lt": low}}, {}),
+            (f"from {low} to {low + 20}", {**first, "price": {"gte": low, "lte": low + 20}}, {}),
+            ("what is the phone", first, {"requests": ["cafe.phone"]}),
+            ("show me another", first, {"acts": ["another"]}),
+            ("undo that", {"food": food}, {"acts": ["undo"]}),
+            ("start again", {}, {"acts": ["restart"]}),
+            ("the cheapest", first, {"order": "cafe.price"}),
+        ]
+    )
+    plain = {"requests": [], "acts": [], "order": ""}
+    return [
+        {"system": "", "user": f"i want {food} food", "state": {"cafe": {"food": food}}, **plain},
+        {"system": "which area", "user": f"the {area} please", "state": {"cafe": first}, **plain},
+        {"system": "what else", "user": user, "state": {"cafe": state} if state else {}, **plain, **labels},
+    ]
+
+
+@pytest.fixture(scope="session")
+def cafe_corpus(tmp_path_factory):
+    folder, chance = tmp_path_factory.mktemp("cafe"), Random(0)
+    for split, count in {"train": 120, "dev": 12, "test": 12}.items():
+        lines = [json.dumps({"id": f"{split}{number}", "turns": cafe_turns(chance)}) for number in range(count)]
+        (folder / f"{split}.jsonl").write_text("\n".join(lines) + "\n")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, cafe_corpus):
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = sorted(set(re.findall(r"[a-z]{2,}", (cafe_corpus / "train.jsonl").read_text())))
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase + string.digits]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]
+    folder = tmp_path_factory.mktemp("encoder")
+    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=64,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=512,  # Large enough to be quantised.
+        max_position_embeddings=130,
+    )
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_recipes(tmp_path_factory, cafe_corpus, tiny_encoder):
+    """A recipe file for every system."""
+    settings = {"ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\ndropout = 0.02"}
+    folder = tmp_path_factory.mktemp("recipes")
+    for system, model in settings.items():
+        (folder / f"{system}-cafe.toml").write_text(
+            f"system = '{system}'\ncorpus = '{cafe_corpus}'\n[model]\n{model}\n[training]\n"
+            "epochs = 20\nbatch_size = 12\nlearning_rate = 4e-3\npretrained_learning_rate = 2e-3\nprecision = 'fp32'\n"
+        )
+    return {system: folder / f"{system}-cafe.toml" for system in settings}
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_recipes):
+    """A function from a system's name to the folder of its tiny model, which is trained once."""
+    from slotwise.training.recipe import load_recipe
+    from slotwise.training.run import train
+
+    folder = tmp_path_factory.mktemp("models")
+
+    def model(system):
+        if not (folder / system).exists():
+            train(load_recipe(tiny_recipes[system]), folder / system)
+        return folder / system
+
+    return model

@@ -1,0 +1,148 @@
+import shutil
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slotwise.dialogue import Belief, Context, Domain, Order, Schema, Slot, Span, Turn
+from slotwise.errors import SlotwiseError
+from slotwise.systems import load_model
+from slotwise.systems.layers import ByteDropout
+from slotwise.systems.ranker import noise, weights
+from slotwise.systems.saved import read_manifest
+
+OPENING = [("", "i want thai food"), ("which area", "the market please")]
+CITY = Schema(
+    (
+        Domain("hotel", (Slot("name", values=("elm lodge", "oak house")), Slot("stars", type="number"))),
+        Domain("taxi", (Slot("to", values=("elm lodge",)), Slot("leaves", type="time"), Slot("pets", type="boolean"))),
+    )
+)
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    return load_model(trained("ranker"))
+
+
+def talk(model, exchanges, schema=None):
+    turns, belief = [], Belief()
+    for system, user in exchanges:
+        turns.append(Turn(system, user))
+        belief = model.tracker.track(schema or model.schema, turns, belief)
+    return belief
+
+
+def read(model, messages, previous=None):
+    turns = [Turn("", message) for message in messages]
+    return model.tracker.featuriser.read(Context(CITY, turns, previous or Belief()))
+
+
+def offered(reading, key):
+    slot = reading.layout.catalogue.numbers[key]
+    return {(candidate.value, candidate.origin) for candidate in reading.candidates if candidate.slot == slot}
+
+
+@pytest.mark.parametrize(
+    ("message", "state"),
+    [
+        ("make it greek", {"food": "greek", "area": "market"}),
+        ("or north indian", {"food": {"any_of": ["thai", "north indian"]}, "area": "market"}),
+        ("not thai", {"food": {"none_of": ["thai"]}, "area": "market"}),
+        ("any area will do", {"food": "thai", "area": "dontcare"}),
+        ("forget the area", {"food": "thai"}),
+        ("under 25", {"food": "thai", "area": "market", "price": {"lt": 25}}),
+        ("from 15 to 35", {"food": "thai", "area": "market", "price": {"gte": 15, "lte": 35}}),
+        ("undo that", {"food": "thai"}),
+    ],
+)
+def test_it_learns_every_kind_of_change_from_states_alone(model, message, state):
+    assert talk(model, [*OPENING, ("what else", message)]).state == {"cafe": state}
+
+
+def test_it_learns_requests_acts_and_orderings(model):
+    assert talk(model, [*OPENING, ("what else", "what is the phone")]).requests == ("cafe.phone",)
+    assert talk(model, [*OPENING, ("what else", "show me another")]).act == "another"
+    assert talk(model, [*OPENING, ("what else", "the cheapest")]).order == Order("cafe.price")
+
+
+def test_a_restart_hides_what_came_before(model):
+    exchanges = [*OPENING, ("what else", "start again")]
+    restarted = talk(model, exchanges)
+    assert restarted.state == {}
+    turns = [Turn(*exchange) for exchange in [*exchanges, ("", "i want food")]]
+    reading = model.tracker.featuriser.read(Context(model.schema, turns, restarted))
+    assert "i want thai food" not in [utterance.text for utterance in reading.utterances]
+
+
+def test_a_value_comes_with_its_words_and_its_probability(model):
+    belief = talk(model, OPENING)
+    assert belief.spans == {"cafe.food": Span(0, "user", 7, 11), "cafe.area": Span(1, "user", 4, 10)}
+    (value, probability), *_ = belief.distributions["cafe.area"]
+    assert value == "market"
+    assert 0.9 < probability <= 1
+
+
+def test_a_new_value_needs_no_training(model):
+    [cafe] = model.schema.domains
+    slots = [replace(slot, values=(*slot.values, "welsh")) if slot.name == "food" else slot for slot in cafe.slots]
+    wider = Schema((replace(cafe, slots=tuple(slots)),))
+    assert talk(model, [("", "i want welsh food")], wider).state == {"cafe": {"food": "welsh"}}
+
+
+def test_candidates_come_from_every_source(model):
+    earlier = ["maybe oak house", *["i want the food please " * 3] * 4]
+    reading = read(model, [*earlier, "four stars, at 5pm"], Belief({"hotel": {"name": "elm lodge"}}))
+    assert (4, "quantity") in offered(reading, "hotel.stars")
+    assert offered(reading, "taxi.leaves") == {("17:00", "quantity")}
+    assert offered(reading, "taxi.pets") == {(True, "listed"), (False, "listed")}
+    assert ("elm lodge", "copied") in offered(reading, "taxi.to")
+    [mention] = [each for each in reading.candidates if each.value == "oak house" and each.origin == "exact"]
+    assert mention.span == Span(0, "user", 6, 15)
+    assert mention.tokens is None
+
+
+def test_the_newest_message_is_read_whole_or_refused(model):
+    assert len(read(model, ["food " * 50, "thai " * 120]).window.ids) == 122
+    with pytest.raises(SlotwiseError, match=r"127 tokens.*at most 126"):
+        read(model, ["thai " * 127])
+
+
+def test_a_script_that_the_encoder_lacks_is_refused_with_one_that_has_it(model):
+    with pytest.raises(SlotwiseError, match=r"CJK.*multilingual-MiniLM"):
+        talk(model, [("", "我想找一家便宜的餐厅")])
+    assert talk(model, [("", "i want thai food 好")]).state == {"cafe": {"food": "thai"}}
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.text("ab 17:5.[]SEP\t\u00e9\u0301\ud800\U0001f600", max_size=20), min_size=1, max_size=3))
+def test_any_text_gives_a_state_within_the_schema(model, messages):
+    belief = talk(model, [(message, message) for message in messages], CITY)
+    assert all(f"{domain}.{slot}" in CITY.slots for domain, slots in belief.state.items() for slot in slots)
+
+
+def test_a_state_is_corrupted_only_where_the_window_shows_the_truth(model):
+    previous = Belief({"hotel": {"name": "elm lodge", "stars": 3}}, notes={"changed": {"hotel.name": 0}})
+    reading = read(model, ["elm lodge", "thai"], previous)
+    corrupted = {tuple(noise.corrupt_state(reading, reading.values, Random(seed)).values.items()) for seed in range(20)}
+    stars, taxi_to = 1, 2
+    assert corrupted == {((stars, 3),), ((stars, 3), (taxi_to, "elm lodge"))}
+
+
+def test_the_int8_file_alone_gives_back_trainable_weights(trained, tmp_path):
+    folder = trained("ranker")
+    slim = shutil.copytree(folder, tmp_path / "slim", ignore=shutil.ignore_patterns("*.safetensors"))
+    config = read_manifest(folder)[1]
+    exact, restored = (weights.from_saved(each, config).network.state_dict() for each in (folder, slim))
+    errors = [float((exact[name] - restored[name]).abs().max() / exact[name].abs().max().clamp(1e-9)) for name in exact]
+    assert 0 < max(errors) < 1 / 120
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = ByteDropout(0.25)(torch.ones(301, 331))
+    assert float((dropped == 0).float().mean()) == pytest.approx(0.25, abs=0.01)
+    assert float(dropped.mean()) == pytest.approx(1, abs=0.01)

@@ -1,0 +1,131 @@
+import json
+import shutil
+import subprocess
+import sys
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slotwise.corpora import load_corpus
+from slotwise.errors import SlotwiseError
+from slotwise.pipeline import evaluate
+from slotwise.systems import load_model
+from slotwise.training import run
+from slotwise.training.batches import bucketed
+from slotwise.training.material import gather
+from slotwise.training.recipe import load_recipe
+from slotwise.training.run import train
+
+SHORT = ["dialogues=16", "training.epochs=3", "training.checkpoint_minutes=0", "training.precision=auto"]
+KILLED_AT_STEP_6 = """
+import os, pathlib, sys
+from slotwise.training.recipe import load_recipe
+from slotwise.training.run import train
+train(load_recipe(sys.argv[1], sys.argv[3:]), pathlib.Path(sys.argv[2]), lambda at: at.step == 6 and os._exit(9))
+"""
+
+
+@pytest.fixture
+def short(tiny_recipes):
+    return lambda *overrides: load_recipe(tiny_recipes["ranker"], [*SHORT, *overrides])
+
+
+def weights_of(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def interrupt(update):
+    raise KeyboardInterrupt
+
+
+def test_a_killed_run_resumes_to_the_same_weights(short, tiny_recipes, tmp_path):
+    whole = train(short(), tmp_path / "whole")
+    command = [sys.executable, "-c", KILLED_AT_STEP_6, tiny_recipes["ranker"], tmp_path / "broken", *SHORT]
+    assert subprocess.run(command, check=False).returncode == 9
+    assert not (tmp_path / "broken").exists()
+
+    steps = []
+    resumed = train(short(), tmp_path / "broken", lambda update: steps.append(update.step))
+    assert steps == list(range(7, 13))
+    assert resumed["dev_scores"] == whole["dev_scores"]
+    assert weights_of(tmp_path / "broken") == weights_of(tmp_path / "whole")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
+
+
+def test_the_weights_saved_are_those_that_did_best_on_dev(short, tmp_path, monkeypatch):
+    def scored(name, *scores):
+        remaining = iter(scores)
+        monkeypatch.setattr(run, "_dev_score", lambda *_: next(remaining))
+        return train(short(), tmp_path / name)["chosen_step"], weights_of(tmp_path / name)
+
+    middle, also_middle, last = scored("a", 1, 3, 2), scored("b", 2, 3, 1), scored("c", 1, 2, 3)
+    assert (middle[0], last[0]) == (8, 12)
+    assert middle[1] == also_middle[1] != last[1]
+
+
+def test_a_spent_time_budget_still_saves_a_model(short, tmp_path):
+    record = train(short("training.minutes=1e-9"), tmp_path / "model")
+    assert (record["steps"], record["planned_steps"]) == (1, 12)
+    assert json.loads((tmp_path / "model" / "training.json").read_text())["chosen_step"] == 1
+
+
+def test_another_runs_checkpoint_is_left_alone(short, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(short(), tmp_path / "model", interrupt)
+    before = (tmp_path / "model.checkpoint").read_bytes()
+    with pytest.raises(SlotwiseError, match="another recipe"):
+        train(short("seed=1"), tmp_path / "model")
+    assert (tmp_path / "model.checkpoint").read_bytes() == before
+
+
+def test_an_earlier_model_is_never_overwritten(short, trained):
+    before = weights_of(trained("ranker"))
+    with pytest.raises(SlotwiseError, match="already exists"):
+        train(short(), trained("ranker"))
+    assert weights_of(trained("ranker")) == before
+
+
+def test_a_model_with_only_int8_weights_trains_further(short, trained, cafe_corpus, tmp_path):
+    slim = shutil.copytree(trained("ranker"), tmp_path / "slim", ignore=shutil.ignore_patterns("*.safetensors"))
+    gently = ["training.learning_rate=1e-5", "training.pretrained_learning_rate=1e-5", "model.encoder=gone"]
+    train(short(f"start_from={slim}", *gently), tmp_path / "further")
+    result, _ = evaluate(load_model(tmp_path / "further").tracker, load_corpus(cafe_corpus), "dev")
+    assert result.metrics["joint_goal_accuracy"] > 95
+
+
+def test_unreadable_text_names_its_dialogue_and_an_encoder(short, cafe_corpus, tmp_path):
+    corpus = shutil.copytree(cafe_corpus, tmp_path / "corpus")
+    turn = {"system": "", "user": "我要吃泰国菜", "state": {"cafe": {"food": "泰国菜"}}}
+    (corpus / "train.jsonl").write_text(json.dumps({"id": "zh1", "turns": [turn]}))
+    with pytest.raises(SlotwiseError, match=r"dialogue zh1: .*model.encoder=sentence-transformers/"):
+        train(short(f"corpus={corpus}"), tmp_path / "model")
+
+
+def test_a_mix_can_skip_and_repeat_dialogues(short, cafe_corpus):
+    (_, mixed), _ = gather(short(f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]"))
+    assert [dialogue.id for dialogue in mixed.dialogues] == [f"train{number}" for number in range(10)] * 2
+
+
+def test_without_pytorch_the_command_names_the_extra(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from slotwise.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "train", "ranker-woz2", "--out", tmp_path / "model"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert 'pip install ".[train]"' in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 99), max_size=300), st.integers(1, 5))
+def test_batches_hold_every_example_once(lengths, size):
+    batches = bucketed(lengths, size, Random(0))
+    assert sorted(number for batch in batches for number in batch) == list(range(len(lengths)))
+    assert sum(len(batch) != size for batch in batches) <= 1
+
+
+def test_batches_are_mostly_free_of_padding():
+    lengths = Random(0).choices(range(5, 100), k=2000)
+    padded = sum(len(batch) * max(lengths[number] for number in batch) for batch in bucketed(lengths, 8, Random(0)))
+    assert padded < 1.05 * sum(lengths)
