@@ -288,7 +288,9 @@ class Speaker(Phraser):
         text = spelling if self.chance(0.7) else value
         if value in column.values:
             if (paraphrases := column.words.values.get(spelling)) and self.chance(self.behaviour.paraphrase):
-                text = self.choose(paraphrases)
+                # "Navy" is no way to say blue where the table has both.
+                other = self.choose(paraphrases)
+                text = text if other.lower() in column.shared | {str(it).lower() for it in column.values} else other
             elif self.chance(self.behaviour.typos):
                 text = mistype(text, self.rng)
         return mark(text, column.place) if wish.marked else text

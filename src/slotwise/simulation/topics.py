@@ -83,10 +83,10 @@ def _cells(slot: Slot, rows: list[Row]) -> list[Scalar]:
 
 
 def _guess_words(slot: Slot, unit: Unit, phraser: Phraser) -> ColumnSpec:
-    """Words from the schema alone. A column that bears a common column's chief name borrows its wording."""
+    """Words from the schema alone. A column with one of a common column's first two names borrows its wording."""
     name = literal(slot.spoken_name)
-    known = (it for it in common_columns().values() if (it.names.partition("|")[0], it.slot_type) == (name, slot.type))
-    words = next(known, ColumnSpec())
+    alike = (it for it in common_columns().values() if it.slot_type == slot.type)
+    words = next((it for it in alike if {name, slot.name.lower()}.intersection(it.names.split("|")[:2])), ColumnSpec())
     guessed: dict[str, object] = {"names": name}
     if slot.type == "boolean" and not words.names:
         name = phraser.rewrite("no_flag", name)

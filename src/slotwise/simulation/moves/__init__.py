@@ -28,8 +28,9 @@ def next_move(user: User, reply: str, offered: Row | None) -> str:
         return (chance(rates.persistence) and changing.loosen(user)) or _leave(user)
     if len(user.topics) > 1 and chance(rates.switch * (4 if user.content else 1.5 if offered else 0.5)):
         return looking.switch(user)
-    if user.content or user.has_named_a_row():
-        user.content = True
+    # Whoever has chosen a row may yet reopen the search.
+    user.content = user.has_named_a_row() or (user.content and not chance(rates.change_of_mind))
+    if user.content:
         return (chance(rates.request) and asking.request(user)) or _leave(user)
     if text := _second_thoughts(user):
         return _politely(user, text)
