@@ -74,12 +74,14 @@ def tiny_encoder(tmp_path_factory, cafe_corpus):
 @pytest.fixture(scope="session")
 def tiny_recipes(tmp_path_factory, cafe_corpus, tiny_encoder):
     """A recipe file for every system."""
-    settings = {"ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\ndropout = 0.02"}
+    settings = {
+        "ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\nwindow = 16\ndropout = 0.02"
+    }
     folder = tmp_path_factory.mktemp("recipes")
     for system, model in settings.items():
         (folder / f"{system}-cafe.toml").write_text(
             f"system = '{system}'\ncorpus = '{cafe_corpus}'\n[model]\n{model}\n[training]\n"
-            "epochs = 20\nbatch_size = 12\nlearning_rate = 4e-3\npretrained_learning_rate = 2e-3\nprecision = 'fp32'\n"
+            "epochs = 30\nbatch_size = 12\nlearning_rate = 2e-3\npretrained_learning_rate = 1e-3\nprecision = 'fp32'\n"
         )
     return {system: folder / f"{system}-cafe.toml" for system in settings}
 

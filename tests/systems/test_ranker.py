@@ -106,7 +106,7 @@ def test_candidates_come_from_every_source(model):
 
 
 def test_the_newest_message_is_read_whole_or_refused(model):
-    assert len(read(model, ["food " * 50, "thai " * 120]).window.ids) == 122
+    assert len(read(model, ["food " * 50, "thai " * 120]).window.stretches[0].tokens.ids) == 120
     with pytest.raises(SlotwiseError, match=r"127 tokens.*at most 126"):
         read(model, ["thai " * 127])
 

@@ -68,6 +68,7 @@ class RankerNetwork(nn.Module):
         self.phrases_in = nn.Sequential(
             nn.LayerNorm(3 * hidden), nn.Linear(3 * hidden, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
+        self.gist_in = nn.Linear(hidden, width)
         self.held_in = nn.Linear(width, width)
         self.slot_facts = _embedding(sum(SLOT_FACTS.values()), width)
         self.layers = nn.ModuleList(SlotLayer(width, config.heads) for _ in range(config.layers))
@@ -114,6 +115,8 @@ class RankerNetwork(nn.Module):
         weights = is_token[:, None].float()
         phrase = weights / weights.sum(-1, keepdim=True) @ encoded.hidden_states[self.frozen_layers]  # [B, 1, H]
         text = self.text_norm(self.text_in(encoded.last_hidden_state) + self.text_place(places))  # [B, T, D]
+        newest = (is_token & (places == 0))[:, None].float()  # [B, 1, T]
+        gist = newest / newest.sum(-1, keepdim=True) @ encoded.last_hidden_state  # [B, 1, H]
 
         # A value is the direction of its summed word vectors, which costs no pass of the encoder.
         meanings = _unit(((values >= 0)[:, :, None].float() @ embed(values.clamp(min=0)))[:, :, 0])  # [B, V, H]
@@ -123,6 +126,7 @@ class RankerNetwork(nn.Module):
         domains = slot_links[:, :, 0]
         slots = (
             self.phrases_in(phrases.flatten(2))
+            + self.gist_in(gist)
             + self.held_in(take(value_vectors, slot_links[:, :, 1].clamp(min=0)))
             + self.slot_facts(slot_facts.clamp(min=0)).sum(2)
         )  # [B, S, D]
@@ -141,7 +145,6 @@ class RankerNetwork(nn.Module):
         owner, value_row, first, last, source = candidate_links.clamp(min=0).unbind(-1)  # each [B, C]
         value, alike = take(value_vectors, value_row), take(likeness, value_row)  # [B, C, D], [B, C, T]
         attention = (value + take(as_seeker, owner)) @ as_key.transpose(1, 2) * scale + 4 * alike + token_padding
-        newest = (is_token & (places == 0))[:, None].float()
         candidates = self.candidate_norm(
             value
             + take(as_first, first)
@@ -154,8 +157,7 @@ class RankerNetwork(nn.Module):
         judge = take(as_judge, owner)
         candidate_scores = self.candidate_head(torch.cat([candidates + judge, candidates * judge], -1))
 
-        act_scores = self.act_head(newest / newest.sum(-1, keepdim=True) @ encoded.last_hidden_state)[:, 0]
-        return self.slot_head(slots), candidate_scores, span_scores, act_scores, phrase[:, 0]
+        return self.slot_head(slots), candidate_scores, span_scores, self.act_head(gist)[:, 0], phrase[:, 0]
 
 
 def _freeze(encoder: PreTrainedModel, count: int) -> None:
