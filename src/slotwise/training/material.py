@@ -1,6 +1,6 @@
 """The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from random import Random
@@ -8,8 +8,9 @@ from random import Random
 from slotwise.corpora import Corpus, load_corpus
 from slotwise.dialogue import Dialogue, Scalar, Value, flatten, nest
 from slotwise.language.normalise import normalise
+from slotwise.simulation import made_up_databases, simulate
 from slotwise.systems.learning import Material
-from slotwise.training.recipe import Recipe, Source
+from slotwise.training.recipe import Recipe, Simulation, Source
 
 
 def gather(recipe: Recipe) -> tuple[list[Material], list[Corpus]]:
@@ -17,7 +18,15 @@ def gather(recipe: Recipe) -> tuple[list[Material], list[Corpus]]:
     corpora = {source.corpus: load_corpus(source.corpus, seed=recipe.seed) for source in sources}
     for corpus in corpora.values():
         corpus.split("dev")  # A missing or broken dev split must not cost an epoch.
-    return [_material(corpora[source.corpus], source, recipe.seed) for source in sources], list(corpora.values())
+    materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
+    return [*materials, *_simulated(recipe.simulation, recipe.seed)], list(corpora.values())
+
+
+def _simulated(simulation: Simulation, seed: int) -> Iterator[Material]:
+    chance = Random(seed)
+    for database in made_up_databases(simulation.databases, seed=seed):
+        dialogues = simulate(database, simulation.dialogues_each, seed=chance.getrandbits(32))
+        yield Material(database.schema, list(dialogues))
 
 
 def _material(corpus: Corpus, source: Source, seed: int) -> Material:

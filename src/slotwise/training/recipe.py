@@ -5,7 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_text
@@ -50,6 +59,12 @@ class Source(_Strict):
     repeat: PositiveInt = 1
 
 
+class Simulation(_Strict):
+    databases: NonNegativeInt = 0
+    """How many made-up databases simulated users talk about."""
+    dialogues_each: PositiveInt = 15
+
+
 class Recipe(_Strict):
     name: str
     system: str
@@ -59,6 +74,7 @@ class Recipe(_Strict):
     """Take a seeded sample of that train split."""
     mix: tuple[Source, ...] = ()
     """More corpora, whose dev splits count too."""
+    simulation: Simulation = Simulation()
     start_from: str | None = None
     """A saved model to train further. Its settings are the defaults for `model`."""
     seed: int = 0

@@ -62,6 +62,8 @@ CANDIDATE_FACTS = {
 _SLOT_OFFSETS = np.array([0, *accumulate(SLOT_FACTS.values())][:-1])
 _CANDIDATE_OFFSETS = np.array([0, *accumulate(CANDIDATE_FACTS.values())][:-1])
 _SLOT_COLUMNS = {name: column for column, name in enumerate(SLOT_FACTS)}
+# A held value is read with these, so that "make it 150" can move a limit and keep its kind.
+_SIGNS = {"any_of": "|", "none_of": "!", "gt": ">", "gte": "[", "lt": "<", "lte": "]"}
 _ORIGINS = {origin: number for number, origin in enumerate(get_args(Origin))}
 
 
@@ -132,7 +134,8 @@ class Featuriser:
         holders: dict[str, set[int]] = {}
         for slot, value in reading.values.items():
             items = _items(value)
-            slot_links[slot, 1] = value_rows.setdefault(" ".join(map(_wording, items)), len(value_rows))
+            signs = [_SIGNS[name] for name in value] if isinstance(value, dict) else []
+            slot_links[slot, 1] = value_rows.setdefault(" ".join([*signs, *map(_wording, items)]), len(value_rows))
             for item in items:
                 holders.setdefault(plain(item), set()).add(slot)
 
