@@ -49,7 +49,7 @@ def save(path, content):
     return path
 
 
-def save_workbook(path, sheets, hidden=(), merged=""):
+def save_workbook(path, sheets, hidden=(), merged="", hidden_row=None, hidden_columns=None):
     def cell(value):
         if isinstance(value, str):
             return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
@@ -59,9 +59,17 @@ def save_workbook(path, sheets, hidden=(), merged=""):
     listed = links = ""
     with ZipFile(path, "w") as book:
         for at, (name, grid) in enumerate(sheets.items(), 1):
-            rows = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in grid)
+            rows = "".join(
+                f'<row hidden="{number == hidden_row:d}">{"".join(map(cell, row))}</row>'
+                for number, row in enumerate(grid, 1)
+            )
+            columns = (
+                '<cols><col min="{}" max="{}" hidden="1"/></cols>'.format(*hidden_columns) if hidden_columns else ""
+            )
             merges = merged and f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>'
-            book.writestr(f"xl/worksheets/s{at}.xml", f"<worksheet><sheetData>{rows}</sheetData>{merges}</worksheet>")
+            book.writestr(
+                f"xl/worksheets/s{at}.xml", f"<worksheet>{columns}<sheetData>{rows}</sheetData>{merges}</worksheet>"
+            )
             state = "hidden" if name in hidden else "visible"
             listed += f'<sheet name="{name}" sheetId="{at}" state="{state}" r:id="r{at}"/>'
             links += f'<Relationship Id="r{at}" Type="{office}/worksheet" Target="worksheets/s{at}.xml"/>'
@@ -94,6 +102,13 @@ def test_json_gives_the_same_rows(tmp_path, name, content):
 def test_a_workbook_is_read_past_its_title_cover_and_hidden_sheet(tmp_path):
     sheets = {"Cover": [["Rooms"], ["2025"]], "Costs": [["a", "b"], [1, 2]], "Data": [["Our rooms"], [], *GRID]}
     assert rows_of(read_table(save_workbook(tmp_path / "rooms.xlsx", sheets, hidden=["Costs"]))) == ROWS
+
+
+def test_a_workbooks_hidden_rows_and_columns_are_left_out(tmp_path):
+    grid = [[row[0], *extra, *row[1:]] for row, extra in zip(GRID, [["cost", "margin"], *[[1, 2]] * 3], strict=True)]
+    grid.insert(2, ["Closed Down", 1, 2, "west", 10, True])
+    path = save_workbook(tmp_path / "rooms.xlsx", {"Data": grid}, hidden_row=3, hidden_columns=(2, 3))
+    assert rows_of(read_table(path)) == ROWS
 
 
 def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):

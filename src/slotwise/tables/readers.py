@@ -10,10 +10,8 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
 import sqlalchemy as sql
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import read_text
@@ -21,10 +19,10 @@ from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.grid import rows_in
 from slotwise.tables.headers import Vocabulary
 from slotwise.tables.settings import TableSettings
-from slotwise.tables.table import MAX_CELLS, Table, refuse_oversize
+from slotwise.tables.table import MAX_CELLS, Table
+from slotwise.tables.workbook import visible_cells
 
 MAX_MEGABYTES = 50
-_MAX_UNZIPPED_MEGABYTES = 300
 
 
 class _Found(NamedTuple):
@@ -88,29 +86,8 @@ def _split(text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _read_workbook(path: Path, sheet: str, vocabulary: Vocabulary) -> _Found:
-    try:
-        with ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > _MAX_UNZIPPED_MEGABYTES * 10**6:
-                raise SlotwiseError(f"the workbook unpacks to over {_MAX_UNZIPPED_MEGABYTES} MB. Remove some rows.")
-        with CalamineWorkbook.from_path(path) as book:
-            visible = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in visible}
-            # A cover or a page of notes has one column, or one row.
-            tables = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
-            chosen = sheets[_choose("sheet", sheet, sheets if sheet else tables or visible[:1])]
-            refuse_oversize(chosen.total_height, chosen.total_width + 1)
-            return _Found(rows_in(_unmerged(chosen), vocabulary))
-    except (BadZipFile, CalamineError) as error:
-        raise SlotwiseError(f"not a readable workbook ({error}). Save it as .xlsx, without a password.") from error
-
-
-def _unmerged(sheet: CalamineSheet) -> Sequence[Sequence[object]]:
-    """The sheet's cells. One that is merged down several rows belongs to each of them."""
-    grid = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-        for row in grid[top + 1 : bottom + 1] if left == right else ():
-            row[left : left + 1] = grid[top][left : left + 1]
-    return grid
+    cells = visible_cells(path, lambda sheets, tables: _choose("sheet", sheet, sheets if sheet else tables))
+    return _Found(rows_in(cells, vocabulary))
 
 
 def _read_json(path: Path, sheet: str, _: Vocabulary) -> _Found:
