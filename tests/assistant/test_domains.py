@@ -34,7 +34,7 @@ def test_a_domain_file_overrides_what_is_inferred(load):
     code, view, rate, beds = loaded.schema.domain("room").slots
     assert loaded.schema.domain("room").spoken_name == "cabin"
     assert (code.names_row, view.description, view.synonyms) == (True, "outlook", {"ocean": "Sea"})
-    assert (rate.spoken_name, loaded.database.units["room.rate"].write(80)) == ("nightly rate", "€80")
+    assert (rate.spoken_name, rate.unit) == ("nightly rate", ("€", ""))
     assert (beds.type, beds.informable) == ("string", False)
     assert loaded.database.count("room", {"rate": 90}) == 1
 

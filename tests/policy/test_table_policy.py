@@ -52,6 +52,13 @@ def test_it_greets_and_asks_what_narrows_most():
     assert (talk.memory["asked"], talk.offered) == ("cafe.food", None)
 
 
+def test_naming_a_table_with_a_thank_you_starts_its_search():
+    talk = Talk(TWO_TABLES)
+    talk()
+    talk(domain="cafe", act="thanks")
+    assert talk.memory["asked"] == "cafe.food"
+
+
 def test_no_question_is_asked_more_than_twice():
     talk, asked = Talk(), []
     while not talk.offered:

@@ -25,6 +25,8 @@ class Slot:
     closed: bool = False
     range: tuple[float, float] | None = None
     """The least and the greatest number known in advance."""
+    unit: tuple[str, str] = ("", "")
+    """What is written before and after a number: `("£", "")`, `("", " kg")`."""
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Other wordings, each mapped to one of `values`."""
     informable: bool = True

@@ -20,7 +20,6 @@ from slotwise.dialogue import (
 from slotwise.policy.memory import Recall, Search
 from slotwise.policy.search import Question, best_question, satisfiable_part
 from slotwise.policy.wording import Voice, is_stray
-from slotwise.tables import SqlDatabase
 
 FEW_ROWS = 3
 _FEW_OPTIONS = 5
@@ -34,8 +33,7 @@ class TablePolicy(Responder):
 
     def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response:
         schema = database.schema
-        units = database.units if isinstance(database, SqlDatabase) else None
-        voice = Voice(schema.language, f"{len(turns)} {turns[-1].user}", units)
+        voice = Voice(schema.language, f"{len(turns)} {turns[-1].user}")
         recall = Recall() if belief.act == "restart" else Recall.model_validate(memory)
         emptied = belief.act == "restart" and not belief.state
         focus = recall.focus(Belief() if emptied else belief, schema)
@@ -99,8 +97,9 @@ class _Move:
             self.recall.offered = self._row(self.search.position)
 
     def sentences(self, opening: bool) -> Iterator[str]:
-        # New wishes say more than "no" or "thanks" does.
-        act = None if self.changed else self.belief.act
+        # New wishes, or a new table, say more than "no" or "thanks" does.
+        newly_named = self.before.domain != self.domain.name and len(self.database.schema.domains) > 1
+        act = None if self.changed or (newly_named and self.belief.act == "thanks") else self.belief.act
         offered = self.recall.offered
         moving_on = act == "another" or (act == "deny" and offered is not None and not self.search.settled)
         if act in ("bye", "thanks") and not self.belief.requests:
@@ -258,8 +257,8 @@ class _Move:
 
     def _choice(self, slot: Slot, values: list[Scalar]) -> str:
         ordered = values if slot.type == "string" else sorted(values)
-        return self.voice.either(self.voice.value(self.domain, slot, value) for value in ordered)
+        return self.voice.either(self.voice.value(slot, value) for value in ordered)
 
     def _range(self, message: str, slot: Slot, values: list[Scalar]) -> str:
-        low, high = (self.voice.value(self.domain, slot, value) for value in (min(values), max(values)))
+        low, high = (self.voice.value(slot, value) for value in (min(values), max(values)))
         return self.voice.say(message, slot=slot.spoken_name, low=low, high=high)

@@ -8,7 +8,7 @@ from typing import Any
 
 from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables import NO_UNIT, Unit
+from slotwise.tables import Unit
 from slotwise.tables.headers import suggests
 
 _FEATURE = "+"
@@ -17,12 +17,11 @@ _FEATURE = "+"
 class Voice:
     """Words for one turn. The same `seed` always picks the same wordings."""
 
-    def __init__(self, language: str, seed: str = "", units: Mapping[str, Unit] | None = None) -> None:
+    def __init__(self, language: str, seed: str = "") -> None:
         self._book = load_phrasebook(language, "replies")
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")
         self._seed = seed
-        self._units = units or {}
 
     def say(self, message: str, **fields: object) -> str:
         text = self._pick(self._book["messages"][message]).format(**fields)
@@ -55,11 +54,11 @@ class Voice:
             return str(self._words["numbered_row"].format(noun=domain.spoken_name, name=name))
         return str(name)
 
-    def value(self, domain: Domain, slot: Slot, value: Scalar) -> str:
+    def value(self, slot: Slot, value: Scalar) -> str:
         if isinstance(value, bool):
             return str(self._words[str(value).lower()])
         if not isinstance(value, str):
-            return self._units.get(f"{domain.name}.{slot.name}", NO_UNIT).write(value)
+            return Unit(*slot.unit).write(value)
         if slot.type == "date" and (day := _as_date(value)):
             month = self._words["months"][day.month - 1]
             return str(self._words["date"].format(day=day.day, month=month, year=day.year))
@@ -73,7 +72,7 @@ class Voice:
     def wishes(self, domain: Domain, wanted: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""
         slots = [slot for slot in domain.slots if slot.name in wanted]
-        wishes = (wish for slot in slots for wish in self._wishes_for(domain, slot, wanted[slot.name]))
+        wishes = (wish for slot in slots for wish in self._wishes_for(slot, wanted[slot.name]))
         ranked = sorted(wishes, key=lambda wish: wish[0])
         phrases = [text for _, text in ranked if not text.startswith(_FEATURE)]
         if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
@@ -83,9 +82,9 @@ class Voice:
         return str(self._words["comma"].join([" ".join(phrases[:pause]), *phrases[pause:]]))
 
     def answer(self, domain: Domain, row: Row, slots: Sequence[Slot], *, just_named: bool) -> str:
-        facts = [self._fact(domain, slot, row[slot.name]) for slot in slots]
+        facts = [self._fact(slot, row[slot.name]) for slot in slots]
         name = self.name(domain, row)
-        if not just_named and (with_subject := self._fact(domain, slots[0], row[slots[0].name], name)) != facts[0]:
+        if not just_named and (with_subject := self._fact(slots[0], row[slots[0].name], name)) != facts[0]:
             facts[0], just_named = with_subject, True
         plainly = just_named or slots[0].names_row
         return self.say("answer_plainly" if plainly else "answer", row=name, facts=self.both(facts))
@@ -97,10 +96,10 @@ class Voice:
     def question(self, slot: Slot) -> str:
         return self._phrase("ask", slot, "", "")[1]
 
-    def _fact(self, domain: Domain, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
+    def _fact(self, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
         if cell is None:
             return str(self._words["blank"].format(slot=slot.spoken_name))
-        bare = self.value(domain, slot, cell)
+        bare = self.value(slot, cell)
         if is_stray(slot, cell):
             return self._phrase("fact", Slot(slot.name, label=slot.spoken_name), bare, bare)[1]
         key = "not_fact" if cell is False else "fact"
@@ -124,7 +123,7 @@ class Voice:
         rules = self._vocabulary["singulars"] if form == "singular" else self._book["inflections"][form]
         return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
 
-    def _wishes_for(self, domain: Domain, slot: Slot, value: Value) -> list[tuple[int, str]]:
+    def _wishes_for(self, slot: Slot, value: Value) -> list[tuple[int, str]]:
         parts: dict[str, Any] = dict(as_constraint(value, slot.comparison))
         wanted, excluded = parts.pop("any_of", []), parts.pop("none_of", [])
         if slot.type == "boolean":
@@ -133,10 +132,10 @@ class Voice:
         wishes = []
         for key, items in (("wish", wanted), ("not", excluded)):
             if items:
-                bare = self.either(self.value(domain, slot, item) for item in items)
+                bare = self.either(self.value(slot, item) for item in items)
                 wishes.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
         if parts:
-            bounds = self.both(self._related(slot, it, self.value(domain, slot, parts[it])) for it in sorted(parts))
+            bounds = self.both(self._related(slot, it, self.value(slot, parts[it])) for it in sorted(parts))
             wishes.append(self._phrase("wish", slot, bounds, bounds))
         return wishes
 

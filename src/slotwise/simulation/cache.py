@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 
 from slotwise.dialogue import Database, Order, Row, Scalar, Value
-from slotwise.tables import SqlDatabase
 
 _MOST_ROWS = 1000
 
@@ -12,14 +11,12 @@ _MOST_ROWS = 1000
 def cached(database: Database) -> Database:
     """Large tables are left to SQL, which searches them faster than Python does."""
     small = all(database.count(domain.name, {}) <= _MOST_ROWS for domain in database.schema.domains)
-    return _Cached(database) if small and isinstance(database, SqlDatabase) else database
+    return _Cached(database) if small else database
 
 
-class _Cached(SqlDatabase):
-    """Stores no tables of its own. It is an `SqlDatabase` so that the policy finds the columns' units."""
-
-    def __init__(self, database: SqlDatabase) -> None:
-        self.schema, self.units, self._source = database.schema, database.units, database
+class _Cached:
+    def __init__(self, database: Database) -> None:
+        self.schema, self._source = database.schema, database
         self._listings: dict[tuple[str, Order | None], list[tuple[int, Row]]] = {}
         self._matches: dict[tuple[str, str, str], set[int]] = {}
         self._tallies: dict[tuple[str, str], dict[Scalar, int]] = {}

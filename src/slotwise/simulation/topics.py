@@ -8,7 +8,7 @@ from slotwise.policy.wording import is_stray
 from slotwise.simulation.made_up import MadeUpDatabase
 from slotwise.simulation.phrases import Phrasebook, Phraser, literal
 from slotwise.simulation.specs import ColumnSpec, Subject, common, common_columns
-from slotwise.tables import SqlDatabase, Unit
+from slotwise.tables import Unit
 
 _SAMPLE_ROWS = 500
 _YEARS = range(1800, 2101)
@@ -51,12 +51,11 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     subject = Subject(nouns=literal(domain.spoken_name))
     if isinstance(database, MadeUpDatabase):
         subject = database.wordings[domain.name]
-    units = database.units if isinstance(database, SqlDatabase) else {}
     places = {key: place for place, key in enumerate(database.schema.slots)}
     cells = {slot.name: _cells(slot, rows) for slot in domain.slots}
     words, measures = {}, {}
     for slot in domain.slots:
-        unit = units.get(f"{domain.name}.{slot.name}", Unit())
+        unit = Unit(*slot.unit)
         words[slot.name] = subject.columns.get(slot.name) or _guess_words(slot, unit, phraser)
         is_year = slot.type == "number" and not unit.name and all(cell in _YEARS for cell in cells[slot.name])
         measures[slot.name] = ("year" if is_year else slot.type, words[slot.name].unit)

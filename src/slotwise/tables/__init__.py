@@ -4,6 +4,6 @@ from slotwise.tables.database import SqlDatabase
 from slotwise.tables.readers import read_table
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.table import Table
-from slotwise.tables.units import NO_UNIT, Unit
+from slotwise.tables.units import Unit
 
-__all__ = ["NO_UNIT", "ColumnSettings", "SqlDatabase", "Table", "TableSettings", "Unit", "read_table"]
+__all__ = ["ColumnSettings", "SqlDatabase", "Table", "TableSettings", "Unit", "read_table"]

@@ -30,7 +30,6 @@ class SqlDatabase:
         if len(self._tables) < len(tables):
             raise SlotwiseError(f"two tables share a name: {', '.join(it.name for it in tables)}. Rename one.")
         self.schema = Schema(tuple(table.domain for table in tables), tables[0].language if tables else "en")
-        self.units = {f"{table.name}.{column.header}": column.unit for table in tables for column in table.columns}
         # An in-memory database is one connection, so threads take turns with it.
         self._engine = sql.create_engine(
             "sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False}

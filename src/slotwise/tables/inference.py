@@ -55,6 +55,7 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         values=values,
         closed=column.type == "boolean",
         range=_range(column) if searched else None,
+        unit=column.unit,
         synonyms=_synonyms(column, settings),
         informable=searched,
         comparison=settings.comparison,
