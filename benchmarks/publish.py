@@ -29,7 +29,7 @@ HEADER = """\
 
 
 def table():
-    return HEADER + "".join(row(json.loads(path.read_text())) for path in sorted(RESULTS.glob("*-*.json")))
+    return HEADER + "".join(row(json.loads(path.read_text())) for path in sorted(RESULTS.glob("*.json")))
 
 
 def row(result):

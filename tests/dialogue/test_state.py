@@ -94,8 +94,8 @@ def test_a_belief_survives_json():
     assert repr(Belief.from_json(belief.to_json())) == repr(belief)
 
 
-def test_a_schemas_fingerprint_follows_its_values():
+def test_a_schema_is_a_cache_key_that_follows_its_values():
     def schema(*values):
         return Schema((Domain("cafe", (Slot("food", values=values),)),))
 
-    assert schema("thai").fingerprint == schema("thai").fingerprint != schema("thai", "greek").fingerprint
+    assert len({schema("thai"), schema("thai"), schema("thai", "greek")}) == 2

@@ -31,8 +31,7 @@ def train(
         from slotwise.training import hardware, run
 
     hardware.keep_freed_memory()
-    typer.echo(f"Preparing {loaded.name}: reading the corpora and loading the model.", err=True)
-    record = run.train(loaded, out, _ProgressLines())
+    record = run.train(loaded, out, _ProgressLines(), lambda stage: typer.echo(stage, err=True))
     if record["steps"] < record["planned_steps"]:
         typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
     step = record["chosen_step"]

@@ -43,6 +43,11 @@ class Slot:
     def spoken_name(self) -> str:
         return self.label or self.name.replace("_", " ").lower()
 
+    @property
+    def is_quantity(self) -> bool:
+        """Its values have an order, so they can be bounded and sorted by."""
+        return self.type in ("number", "time", "date")
+
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
@@ -73,9 +78,13 @@ class Schema:
         """Every slot, keyed by `domain.slot`."""
         return {f"{domain.name}.{slot.name}": slot for domain in self.domains for slot in domain.slots}
 
+    def __hash__(self) -> int:
+        """Trackers cache what they derive from a schema under it, and look it up at every turn."""
+        return hash(self.fingerprint)
+
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for equal schemas: the key under which a tracker caches what it derives from one."""
+        """A digest of the whole schema, which is the same in every process."""
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     def domain(self, name: str) -> Domain:

@@ -97,7 +97,7 @@ class Trainer:
         self.accelerator.clip_grad_norm_(self.weights.values(), self.schedule.gradient_norm)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return loss.item()
+        return float(loss.detach())
 
     def _optimizer(self) -> torch.optim.Optimizer:
         schedule = self.schedule

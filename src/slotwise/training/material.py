@@ -1,6 +1,6 @@
 """The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from random import Random
@@ -13,18 +13,22 @@ from slotwise.systems.learning import Material
 from slotwise.training.recipe import Recipe, Simulation, Source
 
 
-def gather(recipe: Recipe) -> tuple[list[Material], list[Corpus]]:
+def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> tuple[list[Material], list[Corpus]]:
     sources = [Source(corpus=recipe.corpus, dialogues=recipe.dialogues), *recipe.mix]
-    corpora = {source.corpus: load_corpus(source.corpus, seed=recipe.seed) for source in sources}
-    for corpus in corpora.values():
-        corpus.split("dev")  # A missing or broken dev split must not cost an epoch.
+    corpora = {}
+    for name in dict.fromkeys(source.corpus for source in sources):
+        announce(f"Reading {name}")
+        corpora[name] = load_corpus(name, seed=recipe.seed)
+        corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
     materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
-    return [*materials, *_simulated(recipe.simulation, recipe.seed)], list(corpora.values())
+    return [*materials, *_simulated(recipe.simulation, recipe.seed, announce)], list(corpora.values())
 
 
-def _simulated(simulation: Simulation, seed: int) -> Iterator[Material]:
+def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None]) -> Iterator[Material]:
     chance = Random(seed)
-    for database in made_up_databases(simulation.databases, seed=seed):
+    for number, database in enumerate(made_up_databases(simulation.databases, seed=seed)):
+        if number % 50 == 0:
+            announce(f"Simulating dialogues: {number} of {simulation.databases} databases done")
         dialogues = simulate(database, simulation.dialogues_each, seed=chance.getrandbits(32))
         yield Material(database.schema, list(dialogues))
 

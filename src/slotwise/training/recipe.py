@@ -82,7 +82,8 @@ class Recipe(_Strict):
     training: Schedule = Schedule()
 
     def model_settings(self) -> BaseModel:
-        return _validate(part(self.system, "config"), self.model, self.name, "model.")
+        kind: type[BaseModel] = part(self.system, "config")
+        return _validate(kind, self.model, self.name, "model.")
 
 
 def recipe_names() -> list[str]:

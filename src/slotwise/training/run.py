@@ -28,17 +28,24 @@ from slotwise.training.recipe import Recipe, Schedule
 RECORD = "training.json"
 
 
-def train(recipe: Recipe, out: Path, report: Callable[[Update], None] = lambda update: None) -> dict[str, Any]:
+def train(
+    recipe: Recipe,
+    out: Path,
+    report: Callable[[Update], None] = lambda _: None,
+    announce: Callable[[str], None] = lambda _: None,
+) -> dict[str, Any]:
     """Train, resuming from `OUT.checkpoint` if a broken run left it, and save the model as `out`.
 
-    Returns the record of the run, which is also saved with the model. No test split is read.
+    `report` is told of each step, and `announce` of the stages around them. Returns the record of the run, which is
+    also saved with the model. No test split is scored.
     """
     out = out.resolve()
     refuse_existing(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     commit = _commit()
     config = recipe.model_settings()
-    materials, corpora = gather(recipe)
+    materials, corpora = gather(recipe, announce)
+    announce("Loading the model and preparing its examples")
     torch.manual_seed(recipe.seed)
     start = None if recipe.start_from is None else find_model(recipe.start_from)
     learner: Learner = part(recipe.system, "learner")(config, materials, start)
@@ -48,6 +55,8 @@ def train(recipe: Recipe, out: Path, report: Callable[[Update], None] = lambda u
     trainer = Trainer(learner, recipe.training, recipe.seed)
     run = hashlib.sha256(f"{recipe.model_dump_json()} {list(learner.lengths)}".encode()).hexdigest()
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
+    if checkpoint.path.exists():
+        announce(f"Resuming from {checkpoint.path}")
     position = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe.training), checkpoint, report)
 
     record = {
@@ -66,6 +75,7 @@ def train(recipe: Recipe, out: Path, report: Callable[[Update], None] = lambda u
         "dev_scores": {step: round(score, 2) for step, score in position.dev_scores.items()},
     }
     if trainer.accelerator.is_main_process:
+        announce("Saving the model")
         with atomically(out) as folder:
             folder.mkdir()
             write_manifest(folder, recipe.system, config, materials[0].schema)

@@ -45,7 +45,7 @@ class Catalogue:
         """For each slot, its values by their normalised wordings."""
         self._quantity_slots: dict[str, list[int]] = {}
         for number in self.informable:
-            if self.slots[number].type in ("number", "time", "date"):
+            if self.slots[number].is_quantity:
                 self._quantity_slots.setdefault(self.slots[number].type, []).append(number)
         self._lexicon = Lexicon(self._entries(), schema.language)
         self.mentions = lru_cache(cache_size)(self._mentions)

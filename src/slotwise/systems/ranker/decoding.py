@@ -6,11 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slotwise.dialogue import ACTS, DONTCARE, Act, Belief, Context, Edit, Order, Span, Value, flatten, nest, revise
+from slotwise.dialogue import (
+    ACTS,
+    DONTCARE,
+    Act,
+    Belief,
+    Context,
+    Edit,
+    Order,
+    Relation,
+    Slot,
+    Span,
+    Value,
+    flatten,
+    nest,
+    revise,
+)
 from slotwise.systems.ranker import memory, outputs
 from slotwise.systems.ranker.candidates import Candidate
 from slotwise.systems.ranker.catalogue import is_pointable, plain
-from slotwise.systems.ranker.features import Array, Reading
+from slotwise.systems.ranker.features import Reading
+from slotwise.systems.ranker.inputs import Array
 
 LONGEST_POINTED = 12  # Tokens.
 NEGLIGIBLE = 0.01  # Options less likely than this are left out of a slot's distribution.
@@ -95,18 +111,18 @@ def _rank(
     reading: Reading, scores: Scores, slot: int, held: Value | None, choices: Sequence[float], chances: dict[int, float]
 ) -> list[Outcome]:
     """The slot's possible new values, best first. Options that lead to the same value add up."""
-    comparison = reading.layout.catalogue.slots[slot].comparison
+    column = reading.layout.catalogue.slots[slot]
     options = [
         Outcome(held, choices[outputs.KEEP]),
         Outcome(None, choices[outputs.CLEAR]),
         Outcome(DONTCARE, choices[outputs.ANY]),
     ]
     for number in sorted(chances, key=lambda number: -chances[number]):
-        value = revise(held, _edits(reading, scores, number), comparison)
+        value = revise(held, _edits(reading, scores, number), column.comparison)
         options.append(Outcome(value, chances[number], reading.candidates[number].span))
     if choices[outputs.POINT] > NEGLIGIBLE and (pointed := _point(reading, scores, slot)):
-        relation = outputs.RELATIONS[scores.slots[slot, outputs.POINTED_RELATION][:3].argmax()]
-        value = revise(held, [Edit(relation, pointed.value)], comparison)
+        relation = _relation(column, scores.slots[slot, outputs.POINTED_RELATION])
+        value = revise(held, [Edit(relation, pointed.value)], column.comparison)
         options.append(Outcome(value, choices[outputs.POINT], pointed.span))
 
     merged: dict[str, Outcome] = {}
@@ -132,13 +148,14 @@ def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
             if not any(_clash(candidates[number], candidates[other]) for other in taken):
                 taken.append(number)
         taken.sort(key=lambda number: candidates[number].tokens or (0, 0))
-    allowed = len(outputs.RELATIONS) if reading.layout.catalogue.slots[slot].type in ("number", "time", "date") else 3
-    return [
-        Edit(
-            outputs.RELATIONS[scores.candidates[number, outputs.RELATION][:allowed].argmax()], candidates[number].value
-        )
-        for number in taken
-    ]
+    column = reading.layout.catalogue.slots[slot]
+    return [Edit(_relation(column, scores.candidates[n, outputs.RELATION]), candidates[n].value) for n in taken]
+
+
+def _relation(slot: Slot, scores: Array) -> Relation:
+    """Only quantities have bounds."""
+    allowed = outputs.RELATIONS if slot.is_quantity else outputs.RELATIONS[: outputs.RELATIONS.index("gt")]
+    return allowed[int(scores[: len(allowed)].argmax())]
 
 
 def _clash(one: Candidate, other: Candidate) -> bool:
@@ -185,10 +202,10 @@ def _focus(reading: Reading, scores: Scores, changed: list[int], previous: str |
         return domains[0].name
     votes = np.bincount(domain_of, scores.slots[: len(domain_of), outputs.IN_FOCUS]) / np.bincount(domain_of).clip(1)
     if changed:
-        return domains[max(domain_of[changed], key=lambda domain: votes[domain])].name
+        return domains[int(domain_of[changed][votes[domain_of[changed]].argmax()])].name
     if act == "restart":
         return None
-    return domains[votes.argmax()].name if votes.max() > 0 else previous
+    return domains[int(votes.argmax())].name if votes.max() > 0 else previous
 
 
 def _order(reading: Reading, scores: Scores) -> Order | None:
@@ -196,6 +213,6 @@ def _order(reading: Reading, scores: Scores) -> Order | None:
     rated = scores.slots[: len(catalogue.slots), outputs.ORDER]
     margins = rated[:, 1:] - rated[:, :1]  # [S, ascending or descending]
     slot, descending = divmod(int(margins.argmax()), 2)
-    if margins[slot, descending] <= 0 or catalogue.slots[slot].type not in ("number", "time", "date"):
+    if margins[slot, descending] <= 0 or not catalogue.slots[slot].is_quantity:
         return None
     return Order(catalogue.keys[slot], bool(descending))

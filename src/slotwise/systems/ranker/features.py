@@ -1,7 +1,4 @@
-"""From a turn's text, state and candidates to the arrays that the network takes.
-
-Shapes: T tokens, S slots, C candidates, V distinct values, H the encoder's width.
-"""
+"""From a turn's text, state and candidates to the network's `inputs`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,60 +7,28 @@ from itertools import accumulate
 from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
 from slotwise.systems.ranker.catalogue import Catalogue, Origin, plain
+from slotwise.systems.ranker.inputs import (
+    CANDIDATE_FACTS,
+    CANDIDATE_LINKS,
+    NOTHING,
+    SLOT_FACTS,
+    VALUE_TOKENS,
+    Array,
+    Arrays,
+)
 from slotwise.systems.ranker.text import PLACES, TextReader, Utterance, Window, newest_first, place
 
-Array = NDArray[Any]
-Arrays = dict[str, Array]
-
-VALUE_TOKENS = 6
-NOTHING = -1  # Pads every integer array.
-
-# The network's arguments, each with the number of its leading axes that vary, the batch's included.
-INPUTS = {
-    "tokens": 2,  # [T]
-    "places": 2,  # [T]
-    "phrases": 2,  # [S, 3, H] the slot's name, its description and its domain's name
-    "slot_facts": 2,  # [S, len(SLOT_FACTS)]
-    "slot_links": 2,  # [S, 2] its domain, and the row of its current value
-    "hints": 3,  # [S, T, 2] whether the token is part of one of the slot's candidates, or of its name
-    "values": 2,  # [V, VALUE_TOKENS]
-    "candidate_facts": 2,  # [C, len(CANDIDATE_FACTS)]
-    "candidate_links": 2,  # [C, 5] its slot, value row, first token, last token and source slot
-}
-
-# Small facts, each with its number of cases. A fact's case picks one row of an embedding table.
-SLOT_FACTS = {
-    "type": len(get_args(SlotType)),
-    "role": 4,  # Only asked about, open, closed, or the name of a row.
-    "comparison": 3,
-    "held": 4,  # Unset, don't care, one value, or a constraint.
-    "age": 5,  # Unset, or turns since it changed.
-    "domain_change": 3,  # Its domain is empty, has values, or has the newest.
-    "domain_named": PLACES + 1,  # Where its domain's name was last said.
-    "domain_named_last": 2,
-    "named_by_user": 3,  # Not at all, by one word, or in full.
-    "named_by_system": 3,
-    "value_from_user": 2,
-    "value_from_system": 2,
-}
-CANDIDATE_FACTS = {
-    "origin": len(get_args(Origin)),
-    "place": PLACES + 1,
-    "position": 3,  # Outside the window, within it, or within a longer value there.
-    "held": 3,  # By no slot, by another, or by this one.
-    "fit": 5,  # Nothing is known, one of the slot's values, within their range, near it, or foreign.
-}
 _SLOT_OFFSETS = np.array([0, *accumulate(SLOT_FACTS.values())][:-1])
 _CANDIDATE_OFFSETS = np.array([0, *accumulate(CANDIDATE_FACTS.values())][:-1])
 _SLOT_COLUMNS = {name: column for column, name in enumerate(SLOT_FACTS)}
 # A held value is read with these, so that "make it 150" can move a limit and keep its kind.
 _SIGNS = {"any_of": "|", "none_of": "!", "gt": ">", "gte": "[", "lt": "<", "lte": "]"}
+_HELD_COLUMN = list(CANDIDATE_FACTS).index("held")
 _ORIGINS = {origin: number for number, origin in enumerate(get_args(Origin))}
 
 
@@ -116,7 +81,7 @@ class Featuriser:
 
     def read(self, context: Context) -> Reading:
         schema, turns, previous = context
-        layout = self._layout(_SchemaKey(schema))
+        layout = self._layout(schema)
         catalogue = layout.catalogue
         utterances = newest_first(turns, min(memory.first_turn(previous), len(turns) - 1))
         window = self.text.window(utterances)
@@ -145,7 +110,7 @@ class Featuriser:
         facts, links = rows[:, : len(CANDIDATE_FACTS)], rows[:, len(CANDIDATE_FACTS) :]
         for wording, slots in holders.items():
             for number in layout.listed_by_value.get(wording, ()):
-                facts[number, 3] = 2 if layout.listed[number].slot in slots else 1
+                facts[number, _HELD_COLUMN] = 2 if layout.listed[number].slot in slots else 1
 
         slot_facts, hints = _slot_facts(reading)
         return {
@@ -160,52 +125,11 @@ class Featuriser:
             "candidate_links": links,
         }
 
-    def _lay_out(self, key: "_SchemaKey") -> Layout:
-        return Layout(Catalogue(key.schema, self._cache_size), self._describe)
+    def _lay_out(self, schema: Schema) -> Layout:
+        return Layout(Catalogue(schema, self._cache_size), self._describe)
 
     def _padded_tokens(self, wording: str) -> list[int]:
         return (self.text.tokens(wording).ids + [NOTHING] * VALUE_TOKENS)[:VALUE_TOKENS]
-
-
-@dataclass(frozen=True)
-class _SchemaKey:
-    schema: Schema
-
-    def __hash__(self) -> int:
-        return hash(self.schema.fingerprint)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _SchemaKey) and self.schema.fingerprint == other.schema.fingerprint
-
-
-def stack(batch: Sequence[Arrays]) -> Arrays:
-    """One batch. Sizes are padded to multiples of 8, so that the matrix kernels are reused."""
-    stacked = {}
-    for name, first in batch[0].items():
-        shape = (
-            np.max([arrays[name].shape for arrays in batch], axis=0).astype(int) if first.ndim else np.array([], int)
-        )
-        free = INPUTS.get(name, 2) - 1
-        shape[:free] = -(-shape[:free] // 8) * 8
-        stacked[name] = np.full((len(batch), *shape), NOTHING if first.dtype.kind == "i" else 0, first.dtype)
-        for number, arrays in enumerate(batch):
-            stacked[name][(number, *map(slice, arrays[name].shape))] = arrays[name]
-    return stacked
-
-
-def phrase_arrays(tokens: list[int], encoder_width: int) -> Arrays:
-    """The least input with which the network encodes a phrase."""
-    return {
-        "tokens": np.array(tokens, np.int64),
-        "places": np.zeros(len(tokens), np.int64),
-        "phrases": np.zeros((1, 3, encoder_width), np.float32),
-        "slot_facts": np.zeros((1, len(SLOT_FACTS)), np.int64),
-        "slot_links": np.zeros((1, 2), np.int64),
-        "hints": np.zeros((1, len(tokens), 2), np.float32),
-        "values": np.zeros((1, VALUE_TOKENS), np.int64),
-        "candidate_facts": np.zeros((1, len(CANDIDATE_FACTS)), np.int64),
-        "candidate_links": np.zeros((1, 5), np.int64),
-    }
 
 
 def _standing_facts(slot: Slot) -> list[int]:
@@ -270,7 +194,7 @@ def _candidate_rows(
                 slot if source is None else source,
             )
         )
-    return np.array(rows, np.int64).reshape(-1, len(CANDIDATE_FACTS) + 5)
+    return np.array(rows, np.int64).reshape(-1, len(CANDIDATE_FACTS) + CANDIDATE_LINKS)
 
 
 def _fit(catalogue: Catalogue, number: int, value: Scalar) -> int:

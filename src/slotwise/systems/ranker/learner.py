@@ -12,7 +12,7 @@ from slotwise.systems.learning import Material
 from slotwise.systems.ranker import memory, noise, weights
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.examples import Example, examples_of, main_act
-from slotwise.systems.ranker.features import INPUTS, Array, Arrays, stack
+from slotwise.systems.ranker.inputs import INPUTS, Array, Arrays, stack
 from slotwise.systems.ranker.loss import ranker_loss
 from slotwise.systems.ranker.targets import targets, wanted_values
 from slotwise.systems.ranker.text import TextReader, newest_first

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from slotwise.systems.layers import RULED_OUT
 from slotwise.systems.ranker import outputs
-from slotwise.systems.ranker.features import NOTHING
+from slotwise.systems.ranker.inputs import NOTHING
 
 # Every slot of a domain repeats the same vote on the focus.
 FOCUS_WEIGHT = 0.02

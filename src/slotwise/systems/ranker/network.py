@@ -11,7 +11,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.systems.layers import RULED_OUT, Attention, set_dropout, take
 from slotwise.systems.ranker import outputs
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.features import CANDIDATE_FACTS, SLOT_FACTS
+from slotwise.systems.ranker.inputs import CANDIDATE_FACTS, SLOT_FACTS
 from slotwise.systems.ranker.text import PLACES
 
 
@@ -79,16 +79,12 @@ class RankerNetwork(nn.Module):
         self.likeness_in = nn.Linear(1, width)
         self.candidate_facts = _embedding(sum(CANDIDATE_FACTS.values()), width)
         self.candidate_norm = nn.LayerNorm(width)
-        self.candidate_head = _head(2 * width, width, outputs.CANDIDATE_COLUMNS)
-        self.slot_head = _head(width, width, outputs.SLOT_COLUMNS)
-        self.act_head = _head(hidden, width, outputs.ACT_COLUMNS)
-
-        # An output that no label ever trains keeps these values, and so stays silent.
-        with torch.no_grad():
-            self.slot_head[-1].bias[[outputs.KEEP, outputs.ORDER.start, outputs.POINTED_RELATION.start]] = 6
-            self.slot_head[-1].bias[[outputs.REQUESTED, outputs.SEVERAL]] = -4
-            self.candidate_head[-1].bias[outputs.RELATION.start] = 4
-            self.act_head[-1].bias[0] = 2
+        # An output that no label ever trains keeps its first value, and so stays silent.
+        self.candidate_head = _head(2 * width, width, outputs.CANDIDATE_COLUMNS, {outputs.RELATION.start: 4})
+        favoured = dict.fromkeys((outputs.KEEP, outputs.ORDER.start, outputs.POINTED_RELATION.start), 6)
+        unlikely = dict.fromkeys((outputs.REQUESTED, outputs.SEVERAL), -4)
+        self.slot_head = _head(width, width, outputs.SLOT_COLUMNS, favoured | unlikely)
+        self.act_head = _head(hidden, width, outputs.ACT_COLUMNS, {0: 2})
         set_dropout(self, config.dropout)
 
     def forward(
@@ -103,7 +99,7 @@ class RankerNetwork(nn.Module):
         candidate_facts: Tensor,
         candidate_links: Tensor,
     ) -> tuple[Tensor, ...]:
-        """The arguments are `features.INPUTS`, and the results `outputs.OUTPUTS`."""
+        """The arguments are `inputs.INPUTS`, and the results `outputs.OUTPUTS`."""
         is_token = tokens >= 0
         token_padding = (~is_token)[:, None].float() * RULED_OUT  # [B, 1, T]
         places = places.clamp(min=0)
@@ -174,10 +170,10 @@ def _embedding(rows: int, width: int) -> nn.Embedding:
     return table
 
 
-def _head(inputs: int, width: int, columns: int) -> nn.Sequential:
+def _head(inputs: int, width: int, columns: int, first_values: dict[int, int]) -> nn.Sequential:
     last = nn.Linear(width, columns)
     nn.init.zeros_(last.weight)
-    nn.init.zeros_(last.bias)
+    last.bias.data = torch.tensor([float(first_values.get(column, 0)) for column in range(columns)])
     return nn.Sequential(nn.Linear(inputs, width), nn.GELU(), last)
 
 

@@ -6,7 +6,8 @@ from random import Random
 from slotwise.dialogue import DONTCARE
 from slotwise.systems.ranker.candidates import Candidate, copied
 from slotwise.systems.ranker.catalogue import is_pointable, plain
-from slotwise.systems.ranker.features import Arrays, Reading
+from slotwise.systems.ranker.features import Reading
+from slotwise.systems.ranker.inputs import Arrays
 from slotwise.systems.ranker.targets import Wanted, find_words
 
 

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from slotwise.errors import SlotwiseError
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.features import Array, Arrays
+from slotwise.systems.ranker.inputs import Array, Arrays
 from slotwise.systems.ranker.text import TextReader, Vocabulary
 from slotwise.systems.ranker.tracker import RankerTracker
 from slotwise.systems.saved import read_json

@@ -8,7 +8,8 @@ from slotwise.dialogue import ACTS, DONTCARE, Labels, Scalar, Value, edits_betwe
 from slotwise.systems.ranker import outputs
 from slotwise.systems.ranker.catalogue import is_pointable, plain
 from slotwise.systems.ranker.examples import main_act
-from slotwise.systems.ranker.features import NOTHING, Arrays, Reading
+from slotwise.systems.ranker.features import Reading
+from slotwise.systems.ranker.inputs import NOTHING, Arrays
 
 Wanted = dict[int, Value]
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.systems.ranker.decoding import Scores, decode
-from slotwise.systems.ranker.features import Array, Arrays, Featuriser, phrase_arrays
+from slotwise.systems.ranker.features import Featuriser
+from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
 from slotwise.systems.ranker.text import TextReader
 
-# From each turn's `features.INPUTS` to each turn's `outputs.OUTPUTS`.
+# From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
 Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
 
 

@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from slotwise.errors import SlotwiseError
 from slotwise.systems.int8 import export_int8, read_int8
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.features import INPUTS, phrase_arrays, stack
+from slotwise.systems.ranker.inputs import INPUTS, phrase_arrays, stack
 from slotwise.systems.ranker.network import RankerNetwork
 from slotwise.systems.ranker.outputs import OUTPUTS
 from slotwise.systems.ranker.runtime import INT8_WEIGHTS, TOKENIZER, VOCABULARY
