@@ -45,6 +45,17 @@ def test_the_tracker_is_fed_its_own_beliefs_in_batches_of_one_turn():
     assert tracker.batches == [[1, 1], [2, 2], [3], [1]]
 
 
+def test_a_message_that_the_tracker_refuses_is_named():
+    class Fussy(Appender):
+        def track_batch(self, contexts):
+            if any(context.turns[-1].user == "!" for context in contexts):
+                raise SlotwiseError("No shouting.")
+            return super().track_batch(contexts)
+
+    with pytest.raises(SlotwiseError, match="dialogue 'p!', turn 2: No shouting"):
+        list(track_dialogues(Fussy(), SCHEMA, [dialogue("xyz"), dialogue("p!")]))
+
+
 def test_dialogues_are_streamed():
     endless = (dialogue(str(number)) for number in count())
     assert [one.id for one in islice(track_dialogues(Appender(), SCHEMA, endless), 2)] == ["0", "1"]

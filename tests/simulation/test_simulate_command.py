@@ -1,9 +1,9 @@
 import pytest
 from typer.testing import CliRunner
 
-from slotwise.assistant import load_domain
 from slotwise.cli.main import app
 from slotwise.corpora import read_dialogues
+from slotwise.domains import load_domain
 from slotwise.simulation import simulate
 
 

@@ -99,13 +99,30 @@ def test_unreadable_text_names_its_dialogue_and_an_encoder(short, cafe_corpus, t
     corpus = shutil.copytree(cafe_corpus, tmp_path / "corpus")
     turn = {"system": "", "user": "我要吃泰国菜", "state": {"cafe": {"food": "泰国菜"}}}
     (corpus / "train.jsonl").write_text(json.dumps({"id": "zh1", "turns": [turn]}))
-    with pytest.raises(SlotwiseError, match=r"dialogue zh1: .*model.encoder=sentence-transformers/"):
+    with pytest.raises(SlotwiseError, match=r"dialogue 'zh1': .*model.encoder=sentence-transformers/"):
         train(short(f"corpus={corpus}"), tmp_path / "model")
 
 
 def test_a_mix_can_skip_and_repeat_dialogues(short, cafe_corpus):
     (_, mixed), _ = gather(short(f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]"))
     assert [dialogue.id for dialogue in mixed.dialogues] == [f"train{number}" for number in range(10)] * 2
+
+
+def test_a_table_can_supply_the_schema_and_must_have_the_labelled_slots(short, tmp_path):
+    table = tmp_path / "cafe.csv"
+    table.write_text("name,food,area,price,phone\nAsh,Thai,Market,9,01632 960001\nYew,Welsh,Harbour,12,01632 960002\n")
+    [(schema, dialogues)], _ = gather(short(f"domain={table}"))
+    assert schema.slots["cafe.food"].values == ("Thai", "Welsh")
+    assert {"Market", "Harbour"} < {dialogue.labels[1].state["cafe"]["area"] for dialogue in dialogues}
+    table.write_text("name,cuisine\nAsh,Thai\nYew,Welsh\n")
+    with pytest.raises(SlotwiseError, match=r"dialogue 'train\d+': unknown slot 'cafe.food'.*cafe.cuisine"):
+        gather(short(f"domain={table}"))
+
+
+def test_the_training_seed_does_not_move_test_dialogues_into_train(short, cafe_corpus):
+    file = cafe_corpus / "train.jsonl"
+    [(_, learnt)], _ = gather(short(f"corpus={file}", "seed=5", "dialogues=999"))
+    assert {each.id for each in learnt}.isdisjoint(each.id for each in load_corpus(file).split("test"))
 
 
 def test_without_pytorch_the_command_names_the_extra(tmp_path):

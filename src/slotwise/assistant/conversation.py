@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from slotwise.assistant.domains import DEFAULT_DOMAIN, LoadedDomain, load_domain
 from slotwise.dialogue import Belief, Database, Order, Responder, Response, Row, Scalar, Schema, State, Turn, Value
+from slotwise.domains import DEFAULT_DOMAIN, LoadedDomain, load_domain
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import StatePolicy, TablePolicy, introduction, order_for

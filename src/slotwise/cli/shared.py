@@ -58,7 +58,7 @@ def open_corpus(corpus: str, schema: str | None, seed: int) -> "Corpus":
 
     given = None
     if schema:
-        from slotwise.assistant import load_domain
+        from slotwise.domains import load_domain
 
         given = load_domain(schema).schema
     with Console(stderr=True).status("Reading the corpus"):

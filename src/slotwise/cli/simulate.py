@@ -21,8 +21,8 @@ def simulate(
     from rich.progress import track
 
     from slotwise import simulation
-    from slotwise.assistant import load_domain
     from slotwise.corpora import write_dialogues
+    from slotwise.domains import load_domain
     from slotwise.files import refuse_existing
 
     refuse_existing(out)

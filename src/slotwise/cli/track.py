@@ -16,8 +16,8 @@ def track(
     model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
 ) -> None:
     """Print the state and requests after each turn, one dialogue a line."""
-    from slotwise.assistant import load_domain
     from slotwise.corpora import read_dialogues
+    from slotwise.domains import load_domain
     from slotwise.pipeline import track_dialogues
     from slotwise.systems import load_model
 

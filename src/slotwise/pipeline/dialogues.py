@@ -5,7 +5,7 @@ from itertools import islice
 
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Belief, Context, Dialogue, Schema, Tracker
-from slotwise.errors import unknown
+from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
 
 
@@ -46,10 +46,23 @@ def _track_together(tracker: Tracker, schema: Schema, dialogues: Sequence[Dialog
         contexts = [
             Context(schemas[index], dialogue.turns[:length], beliefs[index]) for index, dialogue in going.items()
         ]
-        for index, belief in zip(going, tracker.track_batch(contexts), strict=True):
+        for index, belief in zip(going, _track_or_blame(tracker, contexts, going.values()), strict=True):
             beliefs[index] = belief
             predicted[index].append(PredictedTurn(belief.state, belief.requests, unparsable=belief.unparsable))
     return [Prediction(dialogue.id, tuple(turns)) for dialogue, turns in zip(dialogues, predicted, strict=True)]
+
+
+def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: Iterable[Dialogue]) -> list[Belief]:
+    """If the tracker refuses the batch, find the turn that it refuses."""
+    try:
+        return tracker.track_batch(contexts)
+    except SlotwiseError:
+        for context, dialogue in zip(contexts, dialogues, strict=True):
+            try:
+                tracker.track_batch([context])
+            except SlotwiseError as error:
+                raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
+        raise
 
 
 def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:

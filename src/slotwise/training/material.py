@@ -7,6 +7,8 @@ from random import Random
 
 from slotwise.corpora import Corpus, load_corpus
 from slotwise.dialogue import Dialogue, Scalar, Value, flatten, nest
+from slotwise.domains import load_domain
+from slotwise.errors import unknown
 from slotwise.language.normalise import normalise
 from slotwise.simulation import made_up_databases, simulate
 from slotwise.systems.learning import Material
@@ -18,7 +20,8 @@ def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> 
     corpora = {}
     for name in dict.fromkeys(source.corpus for source in sources):
         announce(f"Reading {name}")
-        corpora[name] = load_corpus(name, seed=recipe.seed)
+        schema = load_domain(recipe.domain).schema if recipe.domain and name == recipe.corpus else None
+        corpora[name] = load_corpus(name, schema=schema, seed=recipe.split_seed)
         corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
     materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
     return [*materials, *_simulated(recipe.simulation, recipe.seed, announce)], list(corpora.values())
@@ -37,6 +40,8 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     dialogues = [each for each in corpus.split("train") if not (source.skip and fnmatchcase(each.id, source.skip))]
     if source.dialogues is not None and source.dialogues < len(dialogues):
         dialogues = Random(seed).sample(dialogues, source.dialogues)
+    for dialogue in dialogues:
+        _check_slots(dialogue, corpus)
     known = {
         key: {normalise(value, corpus.spellings): value for value in slot.values}
         for key, slot in corpus.schema.slots.items()
@@ -45,6 +50,13 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     if source.own_domains:
         dialogues = [replace(dialogue, domains=_domains_used(dialogue)) for dialogue in dialogues]
     return Material(corpus.schema, dialogues * source.repeat)
+
+
+def _check_slots(dialogue: Dialogue, corpus: Corpus) -> None:
+    for labels in dialogue.labels:
+        for key in (*flatten(labels.state or {}), *(labels.requests or ())):
+            if key not in corpus.schema.slots:
+                raise unknown("slot", key, corpus.schema.slots, place=f"{corpus.name}, dialogue {dialogue.id!r}")
 
 
 def _respelt(dialogue: Dialogue, known: Mapping[str, Mapping[str, Scalar]], spellings: Mapping[str, str]) -> Dialogue:

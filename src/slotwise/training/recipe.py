@@ -70,6 +70,10 @@ class Recipe(_Strict):
     system: str
     corpus: str
     """Its train split is learnt, its dev split chooses the checkpoint, and its schema becomes the model's own."""
+    domain: str | None = None
+    """A table, domain file or SGD schema, whose schema replaces that corpus's own."""
+    split_seed: int = 0
+    """Splits a corpus that is one file. It is apart from `seed`, so that runs with other seeds share a test split."""
     dialogues: PositiveInt | None = None
     """Take a seeded sample of that train split."""
     mix: tuple[Source, ...] = ()

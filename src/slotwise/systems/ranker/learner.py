@@ -38,7 +38,7 @@ class RankerLearner:
                             len(self._text.window(newest_first(turns, memory.first_turn(previous))).ids)
                         )
                 except SlotwiseError as error:
-                    raise SlotwiseError(f"dialogue {dialogue.id}: {error}") from error
+                    raise SlotwiseError(f"dialogue {dialogue.id!r}: {error}") from error
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.network.encoder.parameters())

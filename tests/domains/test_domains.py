@@ -3,7 +3,7 @@ import json
 import pytest
 
 from slotwise import SlotwiseError
-from slotwise.assistant import load_domain
+from slotwise.domains import load_domain
 
 TABLE = '[tables.room]\nfile = "data/rooms.csv"\n'
 
