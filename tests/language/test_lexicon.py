@@ -86,6 +86,12 @@ def test_a_number_is_found_before_a_word():
     assert found("4star") == found("4-star") == {("4", "4", "exact")}
 
 
+def test_a_lone_letter_is_not_an_optional_article():
+    lexicon = Lexicon([("A-level", "A-level")])
+    assert found("any level", lexicon) <= {("A-level", "level", "partial")}
+    assert found("a level maths", lexicon) == {("A-level", "a level", "exact")}
+
+
 def test_symbols_tell_values_apart():
     assert found("c++") == {("C++", "c++", "exact")}
 

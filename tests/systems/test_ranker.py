@@ -2,16 +2,19 @@ import shutil
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.dialogue import Belief, Context, Domain, Order, Schema, Slot, Span, Turn
+from slotwise.dialogue import ACTS, Belief, Context, Domain, Labels, Order, Schema, Slot, Span, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems import load_model
 from slotwise.systems.layers import ByteDropout
-from slotwise.systems.ranker import noise, weights
+from slotwise.systems.ranker import noise, outputs, weights
+from slotwise.systems.ranker.decoding import Scores, decode
+from slotwise.systems.ranker.targets import targets, wanted_values
 from slotwise.systems.saved import read_manifest
 
 OPENING = [("", "i want thai food"), ("which area", "the market please")]
@@ -130,6 +133,53 @@ def test_a_state_is_corrupted_only_where_the_window_shows_the_truth(model):
     corrupted = {tuple(noise.corrupt_state(reading, reading.values, Random(seed)).values.items()) for seed in range(20)}
     stars, taxi_to = 1, 2
     assert corrupted == {((stars, 3),), ((stars, 3), (taxi_to, "elm lodge"))}
+
+
+def test_a_withheld_value_leaves_no_trace_and_must_be_pointed_at(model):
+    labels = Labels({"hotel": {"name": "oak house"}})
+    reading = read(model, ["i want oak house"])
+    wanted = wanted_values(reading, labels)
+    withheld = noise.unlist_value(reading, wanted, Random(0))
+    arrays, right = model.tracker.featuriser.arrays(withheld), targets(withheld, labels, wanted)
+    assert offered(withheld, "hotel.name") == {("elm lodge", "listed")}
+    assert list(arrays["candidate_links"][:, 0]).count(0) == 1
+    assert not arrays["hints"][..., 0].any()
+    assert right["right_choices"][0, outputs.POINT]
+    assert not right["right_candidates"].any()
+
+
+def decoded(model, message, *, slots=(), candidates=(), acts=(), previous=None):
+    """The belief from scores that keep every slot, but for those given."""
+    context = Context(CITY, [Turn("", message)], previous or Belief())
+    reading = model.tracker.featuriser.read(context)
+    scores = Scores(
+        np.zeros((len(CITY.slots), outputs.SLOT_COLUMNS)),
+        np.zeros((len(reading.candidates), outputs.CANDIDATE_COLUMNS)),
+        np.zeros((len(CITY.slots), len(reading.window.ids), 2)),
+        np.zeros(outputs.ACT_COLUMNS),
+    )
+    scores.slots[:, outputs.KEEP] = 10
+    for (key, column), score in dict(slots).items():
+        scores.slots[list(CITY.slots).index(key), column] = score
+    for number, candidate in enumerate(reading.candidates):
+        if candidate.span:
+            scores.candidates[number, outputs.SCORE] = dict(candidates).get(list(CITY.slots)[candidate.slot], 0)
+    for act, score in dict(acts).items():
+        scores.acts[1 + ACTS.index(act)] = score
+    return decode(context, reading, scores)
+
+
+def test_the_same_words_fill_only_one_slot(model):
+    both = {"hotel.name": 13, "taxi.to": 12}
+    assert decoded(model, "elm lodge", candidates=both).state == {"hotel": {"name": "elm lodge"}}
+    in_a_taxi = decoded(model, "elm lodge", candidates=both, slots={("taxi.to", outputs.IN_FOCUS): 4})
+    assert in_a_taxi.state == {"taxi": {"to": "elm lodge"}}
+
+
+def test_a_doubtful_restart_loses_nothing(model):
+    previous = Belief({"hotel": {"stars": 3}})
+    assert decoded(model, "again", acts={"restart": 3}, previous=previous).state == previous.state
+    assert decoded(model, "again", acts={"restart": 6}, previous=previous).state == {}
 
 
 def test_the_int8_file_alone_gives_back_trainable_weights(trained, tmp_path):

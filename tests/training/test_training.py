@@ -125,6 +125,13 @@ def test_the_training_seed_does_not_move_test_dialogues_into_train(short, cafe_c
     assert {each.id for each in learnt}.isdisjoint(each.id for each in load_corpus(file).split("test"))
 
 
+def test_simulated_dialogues_can_join_the_mix(short):
+    simulation = "simulation={databases=2, dialogues_each=3, domains={town=4}, behaviour={typos=0}}"
+    (_, town, *made_up), _ = gather(short(simulation))
+    assert ("hotel.stars" in town.schema.slots, len(town.dialogues)) == (True, 4)
+    assert [len(material.dialogues) for material in made_up] == [3, 3]
+
+
 def test_without_pytorch_the_command_names_the_extra(tmp_path):
     script = "import sys; sys.modules['torch'] = None; from slotwise.cli.main import main; main()"
     command = [sys.executable, "-c", script, "train", "ranker-woz2", "--out", tmp_path / "model"]

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-from slotwise.errors import SlotwiseError
-
 
 def simulate(
     domain: Annotated[str, typer.Argument(help="A table file, a domain.toml or a built-in name.")],
@@ -22,13 +20,10 @@ def simulate(
 
     from slotwise import simulation
     from slotwise.corpora import write_dialogues
-    from slotwise.domains import load_domain
+    from slotwise.domains import load_rows
     from slotwise.files import refuse_existing
 
     refuse_existing(out)
-    database = load_domain(domain).database
-    if database is None:
-        raise SlotwiseError(f"{domain} has no rows for a simulated user to look for. Give a table or a domain.toml.")
-    dialogues = simulation.simulate(database, count, seed=seed)
+    dialogues = simulation.simulate(load_rows(domain), count, seed=seed)
     write_dialogues(out, track(dialogues, "Simulating", total=count, console=Console(stderr=True), transient=True))
     typer.echo(f"Wrote {count:,} dialogues to {out}", err=True)

@@ -57,6 +57,8 @@ class Domain:
     description: str = ""
     label: str = ""
     """What one row is called ("hotel"), where the name itself is not that."""
+    synonyms: tuple[str, ...] = ()
+    """What else users call one: "place to stay"."""
 
     def __post_init__(self) -> None:
         if "." in self.name:

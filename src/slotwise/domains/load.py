@@ -46,6 +46,13 @@ def load_domain(domain: str | Path) -> LoadedDomain:
     return LoadedDomain(database.schema, database)
 
 
+def load_rows(domain: str | Path) -> SqlDatabase:
+    """The database of a domain that must have one."""
+    if (database := load_domain(domain).database) is None:
+        raise SlotwiseError(f"{domain} has no rows for a simulated user to look for. Give a table or a domain.toml.")
+    return database
+
+
 def _locate(domain: str | Path) -> Path:
     built_in = {path.parent.name: path for path in _BUILT_IN.glob(f"*/{_DOMAIN_FILE}")}
     if isinstance(domain, str) and domain in built_in:

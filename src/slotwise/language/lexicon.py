@@ -86,8 +86,9 @@ class Lexicon(Generic[Key]):
         return sorted(matches, key=lambda match: match.start)
 
     def _without_article(self, words: tuple[str, ...]) -> tuple[str, ...]:
-        optional = words[0] in self._lists.articles and not self._lists.function_words.issuperset(words[1:])
-        return words[1:] if optional else words
+        # A lone letter, as in "A-level", is more often part of the name.
+        is_article = words[0] in self._lists.articles and len(words[0]) > 1
+        return words[1:] if is_article and not self._lists.function_words.issuperset(words[1:]) else words
 
     def _whole_wordings(self, words: Sequence[str]) -> Iterator[_Hit]:
         """From each word, read on for as long as the words, run together, begin some wording."""

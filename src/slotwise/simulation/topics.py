@@ -48,7 +48,7 @@ def read_topics(database: Database, book: Phrasebook) -> list[Topic]:
 
 def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
-    subject = Subject(nouns=literal(domain.spoken_name))
+    subject = Subject(nouns="|".join(map(literal, (domain.spoken_name, *domain.synonyms))))
     if isinstance(database, MadeUpDatabase):
         subject = database.wordings[domain.name]
     places = {key: place for place, key in enumerate(database.schema.slots)}

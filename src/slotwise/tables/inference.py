@@ -23,7 +23,8 @@ def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, 
         for column in columns
     )
     kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
-    return Domain(name, slots, settings.description, settings.label or row_noun(name, next(kinds, ""), vocabulary))
+    label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
+    return Domain(name, slots, settings.description, label, settings.synonyms)
 
 
 def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:

@@ -36,6 +36,8 @@ class ColumnSettings(Settings):
 class TableSettings(Settings):
     description: str = ""
     label: str = ""
+    synonyms: tuple[str, ...] = ()
+    """What else users call a row."""
     sheet: str = ""
     """Which sheet of a workbook, or table of an SQLite file."""
     named_by: str = ""

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from random import Random
 
 from slotwise.corpora import Corpus, load_corpus
-from slotwise.dialogue import Dialogue, Scalar, Value, flatten, nest
-from slotwise.domains import load_domain
+from slotwise.dialogue import Database, Dialogue, Scalar, Value, flatten, nest
+from slotwise.domains import load_domain, load_rows
 from slotwise.errors import unknown
 from slotwise.language.normalise import normalise
 from slotwise.simulation import made_up_databases, simulate
@@ -29,11 +29,18 @@ def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> 
 
 def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None]) -> Iterator[Material]:
     chance = Random(seed)
+
+    def talk_about(database: Database, count: int) -> Material:
+        dialogues = simulate(database, count, seed=chance.getrandbits(32), behaviour=simulation.behaviour)
+        return Material(database.schema, list(dialogues))
+
+    for name, count in simulation.domains.items():
+        announce(f"Simulating dialogues about {name}")
+        yield talk_about(load_rows(name), count)
     for number, database in enumerate(made_up_databases(simulation.databases, seed=seed)):
         if number % 50 == 0:
             announce(f"Simulating dialogues: {number} of {simulation.databases} databases done")
-        dialogues = simulate(database, simulation.dialogues_each, seed=chance.getrandbits(32))
-        yield Material(database.schema, list(dialogues))
+        yield talk_about(database, simulation.dialogues_each)
 
 
 def _material(corpus: Corpus, source: Source, seed: int) -> Material:

@@ -18,6 +18,7 @@ from pydantic import (
 
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_text
+from slotwise.simulation import Behaviour
 from slotwise.systems.registry import part
 from slotwise.systems.saved import find_model, read_manifest
 
@@ -63,6 +64,9 @@ class Simulation(_Strict):
     databases: NonNegativeInt = 0
     """How many made-up databases simulated users talk about."""
     dialogues_each: PositiveInt = 15
+    domains: dict[str, PositiveInt] = {}
+    """Real tables or domain files to talk about too, each with its number of dialogues."""
+    behaviour: Behaviour = Behaviour()
 
 
 class Recipe(_Strict):

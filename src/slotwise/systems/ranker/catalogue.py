@@ -51,7 +51,11 @@ class Catalogue:
         self.mentions = lru_cache(cache_size)(self._mentions)
 
     def _entries(self) -> list[tuple[str, Entry]]:
-        entries = [(domain.spoken_name, Entry("domain", number)) for number, domain in enumerate(self.schema.domains)]
+        entries = [
+            (noun, Entry("domain", number))
+            for number, domain in enumerate(self.schema.domains)
+            for noun in (domain.spoken_name, *domain.synonyms)
+        ]
         for number, slot in enumerate(self.slots):
             entries.append((slot.spoken_name, Entry("slot", number)))
             words = set(slot.spoken_name.split()) - {slot.spoken_name}

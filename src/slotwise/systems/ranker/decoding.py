@@ -1,6 +1,7 @@
 """From the network's scores to a belief."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from slotwise.systems.ranker.features import Reading
 from slotwise.systems.ranker.inputs import Array
 
 LONGEST_POINTED = 12  # Tokens.
+SURE = 0.9  # The probability needed to undo, to restart, or to turn to a domain without a wish about it.
 NEGLIGIBLE = 0.01  # Options less likely than this are left out of a slot's distribution.
 
 
@@ -48,52 +50,76 @@ class Outcome(NamedTuple):
 
 
 def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
-    catalogue, previous = reading.layout.catalogue, context.previous
-    act = (None, *ACTS)[scores.acts.argmax()]
+    catalogue, previous, act = reading.layout.catalogue, context.previous, _act(scores)
     held = {} if act == "restart" else reading.values
+    rankings = _rankings(reading, scores, held)
+    changes = _one_slot_for_each_span(
+        {slot: ranked[0] for slot, ranked in rankings.items() if ranked[0].value != held.get(slot)}, scores
+    )
+    if act == "undo" and not changes:
+        previous, rankings = memory.undone(previous), {}
+
     values = {} if act == "restart" else flatten(previous.state)
-    spans = {key: span for key, span in previous.spans.items() if key in values}
-    distributions: dict[str, list[tuple[Value | None, float]]] = {}
-    changed = []
-
-    choices, chances, owners = _probabilities(reading, scores)
-    kept = choices[:, outputs.KEEP].tolist()
-    for slot in catalogue.informable:
-        key, value = catalogue.keys[slot], held.get(slot)
-        if kept[slot] > 1 - NEGLIGIBLE:
-            if value is not None:
-                distributions[key] = [(value, round(kept[slot], 4))]
-            continue
-        likely = np.flatnonzero((owners == slot) & (chances > NEGLIGIBLE / 4)).tolist()
-        ranked = _rank(reading, scores, slot, value, choices[slot].tolist(), {n: float(chances[n]) for n in likely})
-        distributions[key] = [(o.value, round(o.probability, 4)) for o in ranked if o.probability > NEGLIGIBLE]
-        if ranked[0].value != value:
-            changed.append(slot)
-            values.pop(key, None)
-            spans.pop(key, None)
-            if ranked[0].value is not None:
-                values[key] = ranked[0].value
-            if ranked[0].span is not None:
-                spans[key] = ranked[0].span
-
-    if act == "undo" and not changed:
-        previous = memory.undone(previous)
-        restored = flatten(previous.state)
-        same = {key for key, value in restored.items() if values.get(key) == value}
-        spans = {key: span for key, span in spans.items() if key in same}
-        values, distributions = restored, {key: ranks for key, ranks in distributions.items() if key in same}
+    before = flatten(context.previous.state)
+    spans = {key: span for key, span in previous.spans.items() if key in values and values[key] == before.get(key)}
+    for slot, (value, _, span) in changes.items():
+        key = catalogue.keys[slot]
+        values.pop(key, None)
+        spans.pop(key, None)
+        if value is not None:
+            values[key] = value
+        if span is not None:
+            spans[key] = span
 
     asked = np.flatnonzero(scores.slots[: len(catalogue.slots), outputs.REQUESTED] > 0)
     belief = Belief(
         state=nest(values),
         requests=tuple(catalogue.keys[slot] for slot in asked if catalogue.slots[slot].requestable),
         act=act,
-        domain=_focus(reading, scores, changed, previous.domain, act),
+        domain=_focus(reading, scores, list(changes), None if act == "restart" else previous.domain),
         order=_order(reading, scores) or (None if act == "restart" else previous.order),
-        distributions=distributions,
+        distributions={
+            catalogue.keys[slot]: [(value, round(chance, 4)) for value, chance, _ in ranked if chance > NEGLIGIBLE]
+            for slot, ranked in rankings.items()
+        },
         spans=spans,
     )
     return replace(belief, notes=memory.notes_after(previous, belief, len(context.turns) - 1))
+
+
+def _act(scores: Scores) -> Act | None:
+    odds = np.exp(scores.acts - scores.acts.max())
+    act = (None, *ACTS)[int(odds.argmax())]
+    return None if act in ("undo", "restart") and 1 / odds.sum() < SURE else act
+
+
+def _rankings(reading: Reading, scores: Scores, held: Mapping[int, Value]) -> dict[int, list[Outcome]]:
+    """The possible values of each slot that is set or may become so."""
+    choices, chances, owners = _probabilities(reading, scores)
+    kept = choices[:, outputs.KEEP].tolist()
+    rankings = {}
+    for slot in reading.layout.catalogue.informable:
+        if kept[slot] <= 1 - NEGLIGIBLE:
+            likely = np.flatnonzero((owners == slot) & (chances > NEGLIGIBLE / 4)).tolist()
+            by_number = {number: float(chances[number]) for number in likely}
+            rankings[slot] = _rank(reading, scores, slot, held.get(slot), choices[slot].tolist(), by_number)
+        elif slot in held:
+            rankings[slot] = [Outcome(held[slot], kept[slot])]
+    return rankings
+
+
+def _one_slot_for_each_span(changes: dict[int, Outcome], scores: Scores) -> dict[int, Outcome]:
+    """Where several slots claim the same words, the likeliest has them. Being in focus makes a slot likelier."""
+    claims: dict[Span, list[int]] = {}
+    for slot, outcome in changes.items():
+        if outcome.span is not None:
+            claims.setdefault(outcome.span, []).append(slot)
+
+    def strength(slot: int) -> float:
+        return changes[slot].probability / (1 + math.exp(-scores.slots[slot, outputs.IN_FOCUS]))
+
+    losers = {slot for slots in claims.values() for slot in sorted(slots, key=strength)[:-1]}
+    return {slot: outcome for slot, outcome in changes.items() if slot not in losers}
 
 
 def _probabilities(reading: Reading, scores: Scores) -> tuple[Array, Array, Array]:
@@ -196,16 +222,14 @@ def _is_edge(text: str, position: int) -> bool:
     return len(pair) < 2 or not all(letter.isdigit() or letter.lower() != letter.upper() for letter in pair)
 
 
-def _focus(reading: Reading, scores: Scores, changed: list[int], previous: str | None, act: Act | None) -> str | None:
+def _focus(reading: Reading, scores: Scores, changed: list[int], previous: str | None) -> str | None:
     domains, domain_of = reading.layout.catalogue.schema.domains, reading.layout.domain_of
     if len(domains) == 1:
         return domains[0].name
     votes = np.bincount(domain_of, scores.slots[: len(domain_of), outputs.IN_FOCUS]) / np.bincount(domain_of).clip(1)
     if changed:
         return domains[int(domain_of[changed][votes[domain_of[changed]].argmax()])].name
-    if act == "restart":
-        return None
-    return domains[int(votes.argmax())].name if votes.max() > 0 else previous
+    return domains[int(votes.argmax())].name if votes.max() > math.log(SURE / (1 - SURE)) else previous
 
 
 def _order(reading: Reading, scores: Scores) -> Order | None:

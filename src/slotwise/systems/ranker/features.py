@@ -108,6 +108,7 @@ class Featuriser:
         # A last row that belongs to no slot keeps the axis from being empty.
         rows = np.concatenate([layout.listed_rows, found, np.full((1, found.shape[1]), NOTHING)])
         facts, links = rows[:, : len(CANDIDATE_FACTS)], rows[:, len(CANDIDATE_FACTS) :]
+        links[:-1, 0] = [candidate.slot for candidate in reading.candidates]  # Training may disown a listed one.
         for wording, slots in holders.items():
             for number in layout.listed_by_value.get(wording, ()):
                 facts[number, _HELD_COLUMN] = 2 if layout.listed[number].slot in slots else 1
@@ -152,16 +153,20 @@ def _slot_facts(reading: Reading) -> tuple[Array, Array]:
         domain = catalogue.domain_of[slot]
         change[domain] = max(change[domain], 2 if reading.ages[slot] == newest else 1)
 
+    for candidate in reading.candidates[len(layout.listed) :]:
+        if candidate.tokens:
+            hints[candidate.slot, candidate.tokens[0] : candidate.tokens[1] + 1, 0] = 1
+            if candidate.distance in (0, 1):
+                facts[candidate.slot, column["value_from_system" if candidate.distance else "value_from_user"]] = 1
+
     named_at: dict[int, int] = {}
     for distance, utterance in enumerate(reading.utterances):
         for (kind, number, _), origin, start, end, _ in catalogue.mentions(utterance.text, utterance.now):
             if kind == "domain":
                 named_at.setdefault(number, distance)
-            elif tokens := window.locate(distance, start, end):
-                hints[number, tokens[0] : tokens[1] + 1, int(kind != "value")] = 1
-                if distance < 2 and kind == "value":
-                    facts[number, column["value_from_user"] + distance] = 1
-                elif distance < 2:
+            elif kind != "value" and (tokens := window.locate(distance, start, end)):
+                hints[number, tokens[0] : tokens[1] + 1, 1] = 1
+                if distance < 2:
                     named = column["named_by_user"] + distance
                     facts[number, named] = max(facts[number, named], 2 if kind == "slot" and origin != "partial" else 1)
 

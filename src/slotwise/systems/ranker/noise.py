@@ -7,7 +7,7 @@ from slotwise.dialogue import DONTCARE
 from slotwise.systems.ranker.candidates import Candidate, copied
 from slotwise.systems.ranker.catalogue import is_pointable, plain
 from slotwise.systems.ranker.features import Reading
-from slotwise.systems.ranker.inputs import Arrays
+from slotwise.systems.ranker.inputs import NOTHING, Arrays
 from slotwise.systems.ranker.targets import Wanted, find_words
 
 
@@ -42,18 +42,19 @@ def corrupt_state(reading: Reading, wanted: Wanted, chance: Random) -> Reading:
 
 
 def unlist_value(reading: Reading, wanted: Wanted, chance: Random) -> Reading:
-    """Withhold the mentions of a new value, as though no lexicon held it."""
+    """Withhold a new value from the candidates, as though the schema lacked it."""
     if not (found := _new_open_values(reading, wanted)):
         return reading
     wording, (first, last) = chance.choice(found)
     listed = reading.layout.listed
+    disowned = [each._replace(slot=NOTHING) if plain(each.value) == wording else each for each in listed]
     kept = [
         candidate
         for candidate in reading.candidates[len(listed) :]
         if plain(candidate.value) != wording
         and not (candidate.origin == "partial" and candidate.tokens and first <= candidate.tokens[0] <= last)
     ]
-    return replace(reading, candidates=listed + kept)
+    return replace(reading, candidates=disowned + kept)
 
 
 def mask_value(reading: Reading, wanted: Wanted, arrays: Arrays, mask: int, chance: Random) -> None:
@@ -65,14 +66,12 @@ def mask_value(reading: Reading, wanted: Wanted, arrays: Arrays, mask: int, chan
 
 def _new_open_values(reading: Reading, wanted: Wanted) -> list[tuple[str, tuple[int, int]]]:
     """The values that this turn gives to open slots, each with its first and last token."""
-    layout = reading.layout
     return [
         (plain(value), tokens)
         for slot, value in wanted.items()
         if isinstance(value, str)
         and value != reading.values.get(slot)
-        and is_pointable(layout.catalogue.slots[slot])
-        and plain(value) not in layout.listed_by_value
+        and is_pointable(reading.layout.catalogue.slots[slot])
         and (tokens := find_words(reading, value))
     ]
 
