@@ -18,7 +18,13 @@ from slotwise.training.material import gather
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
-SHORT = ["dialogues=16", "training.epochs=3", "training.checkpoint_minutes=0", "training.precision=auto"]
+SHORT = [
+    "dialogues=16",
+    "training.epochs=3",
+    "training.checkpoint_minutes=0",
+    "training.precision=auto",
+    "training.averaging=0.9",
+]
 KILLED_AT_STEP_6 = """
 import os, pathlib, sys
 from slotwise.training.recipe import load_recipe
@@ -63,6 +69,17 @@ def test_the_weights_saved_are_those_that_did_best_on_dev(short, tmp_path, monke
     middle, also_middle, last = scored("a", 1, 3, 2), scored("b", 2, 3, 1), scored("c", 1, 2, 3)
     assert (middle[0], last[0]) == (8, 12)
     assert middle[1] == also_middle[1] != last[1]
+
+
+def test_averaging_changes_what_is_saved_and_not_what_is_learnt(short, tmp_path):
+    def losses_and_weights(decay):
+        losses = []
+        train(short(f"training.averaging={decay}"), tmp_path / str(decay), lambda update: losses.append(update.loss))
+        return losses, weights_of(tmp_path / str(decay))
+
+    plain, averaged = losses_and_weights(0), losses_and_weights(0.9)
+    assert plain[0] == averaged[0]
+    assert plain[1] != averaged[1]
 
 
 def test_a_spent_time_budget_still_saves_a_model(short, tmp_path):

@@ -37,17 +37,17 @@ class Checkpoint:
     run: str
     """Names the recipe and the data, so that no other run takes this file for its own."""
 
-    def save(self, position: Position, weights: Weights, best: Weights, optimizer: Optimizer) -> None:
-        tensors = {f"now/{name}": tensor for name, tensor in weights.items()}
-        tensors |= {f"best/{name}": tensor for name, tensor in best.items()}
+    def save(self, position: Position, weights: Weights, average: Weights, best: Weights, optimizer: Optimizer) -> None:
+        parts = {"now": weights, "average": average, "best": best}
+        tensors = {f"{part}/{name}": tensor for part, members in parts.items() for name, tensor in members.items()}
         for number, moments in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{number}/{name}": tensor for name, tensor in moments.items()}
         metadata = {"run": self.run, "position": TypeAdapter(Position).dump_json(position).decode()}
         with atomically(self.path) as scratch:
             save_file({name: tensor.detach().cpu() for name, tensor in tensors.items()}, scratch, metadata)
 
-    def restore(self, weights: Weights, optimizer: Optimizer) -> tuple[Position, Weights]:
-        """Fill `weights` and `optimizer` from the file, if there is one. Returns the position and the best weights."""
+    def restore(self, weights: Weights, average: Weights, optimizer: Optimizer) -> tuple[Position, Weights]:
+        """Fill the arguments from the file, if there is one. Returns the position and the best weights."""
         if not self.path.exists():
             return Position(), {}
         try:
@@ -66,8 +66,8 @@ class Checkpoint:
         moments: dict[int, Weights] = {}
         for key, tensor in load_file(self.path).items():
             part, _, name = key.partition("/")
-            if part == "now":
-                weights[name].data.copy_(tensor)
+            if part in ("now", "average"):
+                (weights if part == "now" else average)[name].data.copy_(tensor)
             elif part == "best":
                 best[name] = tensor.clone()
             else:

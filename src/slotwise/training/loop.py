@@ -16,7 +16,7 @@ from accelerate import Accelerator
 from slotwise.errors import SlotwiseError
 from slotwise.systems.learning import Learner
 from slotwise.training.batches import bucketed
-from slotwise.training.checkpoint import Checkpoint, Position
+from slotwise.training.checkpoint import Checkpoint, Position, Weights
 from slotwise.training.hardware import is_fast_at_bf16
 from slotwise.training.recipe import Schedule
 
@@ -41,15 +41,16 @@ class Trainer:
         self.steps_per_epoch = math.ceil(len(learner.lengths) / schedule.batch_size)
         self.steps = schedule.epochs * self.steps_per_epoch
         learner.network.to(self.accelerator.device)
-        self.weights: dict[str, torch.Tensor] = {
+        self.weights: Weights = {
             name: weight for name, weight in learner.network.named_parameters() if weight.requires_grad
         }
+        self.average = _copy(self.weights)
         self.network, self.optimizer = self.accelerator.prepare(learner.network, self._optimizer())
 
     def fit(self, judge: Callable[[], float], checkpoint: Checkpoint, report: Callable[[Update], None]) -> Position:
         """Train to the end, and leave in the network the weights that `judge` rated best."""
         schedule = self.schedule
-        position, best = checkpoint.restore(self.weights, self.optimizer)
+        position, best = checkpoint.restore(self.weights, self.average, self.optimizer)
         budget = 60 * (schedule.minutes or math.inf)
         began = time.monotonic() - position.seconds
         saved_at, batches = position.seconds, None
@@ -64,15 +65,14 @@ class Trainer:
 
             score = None
             if position.finished or position.step % self.steps_per_epoch == 0:
-                with self._autocast():
-                    score = position.dev_scores[position.step] = judge()
+                score = position.dev_scores[position.step] = self._judge_average(judge)
                 if position.best_step == position.step:
-                    best = {name: weight.detach().cpu().clone() for name, weight in self.weights.items()}
+                    best = _copy(self.average)
             position.seconds = time.monotonic() - began
             if position.finished or position.seconds - saved_at >= 60 * schedule.checkpoint_minutes:
                 saved_at = position.seconds
                 if self.accelerator.is_main_process:
-                    checkpoint.save(position, self.weights, best, self.optimizer)
+                    checkpoint.save(position, self.weights, self.average, best, self.optimizer)
             left = min(position.seconds * (self.steps / position.step - 1), budget - position.seconds)
             report(Update(position.step, self.steps, epoch + 1, loss, max(left, 0), score))
         self.learner.network.load_state_dict(best, strict=False)
@@ -97,7 +97,19 @@ class Trainer:
         self.accelerator.clip_grad_norm_(self.weights.values(), self.schedule.gradient_norm)
         self.optimizer.step()
         self.optimizer.zero_grad()
+        # The early average would otherwise be mostly the untrained weights.
+        decay = min(self.schedule.averaging, step / (step + 10))
+        for name, weight in self.weights.items():
+            self.average[name].lerp_(weight.detach(), 1 - decay)
         return float(loss.detach())
+
+    def _judge_average(self, judge: Callable[[], float]) -> float:
+        live = _copy(self.weights)
+        self.learner.network.load_state_dict(self.average, strict=False)
+        with self._autocast():
+            score = judge()
+        self.learner.network.load_state_dict(live, strict=False)
+        return score
 
     def _optimizer(self) -> torch.optim.Optimizer:
         schedule = self.schedule
@@ -118,3 +130,7 @@ class Trainer:
     def _any_process(self, flag: bool) -> bool:
         """Clocks differ between processes, and all must stop at the same step."""
         return bool(self.accelerator.reduce(torch.tensor(int(flag), device=self.accelerator.device)))
+
+
+def _copy(weights: Weights) -> Weights:
+    return {name: weight.detach().clone() for name, weight in weights.items()}

@@ -40,6 +40,8 @@ class Schedule(_Strict):
     """The share of the steps over which the rates rise. They then fall in a line to zero."""
     weight_decay: NonNegativeFloat = 0.01
     gradient_norm: PositiveFloat = 1.0
+    averaging: Annotated[float, Field(ge=0, lt=1)] = 0
+    """Dev judges, and the model keeps, a moving average of the weights with this decay. At 0 it is the weights."""
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     minutes: PositiveFloat | None = None
     """Training stops when it has run this long, restarts included."""

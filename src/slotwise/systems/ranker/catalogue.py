@@ -8,8 +8,7 @@ from slotwise.dialogue import Scalar, Schema, Slot
 from slotwise.language import Lexicon, find_quantities
 from slotwise.language.normalise import normalise
 
-# A slot with this few values offers them all in every turn, so that a paraphrase can choose one.
-LISTED_IF_OPEN = 12
+# A closed slot cannot fall back on pointing, so it lists more values than `RankerConfig.listed_values`.
 LISTED_IF_CLOSED = 64
 
 Origin = Literal["listed", "exact", "near", "partial", "quantity", "other_reading", "copied"]
@@ -33,14 +32,16 @@ class Mention(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, schema: Schema, cache_size: int | None) -> None:
+    def __init__(self, schema: Schema, listed_values: int, cache_size: int | None) -> None:
         self.schema = schema
         self.keys = list(schema.slots)
         self.numbers = {key: number for number, key in enumerate(self.keys)}
         self.slots = list(schema.slots.values())
         self.domain_of = [number for number, domain in enumerate(schema.domains) for _ in domain.slots]
         self.informable = [number for number, slot in enumerate(self.slots) if slot.informable]
-        self.listed = [(number, value) for number in self.informable for value in _listed_values(self.slots[number])]
+        self.listed = [
+            (number, value) for number in self.informable for value in _listed(self.slots[number], listed_values)
+        ]
         self.known = [_known_values(slot) for slot in self.slots]
         """For each slot, its values by their normalised wordings."""
         self._quantity_slots: dict[str, list[int]] = {}
@@ -99,10 +100,10 @@ def plain(value: Scalar) -> str:
     return normalise(value)
 
 
-def _listed_values(slot: Slot) -> tuple[Scalar, ...]:
+def _listed(slot: Slot, most: int) -> tuple[Scalar, ...]:
     if slot.type == "boolean":
         return (True, False)
-    limit = LISTED_IF_CLOSED if slot.closed else LISTED_IF_OPEN
+    limit = max(most, LISTED_IF_CLOSED) if slot.closed else most
     return slot.values if len(slot.values) <= limit and not slot.names_row else ()
 
 

@@ -19,6 +19,8 @@ class RankerConfig(BaseModel):
     heads: PositiveInt = 4
     window: PositiveInt = 64
     """Older utterances are added until the text has this many tokens."""
+    listed_values: NonNegativeInt = 12
+    """An open slot with at most this many values offers them all in every turn, so that a paraphrase can choose one."""
 
     dropout: Rate = 0.1
     value_dropout: Rate = 0.05

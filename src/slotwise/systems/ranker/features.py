@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
+from slotwise.dialogue import DONTCARE, Context, Scalar, Slot, SlotType, Value, flatten
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
 from slotwise.systems.ranker.catalogue import Catalogue, Origin, plain
@@ -22,6 +22,8 @@ from slotwise.systems.ranker.inputs import (
     Arrays,
 )
 from slotwise.systems.ranker.text import PLACES, TextReader, Utterance, Window, newest_first, place
+
+CACHED_SCHEMAS = 32
 
 _SLOT_OFFSETS = np.array([0, *accumulate(SLOT_FACTS.values())][:-1])
 _CANDIDATE_OFFSETS = np.array([0, *accumulate(CANDIDATE_FACTS.values())][:-1])
@@ -71,13 +73,16 @@ class Reading:
 
 
 class Featuriser:
-    def __init__(self, text: TextReader, describe: Callable[[list[int]], Array], cache_size: int | None) -> None:
+    def __init__(
+        self, text: TextReader, describe: Callable[[list[int]], Array], listed_values: int, cache_size: int | None
+    ) -> None:
         """`describe` encodes a phrase's tokens. With no `cache_size`, all is kept, as training revisits every text."""
         self.text = text
         self._describe = lru_cache(cache_size)(lambda phrase: describe(text.phrase(phrase)))
         self._value_tokens = lru_cache(cache_size)(self._padded_tokens)
-        self._cache_size = cache_size
-        self._layout = lru_cache(cache_size and 32)(self._lay_out)
+        self._layout = lru_cache(cache_size and CACHED_SCHEMAS)(
+            lambda schema: Layout(Catalogue(schema, listed_values, cache_size), self._describe)
+        )
 
     def read(self, context: Context) -> Reading:
         schema, turns, previous = context
@@ -125,9 +130,6 @@ class Featuriser:
             "candidate_facts": facts + _CANDIDATE_OFFSETS,
             "candidate_links": links,
         }
-
-    def _lay_out(self, schema: Schema) -> Layout:
-        return Layout(Catalogue(schema, self._cache_size), self._describe)
 
     def _padded_tokens(self, wording: str) -> list[int]:
         return (self.text.tokens(wording).ids + [NOTHING] * VALUE_TOKENS)[:VALUE_TOKENS]

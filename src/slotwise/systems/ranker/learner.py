@@ -25,7 +25,9 @@ class RankerLearner:
         self._trainable = weights.from_saved(start, config) if start else weights.from_encoder(config)
         self.network, tokenizer, vocabulary = self._trainable
         self._text = TextReader(tokenizer, vocabulary, config.window, cache_size=None)
-        self._tracker = RankerTracker(self._run, self._text, self.network.encoder.config.hidden_size, cache_size=None)
+        self._tracker = RankerTracker(
+            self._run, self._text, config, self.network.encoder.config.hidden_size, cache_size=None
+        )
         self._examples: list[Example] = []
         self.lengths: list[int] = []
         for schema, dialogues in materials:

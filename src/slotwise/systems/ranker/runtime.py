@@ -36,7 +36,7 @@ def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
 
     encoder_width = next(argument.shape[-1] for argument in session.get_inputs() if argument.name == "phrases")
     text = TextReader(tokenizer, vocabulary, config.window, CACHED_TEXTS)
-    return RankerTracker(run, text, encoder_width, CACHED_TEXTS)
+    return RankerTracker(run, text, config, encoder_width, CACHED_TEXTS)
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:

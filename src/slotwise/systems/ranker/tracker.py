@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from slotwise.dialogue import Belief, Context, Tracker
+from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Scores, decode
 from slotwise.systems.ranker.features import Featuriser
 from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
@@ -13,10 +14,12 @@ Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
 
 
 class RankerTracker(Tracker):
-    def __init__(self, engine: Engine, text: TextReader, encoder_width: int, cache_size: int | None) -> None:
+    def __init__(
+        self, engine: Engine, text: TextReader, config: RankerConfig, encoder_width: int, cache_size: int | None
+    ) -> None:
         self.engine = engine
         self.featuriser = Featuriser(
-            text, lambda tokens: engine([phrase_arrays(tokens, encoder_width)])[0][-1], cache_size
+            text, lambda tokens: engine([phrase_arrays(tokens, encoder_width)])[0][-1], config.listed_values, cache_size
         )
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
