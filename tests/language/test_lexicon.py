@@ -88,7 +88,7 @@ def test_a_number_is_found_before_a_word():
 
 def test_a_lone_letter_is_not_an_optional_article():
     lexicon = Lexicon([("A-level", "A-level")])
-    assert found("any level", lexicon) <= {("A-level", "level", "partial")}
+    assert found("any level", lexicon) == {("A-level", "level", "near")}
     assert found("a level maths", lexicon) == {("A-level", "a level", "exact")}
 
 
