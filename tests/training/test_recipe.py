@@ -6,7 +6,7 @@ from slotwise.training.recipe import load_recipe, recipe_names
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_packaged_recipes_are_valid_and_named_after_their_system(name):
-    assert name.startswith(f"{load_recipe(name, ['start_from=default']).system}-")
+    assert name.startswith(f"{load_recipe(name).system}-")
 
 
 def test_overrides_are_typed_and_strings_need_no_quotes():

@@ -95,6 +95,7 @@ def test_another_runs_checkpoint_is_left_alone(short, tmp_path):
     with pytest.raises(SlotwiseError, match="another recipe"):
         train(short("seed=1"), tmp_path / "model")
     assert (tmp_path / "model.checkpoint").read_bytes() == before
+    assert train(short("training.minutes=1e-9"), tmp_path / "model")["steps"] == 2
 
 
 def test_an_earlier_model_is_never_overwritten(short, trained):

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError
 
 _RESET = "/reset"
@@ -28,10 +29,11 @@ def chat(
     ] = None,
 ) -> None:
     """Talk to the assistant, in a terminal or through a pipe. The line /reset starts a new conversation."""
-    from slotwise.assistant import MAX_MESSAGE_LENGTH, Assistant
-    from slotwise.tables.cells import tidy
+    with collector_paused():
+        from slotwise.assistant import MAX_MESSAGE_LENGTH, Assistant
+        from slotwise.tables.cells import tidy
 
-    assistant = Assistant(domain, model, now=now)
+        assistant = Assistant(domain, model, now=now)
     conversation = assistant.conversation()
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,12 +1,10 @@
 """From a corpus's name or path to the corpus."""
 
-import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from slotwise.collector import collector_paused
 from slotwise.corpora.catalogue import RELEASES, Release, how_to_get
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.formats import FORMATS, find_corpus, is_zip
@@ -23,7 +21,7 @@ def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed:
 
     `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
     """
-    with _collector_paused():
+    with collector_paused():
         if isinstance(name_or_path, str) and name_or_path in RELEASES:
             corpus = _load_named(name_or_path)
         else:
@@ -40,18 +38,6 @@ def read_release(release: Release, name: str, folder: Path) -> Corpus:
             f"{folder} does not hold {release.title} ({kind.layout}). Move it away and get {name} again."
         )
     return corpus
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of containers and no cycles. Searching them for cycles doubles the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _load_named(name: str) -> Corpus:

@@ -53,7 +53,9 @@ def train(
         raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
 
     trainer = Trainer(learner, recipe.training, recipe.seed)
-    run = hashlib.sha256(f"{recipe.model_dump_json()} {list(learner.lengths)}".encode()).hexdigest()
+    # The clock's settings change no step, so a resumed run may alter them.
+    settings = recipe.model_dump_json(exclude={"training": {"minutes", "checkpoint_minutes"}})
+    run = hashlib.sha256(f"{settings} {list(learner.lengths)}".encode()).hexdigest()
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
     if checkpoint.path.exists():
         announce(f"Resuming from {checkpoint.path}")

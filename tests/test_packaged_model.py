@@ -1,0 +1,77 @@
+"""The packaged model in whole conversations, as the README promises them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from slotwise import Assistant, SlotwiseError
+from slotwise.systems.saved import PACKAGED_FOLDER
+from slotwise.training.recipe import load_recipe
+from slotwise.training.run import train
+
+README = Path(__file__).parents[1] / "README.md"
+CAMREST = Path(os.environ.get("SLOTWISE_DATA", "/nonexistent"), "camrest676", "CamRestDB.json")
+
+
+@pytest.fixture(scope="module")
+def town():
+    return Assistant()
+
+
+def test_it_is_small_and_holds_its_weights_once():
+    sizes = sorted(path.stat().st_size for path in PACKAGED_FOLDER.iterdir())
+    assert sum(sizes) <= 30e6
+    assert sum(sizes[:-1]) < 1e6
+
+
+def test_the_readmes_conversation_is_real(town):
+    transcript = re.search(r"```text\n(.*?)```", README.read_text(encoding="utf-8"), re.DOTALL)[1]
+    exchanges = re.findall(r"^> (.*)\n((?:[^>].*\n)+)", transcript, re.MULTILINE)
+    assert len(exchanges) > 3
+    chat = town.conversation()
+    assert [chat.say(message).reply for message, _ in exchanges] == [" ".join(reply.split()) for _, reply in exchanges]
+
+
+def test_it_chats_without_pytorch():
+    script = "import sys; sys.modules['torch'] = None; from slotwise.cli.main import main; main()"
+    lines = "a guesthouse in the north, under 100\n/reset\nI'd like Italian food\n"
+    result = subprocess.run(
+        [sys.executable, "-c", script, "chat", "--json"], input=lines, capture_output=True, text=True, check=True
+    )
+    assert [json.loads(line)["state"] for line in result.stdout.splitlines()] == [
+        {"hotel": {"type": "guesthouse", "area": "north", "price": {"lt": 100}}},
+        {"restaurant": {"food": "Italian"}},
+    ]
+
+
+def test_it_points_at_a_value_that_the_table_lacks(town):
+    turn = town.conversation().say("Danish food")
+    assert (turn.state, turn.matches) == ({"restaurant": {"food": "danish"}}, 0)
+
+
+@pytest.mark.parametrize("message", ["我想找一家便宜的餐厅", "Мне нужен дешёвый ресторан"])
+def test_it_refuses_a_script_that_it_cannot_read(town, message):
+    with pytest.raises(SlotwiseError, match="paraphrase-multilingual-MiniLM-L12-v2"):
+        town.conversation().say(message)
+
+
+@pytest.mark.skipif(not CAMREST.exists(), reason="$SLOTWISE_DATA has no camrest676")
+def test_it_gives_a_true_phone_number_from_the_camrest_table():
+    chat = Assistant(CAMREST).conversation()
+    found = chat.say("I'm looking for a cheap Italian restaurant in the centre")
+    assert found.state == {"CamRestDB": {"area": "centre", "food": "italian", "pricerange": "cheap"}}
+    [offered] = [row for row in json.loads(CAMREST.read_text()) if f" {row['name']}" in found.reply]
+    assert (offered["area"], offered["food"], offered["pricerange"]) == ("centre", "italian", "cheap")
+    assert offered["phone"] in chat.say("What's their phone number?").reply
+
+
+def test_it_can_be_trained_further(cafe_corpus, tmp_path):
+    settings = [f"corpus={cafe_corpus}", "start_from=default", "dialogues=4", "training.epochs=1"]
+    train(load_recipe("ranker-woz2", settings), tmp_path / "model")
+    turn = Assistant("town", tmp_path / "model").conversation().say("a cheap restaurant in the north")
+    assert turn.state == {"restaurant": {"pricerange": "cheap", "area": "north"}}

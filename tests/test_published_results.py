@@ -1,0 +1,32 @@
+"""The published figures are those of the published predictions."""
+
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+
+from slotwise.corpora import RELEASES, load_corpus
+from slotwise.metrics import read_predictions, score
+
+BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
+RESULTS = sorted((BENCHMARKS / "results").glob("*.json"))
+
+
+def test_the_docs_table_is_current():
+    publish = runpy.run_path(BENCHMARKS / "publish.py")
+    assert RESULTS
+    assert publish["TABLE"].search(publish["PAGE"].read_text())[0] == publish["table"]()
+
+
+@pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
+def test_the_predictions_score_as_published(path):
+    published = json.loads(path.read_text())
+    name = published["config"]["corpus"]
+    if not RELEASES[name].is_present:
+        pytest.skip(f"$SLOTWISE_DATA has no {name}")
+    result = score(load_corpus(name), "test", read_predictions(path.with_suffix(".jsonl.gz")))
+    if result.caveat != published["caveat"]:
+        pytest.skip(f"the figure was measured on another copy of {name}")
+    assert result.signature == published["signature"]
+    assert result.metrics == pytest.approx(published["metrics"])
