@@ -48,7 +48,7 @@ def copied(catalogue: Catalogue, values: Mapping[int, Value]) -> list[Candidate]
     """Other slots' values, as in "a taxi to the hotel" or "in the same area"."""
     candidates = []
     for source, value in values.items():
-        if isinstance(value, (dict, bool)) or value == DONTCARE:
+        if not isinstance(value, str | int | float) or isinstance(value, bool) or value == DONTCARE:
             continue
         giver, wording = catalogue.slots[source], plain(value)
         unlisted = wording not in catalogue.known[source]
