@@ -3,14 +3,17 @@
 from slotwise.corpora.catalogue import RELEASES, data_folder
 from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
+from slotwise.corpora.delexicalisation import CHOICE, Delexicaliser
 from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
 from slotwise.corpora.services import read_sgd_schema
 
 __all__ = [
+    "CHOICE",
     "RELEASES",
     "Corpus",
+    "Delexicaliser",
     "Findings",
     "check_corpus",
     "data_folder",

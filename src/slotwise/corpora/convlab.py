@@ -10,7 +10,7 @@ from slotwise.corpora import multiwoz_schema
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.release import parsing, read_json, slot_name, state_from
 from slotwise.corpora.values import with_labelled_values
-from slotwise.dialogue import DONTCARE, Dialogue, Domain, Labels, Schema, Slot, Turn, flatten
+from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn, flatten
 
 
 def is_unified(folder: Traversable) -> bool:
@@ -71,7 +71,8 @@ def _dialogue(record: Any, spellings: Mapping[str, str], labels_requests: bool) 
             system = ""
         else:
             system = f"{system} {turn['utterance']}".strip()
-            labels[-1:] = [replace(last, response=system) for last in labels[-1:]]
+            acts = _response_acts(turn)
+            labels[-1:] = [replace(last, response=system, response_acts=acts) for last in labels[-1:]]
     return Dialogue(record["dialogue_id"], tuple(turns), tuple(labels))
 
 
@@ -86,6 +87,18 @@ def _labels(turn: Any, spellings: Mapping[str, str], labels_requests: bool) -> L
         requests=tuple(sorted(requests)) if labels_requests else None,
         spans={_key(act["domain"], act["slot"]): (act["start"], act["end"]) for act in acts if "start" in act} or None,
     )
+
+
+def _response_acts(turn: Any) -> tuple[DialogueAct, ...] | None:
+    def subject(domain: str, slot: str) -> str:
+        return "" if domain in ("", "general") else _key(domain, slot) if slot else domain
+
+    acts = (
+        DialogueAct(act["intent"].lower(), subject(act["domain"], act["slot"]))
+        for kind in turn.get("dialogue_acts", {}).values()
+        for act in kind
+    )
+    return tuple(dict.fromkeys(acts)) or None
 
 
 def _key(domain: str, slot: str) -> str:

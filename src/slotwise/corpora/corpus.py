@@ -1,11 +1,11 @@
 """A corpus: a schema, and labelled dialogues in splits."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from slotwise.dialogue import Dialogue, Schema
+from slotwise.dialogue import Dialogue, Row, Schema
 from slotwise.errors import SlotwiseError, unknown
 
 SPLITS = ("train", "dev", "test")
@@ -23,6 +23,8 @@ class Corpus:
     """How many dialogues each split has in the authors' release."""
     copy_kind: str = "partial"
     """What to call a copy with other sizes."""
+    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
+    """The corpus's database: each domain's rows, keyed by the schema's slot names."""
     _read: dict[str, list[Dialogue]] = field(default_factory=dict, init=False)
 
     @property

@@ -55,6 +55,7 @@ class _TurnRecord(_Record):
     domain: str | None = None
     order: str | None = None
     wordings: dict[_SlotKey, tuple[str, ...]] = {}
+    response_acts: tuple[DialogueAct, ...] | None = None
 
     @model_validator(mode="after")
     def _refuse_stray_spans(self) -> Self:

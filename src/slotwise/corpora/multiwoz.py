@@ -5,9 +5,10 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.multiwoz_schema import DOMAINS, REQUESTABLE, SPELLINGS, build_schema
+from slotwise.corpora.multiwoz_acts import booking_domain, requests_in, response_acts_in
+from slotwise.corpora.multiwoz_schema import DOMAINS, SPELLINGS, build_schema, read_tables
 from slotwise.corpora.release import parsing, read_bytes, read_json, state_from
-from slotwise.dialogue import Dialogue, Labels, Turn
+from slotwise.dialogue import Dialogue, Labels, State, Turn
 from slotwise.errors import SlotwiseError
 
 SIZES = {"train": 8438, "dev": 1000, "test": 1000}
@@ -15,22 +16,6 @@ SIZES = {"train": 8438, "dev": 1000, "test": 1000}
 _LISTS = {"dev": "valListFile", "test": "testListFile"}
 # These record what the system booked, not what the user wants.
 _OUTCOMES = ("booked", "ticket")
-# Acts abbreviate the names of slots.
-_ACT_SLOTS = {
-    "addr": "address",
-    "arrive": "arriveby",
-    "car": "type",
-    "depart": "departure",
-    "dest": "destination",
-    "fee": "entrancefee",
-    "id": "trainid",
-    "leave": "leaveat",
-    "open": "openhours",
-    "post": "postcode",
-    "price": "pricerange",
-    "ticket": "price",
-    "time": "duration",
-}
 
 
 def is_multiwoz(folder: Traversable) -> bool:
@@ -48,7 +33,8 @@ def read_multiwoz(folder: Traversable, name: str) -> Corpus:
                 dialogues[held_out.get(id_, "train")].append(_dialogue(id_, record["log"]))
     readers = {split: members.copy for split, members in dialogues.items() if members}
     kind = "assembled" if len(readers) == len(SPLITS) else "partial"
-    return Corpus(name, build_schema(folder, dialogues["train"]), readers, SPELLINGS, SIZES, kind)
+    tables = read_tables(folder)
+    return Corpus(name, build_schema(tables, dialogues["train"]), readers, SPELLINGS, SIZES, kind, tables)
 
 
 def _held_out(folder: Traversable) -> dict[str, str]:
@@ -74,17 +60,28 @@ def _dialogue(id_: str, log: Any) -> Dialogue:
         raise ValueError("its last user turn has no reply")
     has_acts = any(user.get("dialog_act") for user in users)
     turns, labels, system = [], [], ""
+    state: State = {}
+    venue = ""
     for user, reply in zip(users, replies, strict=True):
         turns.append(Turn(system, user["text"].strip()))
         system = reply["text"].strip()
+        before, state = state, state_from(_tracked_values(reply["metadata"]), SPELLINGS)
+        user_acts, reply_acts = _acts(user), _acts(reply)
+        venue = booking_domain([*reply_acts, *user_acts], before, state) or venue
         labels.append(
             Labels(
-                state=state_from(_tracked_values(reply["metadata"]), SPELLINGS),
-                requests=_requests(user.get("dialog_act") or {}) if has_acts else None,
+                state=state,
+                requests=requests_in(user_acts) if has_acts else None,
                 response=system,
+                response_acts=response_acts_in(reply_acts, venue) or None,
             )
         )
     return Dialogue(id_, tuple(turns), tuple(labels))
+
+
+def _acts(turn: Any) -> Any:
+    # A turn that nobody annotated may hold a note in place of its acts.
+    return acts if isinstance(acts := turn.get("dialog_act"), dict) else {}
 
 
 def _tracked_values(metadata: Any) -> Iterator[tuple[str, str]]:
@@ -93,12 +90,3 @@ def _tracked_values(metadata: Any) -> Iterator[tuple[str, str]]:
             for slot, value in metadata[domain][part].items() if domain in metadata else ():
                 if value and slot not in _OUTCOMES:
                     yield f"{domain}.{prefix}{slot.lower()}", value
-
-
-def _requests(acts: Any) -> tuple[str, ...]:
-    asked = {
-        f"{domain}.{_ACT_SLOTS.get(slot.lower(), slot.lower())}"
-        for domain in DOMAINS
-        for slot, _ in acts.get(f"{domain.title()}-Request", ())
-    }
-    return tuple(sorted(asked & REQUESTABLE))

@@ -5,14 +5,15 @@ too, so it is never read.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
 from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name
 from slotwise.corpora.values import count_values, map_slots, one_spelling_each
-from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot
+from slotwise.dialogue import Dialogue, Domain, Row, Scalar, Schema, Slot
 from slotwise.language.normalise import normalise, spelling_table
+from slotwise.tables.cells import read_time
 
 # Other spellings of one thing, found in train and dev labels, each with the database's spelling.
 # Shortened names ("ask" for "ask restaurant") are not spellings, and stay wrong.
@@ -145,9 +146,16 @@ _WITH_VALUES = tuple(key for key, slot in _BARE.slots.items() if slot.informable
 REQUESTABLE = frozenset(key for key, slot in _BARE.slots.items() if slot.requestable)
 
 
-def build_schema(folder: Traversable, train: Iterable[Dialogue]) -> Schema:
-    """The schema with its values, from `train` and from any database files in `folder` or its `db`."""
-    listed = _database_values(folder / "db" if (folder / "db").is_dir() else folder)
+def read_tables(folder: Traversable) -> dict[str, list[Row]]:
+    """The rows of any database files in `folder` or its `db`. Taxis are made up on demand, and have no table."""
+    home = folder / "db" if (folder / "db").is_dir() else folder
+    files = {domain: home / f"{domain}_db.json" for domain in (*_VENUES, "train")}
+    return {domain: _read_rows(file, _BARE.domain(domain)) for domain, file in files.items() if file.is_file()}
+
+
+def build_schema(tables: Mapping[str, Sequence[Row]], train: Iterable[Dialogue]) -> Schema:
+    """The schema with its values, from the database and from `train`."""
+    listed = {key: _column_values(tables, key) for key in _WITH_VALUES}
     labelled = count_values(train)
     for end in ("taxi.departure", "taxi.destination"):
         listed[end] = [
@@ -160,16 +168,22 @@ def build_schema(folder: Traversable, train: Iterable[Dialogue]) -> Schema:
     return map_slots(_BARE, lambda key, slot: _with_values(slot, listed[key], labelled[key]) if key in listed else slot)
 
 
-def _database_values(folder: Traversable) -> dict[str, list[str]]:
-    found: dict[str, set[str]] = {key: set() for key in _WITH_VALUES}
-    for domain in (*_VENUES, "train"):
-        file = folder / f"{domain}_db.json"
-        with parsing(file):
-            for row in read_json(file) if file.is_file() else ():
-                for column, cell in row.items():
-                    if (key := f"{domain}.{slot_name(column)}") in found:
-                        found[key].add(cell.lower())
-    return {key: sorted(values) for key, values in found.items()}
+def _read_rows(file: Traversable, domain: Domain) -> list[Row]:
+    with parsing(file):
+        records = [{slot_name(column): cell for column, cell in record.items()} for record in read_json(file)]
+        columns = [slot for slot in domain.slots if any(slot.name in record for record in records)]
+        return [{slot.name: _cell(record.get(slot.name) or "", slot) for slot in columns} for record in records]
+
+
+def _cell(text: str, slot: Slot) -> str | None:
+    if text.strip() in ("", "?"):
+        return None
+    return read_time(text) if slot.type == "time" else text.strip()
+
+
+def _column_values(tables: Mapping[str, Sequence[Row]], key: str) -> list[str]:
+    domain, _, slot = key.partition(".")
+    return sorted({str(row[slot]).lower() for row in tables.get(domain, ()) if row.get(slot)})
 
 
 def _with_values(slot: Slot, listed: list[str], labelled: Counter[Scalar]) -> Slot:

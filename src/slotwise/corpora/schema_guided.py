@@ -64,7 +64,9 @@ def read_sgd(folder: Traversable, name: str) -> Corpus:
 def read_multiwoz22(folder: Traversable, name: str) -> Corpus:
     spellings = multiwoz_schema.SPELLINGS
     readers, train = _readers(folder, _Task(spellings, multiwoz_schema.DOMAINS, multiwoz_schema.REQUESTABLE))
-    return Corpus(name, multiwoz_schema.build_schema(folder, train), readers, spellings, MULTIWOZ22_SIZES)
+    tables = multiwoz_schema.read_tables(folder)
+    schema = multiwoz_schema.build_schema(tables, train)
+    return Corpus(name, schema, readers, spellings, MULTIWOZ22_SIZES, tables=tables)
 
 
 def _split_files(folder: Traversable) -> dict[str, list[Traversable]]:
@@ -105,7 +107,8 @@ def _dialogue(record: Any, task: _Task) -> Dialogue:
     for turn in record["turns"]:
         if turn["speaker"] == "SYSTEM":
             system = turn
-            labels[-1:] = [replace(last, response=turn["utterance"]) for last in labels[-1:]]
+            acts = _response_acts(turn["frames"])
+            labels[-1:] = [replace(last, response=turn["utterance"], response_acts=acts) for last in labels[-1:]]
             continue
         frames = [frame for frame in turn["frames"] if task.domains is None or frame["service"] in task.domains]
         domain = _domain_in_play(frames, states, labels[-1].domain if labels else None)
@@ -163,6 +166,17 @@ def _system_acts(frames: list[Any]) -> tuple[DialogueAct, ...] | None:
         for value in action["values"] or [""]
     )
     return acts or None
+
+
+def _response_acts(frames: list[Any]) -> tuple[DialogueAct, ...] | None:
+    acts = (
+        DialogueAct(
+            action["act"].lower(), _key(frame["service"], action["slot"]) if action["slot"] else frame["service"]
+        )
+        for frame in frames
+        for action in frame["actions"]
+    )
+    return tuple(dict.fromkeys(acts)) or None
 
 
 def _key(service: str, slot: str) -> str:

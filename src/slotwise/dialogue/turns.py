@@ -51,6 +51,8 @@ class Labels:
     """The ordering asked for in this turn: `domain.slot`, with a minus for descending, or "" for none."""
     wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a `domain.slot`, further wordings of its value that the corpus counts as right."""
+    response_acts: tuple[DialogueAct, ...] | None = None
+    """The acts of `response`, without values. An act's slot is `domain.slot`, a domain alone, or empty."""
 
 
 @dataclass(frozen=True)

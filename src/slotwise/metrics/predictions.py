@@ -16,7 +16,12 @@ class PredictedTurn:
     requests: tuple[str, ...] | None = None
     """None if the system does not predict requests."""
     response: str | None = None
+    """The reply, delexicalised."""
     unparsable: bool = False
+    draft: WrittenState | None = None
+    """The state before the system amended it."""
+    domain: str | None = None
+    """The domain that the reply is about."""
 
     def to_dict(self) -> dict[str, Any]:
         fields = {**vars(self), "unparsable": self.unparsable or None}

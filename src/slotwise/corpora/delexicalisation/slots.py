@@ -1,0 +1,67 @@
+"""Which slot a mention is a value of, by the domain, the state and the words nearby."""
+
+from collections.abc import Mapping, Sequence
+
+from slotwise.corpora.delexicalisation.cues import SlotCues, just_after, just_before, phrasebook
+from slotwise.corpora.delexicalisation.mention import CHOICE, SENTENCE_END, Mention
+from slotwise.dialogue import Row, Schema, Value
+from slotwise.language.normalise import normalise
+
+
+class SlotChooser:
+    def __init__(self, schema: Schema, tables: Mapping[str, Sequence[Row]], cues: Mapping[str, SlotCues]) -> None:
+        self._cues = cues
+        self._counting = just_before(phrasebook()["counting"])
+        self._uncounted = just_after(phrasebook()["uncounted"])
+        self._numbers = {
+            f"{domain.name}.{slot.name}": {row.get(slot.name) for row in tables.get(domain.name, ())}
+            for domain in schema.domains
+            for slot in domain.slots
+            if slot.type == "number"
+        }
+
+    def choose(self, text: str, mention: Mention, domains: Sequence[str], state: Mapping[str, Value]) -> str | None:
+        """A `domain.slot`, or None to leave the words. `domains` are those in play, the reply's own first."""
+        in_play = [[key for key in mention.keys if key.startswith(f"{domain}.")] for domain in domains]
+        before, after = SENTENCE_END.split(text[: mention.start])[-1], text[mention.end :]
+        held = [key for key in mention.keys if key in state and _is_same(state[key], mention.value)]
+        if mention.is_number:
+            own = in_play[0] if in_play else []
+            if key := self._number_slot([*own, *mention.keys], own, held, mention.value, before, after):
+                return key
+            return f"{domains[0] if domains else ''}.{CHOICE}" if self._counts(text, mention, before) else None
+        keys = next(filter(None, in_play), None) or (self._own_keys(mention) if mention.is_telling else [])
+        if len(keys) < 2:
+            return keys[0] if keys else None
+
+        def evidence(key: str) -> tuple[bool, int, bool]:
+            nearest_cue = max((cue.end() for cue in self._cues[key].before.finditer(before)), default=0)
+            return key in held, nearest_cue, bool(self._cues[key].after.match(after))
+
+        return max(keys, key=evidence)
+
+    def _own_keys(self, mention: Mention) -> list[str]:
+        """Outside a taxi's domain, a place's name is only a name."""
+        return [key for key in mention.keys if "name" in self._cues[key].roles] or list(mention.keys)
+
+    def _number_slot(
+        self, keys: Sequence[str], own: Sequence[str], held: Sequence[str], number: str, before: str, after: str
+    ) -> str | None:
+        signalled = [key for key in keys if self._cues[key].after.match(after)]
+        if signalled := signalled or [key for key in keys if self._cues[key].counted.search(before)]:
+            return next((key for key in signalled if key in held and key in own), signalled[0])
+        if self._counting.search(before) or not number[0].isdigit():
+            return None
+        in_table = [key for key in own if float(number) in self._numbers.get(key, ())]
+        booked_for = [key for key in own if key in held and before.lower().endswith("for ")]
+        return next(iter([*booked_for, *in_table]), None)
+
+    def _counts(self, text: str, mention: Mention, before: str) -> bool:
+        """Whether a number that is no slot's value counts matches. "One" is mostly a pronoun."""
+        if self._uncounted.match(text, mention.end):
+            return False
+        return text[mention.start : mention.end].lower() != "one" or bool(self._counting.search(before))
+
+
+def _is_same(value: Value, said: str) -> bool:
+    return not isinstance(value, dict) and normalise(value) == normalise(said)
