@@ -1,19 +1,19 @@
 """An assistant, which is shared and never changes, and the conversations held with it."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from slotwise.dialogue import Belief, Database, Order, Responder, Response, Row, Scalar, Schema, State, Turn, Value
+from slotwise.dialogue import Belief, Database, EndToEnd, Responder, Response, Row, State, Turn
 from slotwise.domains import DEFAULT_DOMAIN, LoadedDomain, load_domain
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import StatePolicy, TablePolicy, introduction, order_for
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import PACKAGED_NAME
+from slotwise.tables import rows_database
 from slotwise.tables.cells import tidy
 
 MAX_MESSAGE_LENGTH = 1000
@@ -40,7 +40,8 @@ class Assistant:
     """A tracker and the tables that it talks about. Any number of conversations and threads may share one.
 
     `domain` is a table file, a `domain.toml`, an SGD `schema.json` or a built-in name. Without one it is the model's
-    own schema if a model is given, and otherwise the built-in town. `model` is a folder, a hub id or a loaded `Model`.
+    own schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so,
+    from the tables that it was trained on. `model` is a folder, a hub id or a loaded `Model`.
     `now` fixes the moment from which "tomorrow" is reckoned.
     """
 
@@ -59,8 +60,10 @@ class Assistant:
         loaded = loaded or LoadedDomain(model.schema)
         self.tracker = model.tracker
         self.schema = loaded.schema
-        self.database: Database = loaded.database or _NoRows(loaded.schema)
+        self.database: Database = loaded.database or rows_database(loaded.schema, {})
         self.responder: Responder = TablePolicy() if loaded.database else StatePolicy()
+        if domain is None and isinstance(model.tracker, EndToEnd):
+            self.database, self.responder = model.tracker.database, model.tracker
         self.greeting = introduction(loaded.schema)
 
     def conversation(self) -> "Conversation":
@@ -102,22 +105,6 @@ class Conversation:
             matches += database.count(name, wanted)
             rows += database.rows(name, wanted, order=order_for(name, belief), limit=_ROWS_SHOWN)
         return Answer(reply, deepcopy(belief.state), requests, matches, rows[:_ROWS_SHOWN])
-
-
-@dataclass(frozen=True)
-class _NoRows:
-    schema: Schema
-
-    def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
-        return 0
-
-    def rows(
-        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
-    ) -> list[Row]:
-        return []
-
-    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
-        return {}
 
 
 def _parse_moment(text: str) -> datetime:

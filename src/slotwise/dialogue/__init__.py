@@ -1,7 +1,7 @@
 """The plain data that every other package exchanges, and the protocols between them."""
 
 from slotwise.dialogue.belief import Belief, Order, Span
-from slotwise.dialogue.protocols import Context, Database, Memory, Responder, Response, Row, Tracker
+from slotwise.dialogue.protocols import Context, Database, EndToEnd, Memory, Responder, Response, Row, Situation, Tracker
 from slotwise.dialogue.schema import Domain, Schema, Slot, SlotType
 from slotwise.dialogue.state import (
     DONTCARE,
@@ -33,6 +33,7 @@ __all__ = [
     "DialogueAct",
     "Domain",
     "Edit",
+    "EndToEnd",
     "Labels",
     "Memory",
     "Order",
@@ -42,6 +43,7 @@ __all__ = [
     "Row",
     "Scalar",
     "Schema",
+    "Situation",
     "Slot",
     "SlotType",
     "Span",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from slotwise.dialogue.belief import Belief, Order
 from slotwise.dialogue.schema import Schema
@@ -56,7 +56,33 @@ class Response:
     """The table that the reply is about."""
     effects: tuple[dict[str, Any], ...] = ()
     """What the caller must commit, such as a booking."""
+    template: str | None = None
+    """The reply as a model wrote it, with placeholders such as `[phone]`. This is what is scored."""
 
 
 class Responder(Protocol):
     def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response: ...
+
+
+class Situation(NamedTuple):
+    """All that a responder is given for one turn."""
+
+    turns: Sequence[Turn]
+    belief: Belief
+    database: Database
+    memory: Memory
+
+
+@runtime_checkable
+class EndToEnd(Tracker, Responder, Protocol):
+    """A tracker that has learnt to reply too. Subclass it and write `track_batch` and `respond_batch`."""
+
+    database: Database
+    """The tables that it was trained on."""
+    wants_oracle: bool
+    """In evaluation, its matches are to be counted for the gold state. The result's signature says so."""
+
+    def respond_batch(self, situations: Sequence[Situation]) -> list[Response]: ...
+
+    def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response:
+        return self.respond_batch([Situation(turns, belief, database, memory)])[0]

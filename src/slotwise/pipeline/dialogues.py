@@ -1,24 +1,27 @@
 """A tracker over many dialogues."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import Belief, Context, Dialogue, Schema, Tracker
+from slotwise.dialogue import Belief, Context, Dialogue, EndToEnd, Response, Schema, Situation, Tracker
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
+from slotwise.pipeline.oracle import Oracle
 
 
 def track_dialogues(
-    tracker: Tracker, schema: Schema, dialogues: Iterable[Dialogue], *, batch_size: int = 64
+    tracker: Tracker, schema: Schema, dialogues: Iterable[Dialogue], *, batch_size: int = 64, oracle: bool = False
 ) -> Iterator[Prediction]:
     """Predictions in the dialogues' order, holding only `batch_size` dialogues at a time.
 
-    The tracker is fed its own previous belief, and is never given a label.
+    The tracker is fed its own previous belief, and is never given a label. One that is `EndToEnd` replies too, each
+    time to the dialogue's own history. With `oracle`, its matches are counted for the gold state.
     """
     remaining = iter(dialogues)
     while batch := list(islice(remaining, batch_size)):
-        yield from _track_together(tracker, schema, batch)
+        yield from _track_together(tracker, schema, batch, oracle=oracle)
 
 
 def evaluate(
@@ -32,14 +35,19 @@ def evaluate(
 ) -> tuple[Result, list[Prediction]]:
     """Track a split, or its first `limit` dialogues, and score that. `progress` may wrap them in a progress bar."""
     find_protocol(protocol)  # A mistyped name must not cost a run.
-    predictions = list(track_dialogues(tracker, corpus.schema, progress(corpus.split(split)[:limit])))
-    return score(corpus, split, predictions, protocol=protocol, limit=limit), predictions
+    oracle = isinstance(tracker, EndToEnd) and tracker.wants_oracle
+    predictions = list(track_dialogues(tracker, corpus.schema, progress(corpus.split(split)[:limit]), oracle=oracle))
+    result = score(corpus, split, predictions, protocol=protocol, limit=limit)
+    return replace(result, signature=f"{result.signature}|database:oracle") if oracle else result, predictions
 
 
-def _track_together(tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue]) -> list[Prediction]:
+def _track_together(
+    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], *, oracle: bool
+) -> list[Prediction]:
     """Each call of the tracker takes the same turn of every dialogue that is long enough."""
     schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
     beliefs = [Belief() for _ in dialogues]
+    responses = [Response("") for _ in dialogues]
     predicted: list[list[PredictedTurn]] = [[] for _ in dialogues]
     for length in range(1, max(len(dialogue.turns) for dialogue in dialogues) + 1):
         going = {index: dialogue for index, dialogue in enumerate(dialogues) if len(dialogue.turns) >= length}
@@ -48,8 +56,32 @@ def _track_together(tracker: Tracker, schema: Schema, dialogues: Sequence[Dialog
         ]
         for index, belief in zip(going, _track_or_blame(tracker, contexts, going.values()), strict=True):
             beliefs[index] = belief
-            predicted[index].append(PredictedTurn(belief.state, belief.requests, unparsable=belief.unparsable))
+        if isinstance(tracker, EndToEnd):
+            situations = [
+                Situation(
+                    dialogue.turns[:length],
+                    beliefs[index],
+                    Oracle(tracker.database, dialogue.labels[length - 1].state or {}) if oracle else tracker.database,
+                    responses[index].memory,
+                )
+                for index, dialogue in going.items()
+            ]
+            for index, response in zip(going, tracker.respond_batch(situations), strict=True):
+                responses[index] = response
+        for index in going:
+            predicted[index].append(_predicted(beliefs[index], responses[index]))
     return [Prediction(dialogue.id, tuple(turns)) for dialogue, turns in zip(dialogues, predicted, strict=True)]
+
+
+def _predicted(belief: Belief, response: Response) -> PredictedTurn:
+    return PredictedTurn(
+        belief.state,
+        belief.requests,
+        response=response.template,
+        unparsable=belief.unparsable,
+        draft=belief.notes.get("draft"),
+        domain=response.domain,
+    )
 
 
 def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: Iterable[Dialogue]) -> list[Belief]:

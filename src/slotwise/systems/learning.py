@@ -1,11 +1,12 @@
 """What a system offers to the one training loop."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from slotwise.dialogue import Dialogue, Schema, Tracker
+from slotwise.dialogue import Dialogue, Row, Schema, Tracker
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -16,6 +17,8 @@ class Material(NamedTuple):
 
     schema: Schema
     dialogues: Sequence[Dialogue]
+    tables: Mapping[str, Sequence[Row]] = MappingProxyType({})
+    """Each domain's rows, where there are any."""
 
 
 class Learner(Protocol):

@@ -21,6 +21,16 @@ SYSTEMS = {
         "slotwise.systems.ranker.runtime:load_tracker",
         "slotwise.systems.ranker.learner:RankerLearner",
     ),
+    "simpletod": System(
+        "slotwise.systems.simpletod.config:SimpleTodConfig",
+        "slotwise.systems.simpletod.responder:load_tracker",
+        "slotwise.systems.simpletod.learner:SimpleTodLearner",
+    ),
+    "agdst": System(
+        "slotwise.systems.agdst.config:AgDstConfig",
+        "slotwise.systems.agdst.tracker:load_tracker",
+        "slotwise.systems.agdst.learner:AgDstLearner",
+    ),
 }
 
 

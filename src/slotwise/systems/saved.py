@@ -1,23 +1,27 @@
 """A saved model: a folder with a manifest, a schema, and the system's own vocabulary and weights."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import to_json
 
-from slotwise.dialogue import Schema, Tracker
+from slotwise.dialogue import Row, Schema, Tracker
 from slotwise.errors import SlotwiseError, invalid
 from slotwise.systems.registry import part
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 SCHEMA = "schema.json"
+TABLES = "tables.json"
 PACKAGED_NAME = "default"
 PACKAGED_FOLDER = Path(__file__).parent / "ranker" / "packaged"
 
 T = TypeVar("T")
+Tables = Mapping[str, Sequence[Row]]
 
 
 class Manifest(BaseModel):
@@ -74,17 +78,31 @@ def write_manifest(folder: Path, system: str, config: BaseModel, schema: Schema)
     (folder / SCHEMA).write_bytes(TypeAdapter(Schema).dump_json(schema, exclude_defaults=True) + b"\n")
 
 
+def write_tables(folder: Path, tables: Tables) -> None:
+    """The rows from which a model fills its replies."""
+    (folder / TABLES).write_bytes(to_json({domain: list(rows) for domain, rows in tables.items()}) + b"\n")
+
+
+def read_tables(folder: Path) -> tuple[Schema, Tables]:
+    return read_json(folder / SCHEMA, Schema), read_json(folder / TABLES, dict[str, list[Row]])
+
+
 def read_json(path: Path, kind: type[T]) -> T:
     """One of the JSON files in a model's folder."""
     try:
-        return TypeAdapter(kind).validate_json(path.read_bytes())
-    except FileNotFoundError as error:
+        return TypeAdapter(kind).validate_json(whole_file(path).read_bytes())
+    except ValidationError as error:
+        raise invalid(path, error) from error
+
+
+def whole_file(path: Path) -> Path:
+    """A file that a model's folder must have."""
+    if not path.is_file():
         raise SlotwiseError(
             f"{path.parent} is not a whole slotwise model: it has no {path.name}. "
             "Give a folder written by `slotwise train`."
-        ) from error
-    except ValidationError as error:
-        raise invalid(path, error) from error
+        )
+    return path
 
 
 def _download(hub_id: str) -> Path:

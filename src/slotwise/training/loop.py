@@ -44,7 +44,7 @@ class Trainer:
         self.weights: Weights = {
             name: weight for name, weight in learner.network.named_parameters() if weight.requires_grad
         }
-        self.average = _copy(self.weights)
+        self.average = _copy(self.weights) if schedule.averaging else {}
         self.network, self.optimizer = self.accelerator.prepare(learner.network, self._optimizer())
 
     def fit(self, judge: Callable[[], float], checkpoint: Checkpoint, report: Callable[[Update], None]) -> Position:
@@ -67,7 +67,7 @@ class Trainer:
             if position.finished or position.step % self.steps_per_epoch == 0:
                 score = position.dev_scores[position.step] = self._judge_average(judge)
                 if position.best_step == position.step:
-                    best = _copy(self.average)
+                    best = _copy(self.average or self.weights)
             position.seconds = time.monotonic() - began
             if position.finished or position.seconds - saved_at >= 60 * schedule.checkpoint_minutes:
                 saved_at = position.seconds
@@ -99,12 +99,12 @@ class Trainer:
         self.optimizer.zero_grad()
         # The early average would otherwise be mostly the untrained weights.
         decay = min(self.schedule.averaging, step / (step + 10))
-        for name, weight in self.weights.items():
-            self.average[name].lerp_(weight.detach(), 1 - decay)
+        for name, average in self.average.items():
+            average.lerp_(self.weights[name].detach(), 1 - decay)
         return float(loss.detach())
 
     def _judge_average(self, judge: Callable[[], float]) -> float:
-        live = _copy(self.weights)
+        live = _copy({name: self.weights[name] for name in self.average})
         self.learner.network.load_state_dict(self.average, strict=False)
         with self._autocast():
             score = judge()

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from random import Random
 
 from slotwise.corpora import Corpus, load_corpus
-from slotwise.dialogue import Database, Dialogue, Scalar, Value, flatten, nest
+from slotwise.dialogue import Database, Dialogue, Row, Scalar, Value, flatten, nest
 from slotwise.domains import load_domain, load_rows
 from slotwise.errors import unknown
 from slotwise.language.normalise import normalise
@@ -17,13 +17,16 @@ from slotwise.training.recipe import Recipe, Simulation, Source
 
 def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> tuple[list[Material], list[Corpus]]:
     sources = [Source(corpus=recipe.corpus, dialogues=recipe.dialogues), *recipe.mix]
+    domain = load_domain(recipe.domain) if recipe.domain else None
     corpora = {}
     for name in dict.fromkeys(source.corpus for source in sources):
         announce(f"Reading {name}")
-        schema = load_domain(recipe.domain).schema if recipe.domain and name == recipe.corpus else None
+        schema = domain.schema if domain and name == recipe.corpus else None
         corpora[name] = load_corpus(name, schema=schema, seed=recipe.split_seed)
         corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
     materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
+    if domain and domain.database:
+        materials[0] = materials[0]._replace(tables=_tables(domain.database))
     return [*materials, *_simulated(recipe.simulation, recipe.seed, announce)], list(corpora.values())
 
 
@@ -56,7 +59,12 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     dialogues = [_respelt(dialogue, known, corpus.spellings) for dialogue in dialogues]
     if source.own_domains:
         dialogues = [replace(dialogue, domains=_domains_used(dialogue)) for dialogue in dialogues]
-    return Material(corpus.schema, dialogues * source.repeat)
+    return Material(corpus.schema, dialogues * source.repeat, corpus.tables)
+
+
+def _tables(database: Database) -> dict[str, list[Row]]:
+    names = [domain.name for domain in database.schema.domains]
+    return {name: database.rows(name, {}, limit=database.count(name, {})) for name in names}
 
 
 def _check_slots(dialogue: Dialogue, corpus: Corpus) -> None:

@@ -30,7 +30,7 @@ class RankerLearner:
         )
         self._examples: list[Example] = []
         self.lengths: list[int] = []
-        for schema, dialogues in materials:
+        for schema, dialogues, _ in materials:
             for dialogue in dialogues:
                 try:
                     for example in examples_of(schema, dialogue):

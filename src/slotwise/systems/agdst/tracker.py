@@ -1,0 +1,57 @@
+"""AG-DST's two passes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from slotwise.dialogue import Belief, Context, Tracker
+from slotwise.systems.agdst.config import AgDstConfig
+from slotwise.systems.agdst.text import AgDstText, Pass
+from slotwise.systems.causal.backbone import Backbone
+from slotwise.systems.causal.config import Precision
+from slotwise.systems.causal.decoding import Job
+from slotwise.systems.causal.states import domain_in_focus
+
+
+def load_tracker(folder: Path, config: AgDstConfig) -> "AgDstTracker":
+    return AgDstTracker(config, Backbone.load(config, folder))
+
+
+class AgDstTracker(Tracker):
+    def __init__(self, config: AgDstConfig, backbone: Backbone, precision: Precision | None = None) -> None:
+        self._config, self._vocabulary = config, backbone.vocabulary
+        self._text = AgDstText(config, backbone)
+        self.decoders = backbone.decoders(precision)
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        drafts = self.write(contexts, "gen")
+        if self._config.passes == 1:
+            return drafts
+        amended = self.write(
+            [each._replace(previous=draft) for each, draft in zip(contexts, drafts, strict=True)], "amend"
+        )
+        return [
+            replace(
+                belief,
+                domain=domain_in_focus(belief.state, context.previous.state, context.previous.domain),
+                unparsable=belief.unparsable or draft.unparsable,
+                notes={"draft": draft.state},
+            )
+            for context, draft, belief in zip(contexts, drafts, amended, strict=True)
+        ]
+
+    def write(self, contexts: Sequence[Context], pass_: Pass) -> list[Belief]:
+        """One pass, which reads each context's `previous`."""
+        jobs = []
+        for schema, turns, previous in contexts:
+            self._text.states.refuse_strange(schema)
+            prompt, dialogue = self._text.prompt(turns, previous.state, pass_)
+            draft = self._text.output(previous.state, previous.requests if pass_ == "amend" else ())
+            keep = dialogue if pass_ == "gen" and self._config.passes == 2 else None
+            jobs.append(Job(prompt, draft[-1], self._config.longest_output, draft, (dialogue,), keep))
+        texts = [
+            None if tokens is None else self._vocabulary.decode(tokens) for tokens in self.decoders[0].decode(jobs)
+        ]
+        return [
+            self._text.states.read(text, each.schema, each.previous) for text, each in zip(texts, contexts, strict=True)
+        ]

@@ -1,0 +1,108 @@
+"""A delexicalised reply, filled in from the rows that match the state. No placeholder is left in it."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from slotwise.corpora import CHOICE
+from slotwise.dialogue import DONTCARE, Response, Row, Scalar, Situation, Slot, Value
+
+PLACEHOLDER = re.compile(r"\[([^\[\]]+)\]")
+
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
+_ROWS_READ = 50
+_NOT_UNDERSTOOD = "Sorry, could you put that another way?"
+_NO_MATCH = "Sorry, nothing matches all of that. Is there something that you could change?"
+
+
+class _UnfillableError(Exception):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+def fill(template: str, domain: str | None, situation: Situation) -> Response:
+    """A sentence that cannot be filled gives way to an apology.
+
+    If it needs what no table holds, such as a booking's reference, the whole reply does: the rest would speak of a
+    booking that was never made. The memory holds the row last spoken of in each domain.
+    """
+    _, belief, database, memory = situation
+    known = {each.name: each for each in database.schema.domains}
+    if domain is None or domain not in known:
+        is_whole = template and not re.search(r"[\[\]]", template)
+        return Response(_tidied(template) if is_whole else _NOT_UNDERSTOOD, memory, template=template)
+    wanted = belief.state.get(domain, {})
+    rows = sorted(database.rows(domain, wanted, limit=_ROWS_READ), key=lambda row: row != memory.get(domain))
+    columns = [name for row in database.rows(domain, {}, limit=1) for name in row]
+    # Booking details may be said back from the state. What a table could tell must come from a row.
+    said_back = {name: value for name, value in wanted.items() if name not in columns}
+    filler = _Filler(known[domain].slots, rows, said_back, database.count(domain, wanted) if columns else None)
+
+    sentences, lacking = [], []
+    for sentence in _SENTENCE_END.split(template):
+        try:
+            sentences.append(filler.fill(sentence))
+        except _UnfillableError as error:
+            lacking.append(filler.slots.get(error.name))
+    if beyond := [slot for slot in lacking if slot and slot.name not in columns and not slot.informable]:
+        sentences = [f"Sorry, I can only look things up, so I have no {beyond[0].spoken_name} to give you."]
+    elif lacking and columns and not rows:
+        sentences = [_NO_MATCH]
+    elif blank := [slot for slot in lacking if slot and slot.name in columns and rows[0].get(slot.name) is None]:
+        sentences.append(f"Sorry, I do not have the {blank[0].spoken_name}.")
+    kept = memory | {domain: filler.spoken_of[0]} if filler.spoken_of else memory
+    return Response(" ".join(filter(None, sentences)) or _NOT_UNDERSTOOD, kept, domain, template=template)
+
+
+class _Filler:
+    """Facts come from one row until a sentence repeats a placeholder, as in "[name] or [name]": then from another."""
+
+    def __init__(self, slots: Sequence[Slot], rows: list[Row], wanted: Mapping[str, Value], count: int | None) -> None:
+        self.slots = {slot.name.lower(): slot for slot in slots}
+        self.spoken_of: list[Row] = []
+        self._rows, self._wanted, self._count = rows, wanted, count
+
+    def fill(self, sentence: str) -> str:
+        if re.search(r"[\[\]]", PLACEHOLDER.sub("", sentence)):
+            raise _UnfillableError("")
+        parts = PLACEHOLDER.split(_tidied(sentence))
+        names = parts[1::2]
+        rows, used = self._rows, []
+        said: dict[str, list[Scalar | None]] = {}
+        of_this_row: set[str] = set()
+        values = []
+        for name in names:
+            slot = self.slots.get(name)
+            if slot and rows and slot.name in rows[0]:
+                if name in of_this_row:
+                    rows, of_this_row = [row for row in rows if row[slot.name] not in said[name]], set()
+                if not rows or (cell := rows[0][slot.name]) is None:
+                    raise _UnfillableError(name)
+                of_this_row.add(name)
+                said.setdefault(name, []).append(cell)
+                used.append(rows[0])
+                values.append(_shown(cell))
+            else:
+                values.append(self._without_a_row(name, names.count(name)))
+        self.spoken_of += used
+        parts[1::2] = values
+        text = "".join(parts)
+        return text[:1].upper() + text[1:]
+
+    def _without_a_row(self, name: str, times: int) -> str:
+        slot = self.slots.get(name)
+        value = self._wanted.get(slot.name) if slot else None
+        if times == 1 and name == CHOICE and slot is None and self._count is not None:
+            return str(self._count)
+        if times > 1 or slot is None or value is None or value == DONTCARE or isinstance(value, dict):
+            raise _UnfillableError(name)
+        return _shown(value)
+
+
+def _shown(value: Scalar) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def _tidied(template: str) -> str:
+    """Models write lower case, with a space before punctuation."""
+    text = re.sub(r" ([.,?!;:]|'\w)", r"\1", template)
+    return re.sub(r"(?:^|(?<=[.?!] ))\w|\bi\b", lambda letter: letter[0].upper(), text)
