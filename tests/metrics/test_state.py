@@ -135,3 +135,28 @@ def test_predictions_survive_a_file(tmp_path):
     predictions = predictions_of([PredictedTurn(inn(name={"gt": 1.5}), (), "Hi.", unparsable=True), PredictedTurn({})])
     write_predictions(tmp_path / "p.jsonl.gz", predictions)
     assert read_predictions(tmp_path / "p.jsonl.gz") == predictions
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "lenient"),
+    [
+        (inn(area="dontcare", name="otter"), inn(name="Otter"), 100),
+        (inn(name="otter"), inn(area="dontcare", name="otter"), 100),
+        (inn(area="dontcare"), inn(area="north"), 0),
+        (inn(area="north"), inn(area="dontcare"), 0),
+    ],
+)
+def test_the_simpletod_protocol_drops_dontcare(gold, predicted, lenient):
+    corpus, predictions = corpus_of([Labels(gold)]), predictions_of([PredictedTurn(predicted)])
+    assert score(corpus, "dev", predictions).metrics["joint_goal_accuracy"] == 0
+    assert score(corpus, "dev", predictions, protocol="simpletod").metrics["joint_goal_accuracy"] == lenient
+
+
+def test_drafts_are_scored_beside_the_amended_states():
+    north = inn(area="north")
+    corpus = corpus_of([Labels(north), Labels(north)])
+    turns = [PredictedTurn(north, draft={}), PredictedTurn(north, draft=north)]
+    metrics = score(corpus, "dev", predictions_of(turns)).metrics
+    assert (metrics["draft_joint_goal_accuracy"], metrics["joint_goal_accuracy"]) == (50, 100)
+    with pytest.raises(SlotwiseError, match="turn 2 has no draft"):
+        score(corpus, "dev", predictions_of([turns[0], PredictedTurn(north)]))

@@ -10,9 +10,15 @@ from slotwise.cli import shared
 
 def score(
     corpus: shared.CorpusArgument,
-    predictions: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped, from any system.")],
+    predictions: Annotated[
+        Path,
+        typer.Argument(help="JSON Lines, optionally gzipped, or a .json file of the standardised MultiWOZ evaluator."),
+    ],
     split: shared.SplitOption = "test",
     protocol: shared.ProtocolOption = "strict",
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Leave out this dialogue, and say so in the signature.")
+    ] = None,
     schema: shared.SchemaOption = None,
     seed: shared.SeedOption = 0,
     per_slot: shared.DetailsOption = False,
@@ -23,5 +29,6 @@ def score(
 
     metrics.find_protocol(protocol)
     predicted = metrics.read_predictions(predictions)
-    result = metrics.score(shared.open_corpus(corpus, schema, seed), split, predicted, protocol=protocol)
+    loaded = shared.open_corpus(corpus, schema, seed)
+    result = metrics.score(loaded.without(split, without) if without else loaded, split, predicted, protocol=protocol)
     shared.show_result(result, as_json=as_json, per_slot=per_slot)

@@ -18,7 +18,7 @@ CorpusArgument = Annotated[
     str, typer.Argument(help="A name from `slotwise data list`, or the path of a folder, zip or JSON Lines file.")
 ]
 SplitOption = Annotated[str, typer.Option(help="train, dev or test.")]
-ProtocolOption = Annotated[str, typer.Option(help="The rules of scoring.")]
+ProtocolOption = Annotated[str, typer.Option(help="The rules of scoring states: strict or simpletod.")]
 SchemaOption = Annotated[
     str | None,
     typer.Option(metavar="DOMAIN", help="A table, domain.toml or SGD schema.json, in place of the corpus's schema."),
@@ -88,13 +88,7 @@ def show_result(result: "Result", *, as_json: bool, per_slot: bool) -> None:
     if as_json:
         typer.echo(json.dumps(result.to_dict()))
         return
-    show_table(
-        ("metric", "score", "95% interval"),
-        (
-            (name, f"{value:6.2f}", "{:.2f} to {:.2f}".format(*result.intervals[name]))
-            for name, value in result.metrics.items()
-        ),
-    )
+    _show_metrics(result)
     if len(result.per_domain) > 1:
         _show_breakdown("domain", result.per_domain)
     if per_slot and result.per_slot:
@@ -103,6 +97,17 @@ def show_result(result: "Result", *, as_json: bool, per_slot: bool) -> None:
     typer.echo(printable(result.signature))
     if result.caveat:
         typer.echo(f"Measured on this {result.caveat}, so not comparable with published figures.")
+
+
+def _show_metrics(result: "Result") -> None:
+    headers = ["metric", "score", "95% interval"]
+    rows = {
+        name: [name, f"{value:6.2f}", "{:.2f} to {:.2f}".format(*result.intervals[name])]
+        for name, value in result.metrics.items()
+    }
+    for name, value in result.human.items():
+        rows[name].append(f"{value:6.2f}")
+    show_table([*headers, "human replies"] if result.human else headers, rows.values())
 
 
 def _show_breakdown(kind: str, figures: dict[str, dict[str, float]]) -> None:

@@ -4,6 +4,7 @@ from slotwise.corpora.catalogue import RELEASES, data_folder
 from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.delexicalisation import CHOICE, Delexicaliser
+from slotwise.corpora.goals import Goal
 from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
@@ -15,6 +16,7 @@ __all__ = [
     "Corpus",
     "Delexicaliser",
     "Findings",
+    "Goal",
     "check_corpus",
     "data_folder",
     "infer_schema",

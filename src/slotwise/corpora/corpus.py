@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from slotwise.corpora.goals import Goal
 from slotwise.dialogue import Dialogue, Row, Schema
 from slotwise.errors import SlotwiseError, unknown
 
@@ -25,6 +26,10 @@ class Corpus:
     """What to call a copy with other sizes."""
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     """The corpus's database: each domain's rows, keyed by the schema's slot names."""
+    goals: Mapping[str, Goal] = field(default_factory=dict)
+    """By id, for the dialogues that have one."""
+    left_out: frozenset[str] = frozenset()
+    """The ids that `without` took away."""
     _read: dict[str, list[Dialogue]] = field(default_factory=dict, init=False)
 
     @property
@@ -34,10 +39,25 @@ class Corpus:
     @cached_property
     def caveat(self) -> str:
         """Empty for the whole release. Otherwise it is shown with every figure."""
-        whole = all(name in self.readers and len(self.split(name)) == size for name, size in self.release_sizes.items())
+        whole = all(name in self.readers and len(self._all(name)) == size for name, size in self.release_sizes.items())
         return "" if whole else f"{self.copy_kind} copy"
 
     def split(self, name: str) -> list[Dialogue]:
+        dialogues = self._all(name)
+        return [dialogue for dialogue in dialogues if dialogue.id not in self.left_out] if self.left_out else dialogues
+
+    def without(self, split: str, ids: Iterable[str]) -> "Corpus":
+        """The corpus less these dialogues of a split. The signature of any score on it names them."""
+        unwanted = frozenset(ids)
+        present = [dialogue.id for dialogue in self._all(split)]
+        if strangers := sorted(unwanted.difference(present)):
+            raise SlotwiseError(
+                f"{self.name} {split} has no dialogue {strangers[0]!r} to leave out. "
+                f"Write ids as the corpus does: {', '.join(present[:2])}."
+            )
+        return replace(self, left_out=self.left_out | unwanted)
+
+    def _all(self, name: str) -> list[Dialogue]:
         if name not in self.readers:
             raise unknown("split", name, self.splits, place=self.name)
         if name not in self._read:

@@ -5,9 +5,10 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
+from slotwise.corpora.goals import Goal
 from slotwise.corpora.multiwoz_acts import booking_domain, requests_in, response_acts_in
 from slotwise.corpora.multiwoz_schema import DOMAINS, SPELLINGS, build_schema, read_tables
-from slotwise.corpora.release import parsing, read_bytes, read_json, state_from
+from slotwise.corpora.release import parsing, read_bytes, read_json, slot_name, state_from
 from slotwise.dialogue import Dialogue, Labels, State, Turn
 from slotwise.errors import SlotwiseError
 
@@ -27,14 +28,17 @@ def read_multiwoz(folder: Traversable, name: str) -> Corpus:
     file = folder / "data.json"
     held_out = _held_out(folder)
     dialogues: dict[str, list[Dialogue]] = {split: [] for split in SPLITS}
+    goals = {}
     with parsing(file):
         for id_, record in read_json(file).items():
             with parsing(file, id_):
                 dialogues[held_out.get(id_, "train")].append(_dialogue(id_, record["log"]))
+                if goal := _goal(record):
+                    goals[id_] = goal
     readers = {split: members.copy for split, members in dialogues.items() if members}
     kind = "assembled" if len(readers) == len(SPLITS) else "partial"
     tables = read_tables(folder)
-    return Corpus(name, build_schema(tables, dialogues["train"]), readers, SPELLINGS, SIZES, kind, tables)
+    return Corpus(name, build_schema(tables, dialogues["train"]), readers, SPELLINGS, SIZES, kind, tables, goals)
 
 
 def _held_out(folder: Traversable) -> dict[str, str]:
@@ -77,6 +81,21 @@ def _dialogue(id_: str, log: Any) -> Dialogue:
             )
         )
     return Dialogue(id_, tuple(turns), tuple(labels))
+
+
+def _goal(record: Any) -> Goal | None:
+    parts = {domain: part for domain in DOMAINS if (part := record.get("goal", {}).get(domain))}
+    if not parts:
+        return None
+    wanted = {domain: {slot_name(slot): it for slot, it in part["info"].items()} for domain, part in parts.items()}
+    requests = {f"{domain}.{slot_name(slot)}" for domain, part in parts.items() for slot in part.get("reqt", ())}
+    # Whoever books must be told the reference.
+    requests |= {f"{domain}.ref" for domain, part in parts.items() if "book" in part}
+    booked = tuple(
+        frozenset(domain for domain, part in reply["metadata"].items() if part.get("book", {}).get("booked"))
+        for reply in record["log"][1::2]
+    )
+    return Goal(wanted, frozenset(requests), booked)
 
 
 def _acts(turn: Any) -> Any:

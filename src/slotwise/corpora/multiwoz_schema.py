@@ -143,6 +143,7 @@ _BARE = Schema(
 )
 DOMAINS = tuple(domain.name for domain in _BARE.domains)
 _WITH_VALUES = tuple(key for key, slot in _BARE.slots.items() if slot.informable and slot.type != "time")
+SLOTS = frozenset(_BARE.slots)
 REQUESTABLE = frozenset(key for key, slot in _BARE.slots.items() if slot.requestable)
 
 

@@ -1,9 +1,10 @@
 """Scorers. They know no model."""
 
-from slotwise.metrics.predictions import PredictedTurn, Prediction, read_predictions, write_predictions
+from slotwise.metrics.files import read_predictions, write_predictions
+from slotwise.metrics.predictions import PredictedTurn, Prediction
 from slotwise.metrics.protocols import PROTOCOLS, find_protocol
 from slotwise.metrics.result import Result
-from slotwise.metrics.state import score
+from slotwise.metrics.scoring import score
 
 __all__ = [
     "PROTOCOLS",

@@ -1,13 +1,11 @@
-"""What a system predicted for a dialogue, and the files that hold it. They have no room for corpus text or labels."""
+"""What a system predicted for a dialogue. It has no room for corpus text or labels."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, with_config
+from pydantic import ConfigDict, with_config
 
-from slotwise.corpora.lines import WrittenState, read_lines, write_lines
+from slotwise.corpora.lines import WrittenState
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ class PredictedTurn:
     """The state before the system amended it."""
     domain: str | None = None
     """The domain that the reply is about."""
+    active_domains: tuple[str, ...] | None = None
+    """In place of `domain`, where another toolkit's reply is about several domains or none."""
 
     def to_dict(self) -> dict[str, Any]:
         fields = {**vars(self), "unparsable": self.unparsable or None}
@@ -37,12 +37,3 @@ class Prediction:
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "turns": [turn.to_dict() for turn in self.turns]}
-
-
-def read_predictions(path: str | Path) -> list[Prediction]:
-    return list(read_lines(Path(path), TypeAdapter(Prediction)))
-
-
-def write_predictions(path: str | Path, predictions: Iterable[Prediction]) -> None:
-    """Write a new JSON Lines file, gzipped if its name ends in `.gz`."""
-    write_lines(Path(path), (prediction.to_dict() for prediction in predictions))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import Comparison, Labels, State, Value, flatten
+from slotwise.dialogue import DONTCARE, Comparison, Labels, State, Value, flatten
 from slotwise.errors import unknown
 from slotwise.language.normalise import normalise
 
@@ -35,7 +35,17 @@ def strict(corpus: Corpus, labels: Labels, state: State) -> Verdict:
     return Verdict(frozenset(gold), frozenset(predicted), right)
 
 
-PROTOCOLS: dict[str, Judge] = {"strict": strict}
+def simpletod(corpus: Corpus, labels: Labels, state: State) -> Verdict:
+    """As SimpleTOD's first release scored (Hosseini-Asl et al. 2020): `dontcare` is dropped from both sides."""
+
+    def cared_for(state: State) -> frozenset[str]:
+        return frozenset(key for key, meaning in _meanings(corpus, state).items() if meaning != DONTCARE)
+
+    gold = cared_for(labels.state or {})
+    return Verdict(gold, cared_for(state), strict(corpus, labels, state).right & gold)
+
+
+PROTOCOLS: dict[str, Judge] = {"strict": strict, "simpletod": simpletod}
 
 
 def find_protocol(name: str) -> Judge:

@@ -1,10 +1,11 @@
 """A score, with all that is needed to trust it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 _RESAMPLES = 1000
 
@@ -18,7 +19,7 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """Every figure runs from 0 to 100."""
+    """Every figure runs from 0 to 100, except `combined`, which runs to 200."""
 
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -30,6 +31,8 @@ class Result:
     unparsable_turns: int
     per_domain: dict[str, dict[str, float]]
     per_slot: dict[str, dict[str, float]]
+    human: dict[str, float] = field(default_factory=dict)
+    """Beside `inform` and `success`, what the corpus's own replies and states score on the same dialogues."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "intervals": {name: list(ends) for name, ends in self.intervals.items()}}
@@ -43,9 +46,16 @@ def percentages(ratios: Mapping[str, Sequence[Ratio]]) -> dict[str, float]:
 
 def interval(ratios: Sequence[Ratio]) -> tuple[float, float]:
     """The 95% percentile bootstrap interval. It resamples dialogues, since the turns of one share their errors."""
-    shares = np.array([ratio for ratio in ratios if ratio.whole]).T  # (2, dialogues)
+    sums = resampled_sums(np.array([ratio for ratio in ratios if ratio.whole]))
+    return middle_95(100 * sums[:, 0] / sums[:, 1])
+
+
+def resampled_sums(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """From (dialogues, counts) to (resamples, counts). The draws are the same every time."""
     random = np.random.default_rng(0)
-    count = shares.shape[1]
-    sums = np.array([shares.take(random.integers(count, size=count), axis=1).sum(axis=1) for _ in range(_RESAMPLES)])
-    low, high = np.percentile(100 * sums[:, 0] / sums[:, 1], [2.5, 97.5])
+    return np.array([counts[random.integers(len(counts), size=len(counts))].sum(axis=0) for _ in range(_RESAMPLES)])
+
+
+def middle_95(figures: ArrayLike) -> tuple[float, float]:
+    low, high = np.percentile(np.asarray(figures, dtype=float), [2.5, 97.5])
     return float(low), float(high)

@@ -1,0 +1,37 @@
+"""Corpus BLEU as the standardised evaluator computes it, from counts that can be summed over dialogues."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sacrebleu.metrics.bleu import BLEU
+from sacremoses import MosesDetokenizer, MosesTokenizer
+
+from slotwise.metrics.placeholders import with_common_names
+
+# Older toolkits split endings off as words: "hotel -s", "moderate -ly".
+_SPLIT_ENDING = re.compile("-s|-ly")
+_ORDER = 4
+_BLEU = BLEU(force=True)
+_TOKENIZER, _DETOKENIZER = MosesTokenizer("en"), MosesDetokenizer("en")
+
+
+def bleu_counts(replies: Sequence[str], references: Sequence[str]) -> list[int]:
+    """Matching n-grams of each order, all n-grams of each order, and the two lengths."""
+    if not replies:
+        return [0] * (2 * _ORDER + 2)
+    found = _BLEU.corpus_score(list(map(_standardised, replies)), [list(map(_standardised, references))])
+    return [*found.counts, *found.totals, found.sys_len, found.ref_len]
+
+
+def bleu_of(counts: Sequence[int]) -> float:
+    *grams, length, reference_length = counts
+    found = BLEU.compute_bleu(grams[:_ORDER], grams[_ORDER:], length, reference_length, smooth_method="exp")
+    # Rounding takes a perfect score a hair over 100.
+    return min(float(found.score), 100.0)
+
+
+# The references come round again after every epoch, and generated replies repeat themselves.
+@lru_cache(maxsize=1 << 15)
+def _standardised(reply: str) -> str:
+    return str(_DETOKENIZER.detokenize(_TOKENIZER.tokenize(_SPLIT_ENDING.sub("", with_common_names(reply)))))

@@ -1,0 +1,63 @@
+"""Inform and success, as the standardised MultiWOZ evaluator defines them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from slotwise.corpora import Goal
+from slotwise.dialogue import Scalar, State
+from slotwise.metrics.active_domains import active_domains
+from slotwise.metrics.placeholders import common_name, names_in
+from slotwise.metrics.predictions import PredictedTurn
+from slotwise.metrics.venues import Venues
+
+# The placeholder that offers a row. A taxi has no rows, and so cannot be the wrong one.
+_OFFERS = {"attraction": "NAME", "hotel": "NAME", "restaurant": "NAME", "train": "TRAINID"}
+_CHECKED_REQUESTS = ("address", "phone", "postcode", "ref", "trainid")
+
+
+class Outcome(NamedTuple):
+    inform: bool
+    """In every domain of the goal, whatever was offered suits the goal."""
+    success: bool
+    """That, and every checked request was answered."""
+
+
+class _Reply(NamedTuple):
+    placeholders: set[str]
+    state: State
+    may_give_reference: bool
+
+
+def outcome(goal: Goal, turns: Sequence[PredictedTurn], venues: Venues) -> Outcome:
+    active = active_domains(turns)
+    inform = success = True
+    for domain in goal.wanted:
+        replies = [
+            _Reply(names_in(turn.response or ""), turn.state, domain in booked)
+            for turn, domains, booked in zip(turns, active, goal.booked, strict=True)
+            if domain in domains
+        ]
+        inform &= _offer_suits(domain, goal, replies, venues)
+        success &= _requests_are_answered(domain, goal, replies)
+    return Outcome(inform, inform and success)
+
+
+def _offer_suits(domain: str, goal: Goal, replies: Sequence[_Reply], venues: Venues) -> bool:
+    if domain not in _OFFERS or "name" in goal.wanted[domain]:
+        return True
+    offered: frozenset[Scalar | None] = frozenset()
+    for reply in replies:
+        if _OFFERS[domain] in reply.placeholders:
+            matching = venues.matching(domain, reply.state[domain]) if domain in reply.state else frozenset()
+            # A wider search does not take back an earlier offer.
+            if not (offered and offered <= matching):
+                offered = matching
+    if not offered:
+        return domain == "train" and "train.trainid" not in goal.requests
+    return offered <= venues.matching(domain, goal.wanted[domain])
+
+
+def _requests_are_answered(domain: str, goal: Goal, replies: Sequence[_Reply]) -> bool:
+    # No table says whether a booking would have gone through, so a reference counts only once the human had one.
+    given = {name for it in replies for name in it.placeholders if name != "REFERENCE" or it.may_give_reference}
+    return all(common_name(slot) in given for slot in _CHECKED_REQUESTS if f"{domain}.{slot}" in goal.requests)

@@ -1,0 +1,51 @@
+"""Predictions published with the standardised MultiWOZ evaluator score as they do there."""
+
+from functools import cache
+
+import pytest
+
+from slotwise.corpora import RELEASES, data_folder, load_corpus
+from slotwise.metrics import read_predictions, score
+
+# PPTOD's file lacks a turn of this dialogue, and MinTL's the whole of that one.
+INCOMPLETE = {"pptod": ["PMUL3688.json"], "ubar": [], "mintl": ["MUL0789.json"]}
+UNEXPLAINED = pytest.mark.xfail(strict=True, reason="we agree with the leaderboard, which is two points lower")
+
+
+@pytest.fixture(scope="module")
+def scored():
+    if not RELEASES["multiwoz21"].is_present:
+        pytest.skip("$SLOTWISE_DATA has no multiwoz21")
+    corpus = load_corpus("multiwoz21")
+
+    @cache
+    def result(system):
+        path = data_folder() / "reference" / "multiwoz" / f"{system}.json"
+        if not path.is_file():
+            pytest.skip(f"$SLOTWISE_DATA has no reference/multiwoz/{path.name}")
+        return score(corpus.without("test", INCOMPLETE[system]), "test", read_predictions(path))
+
+    return result
+
+
+def rates(figures):
+    return figures["inform"], figures["success"]
+
+
+@pytest.mark.parametrize(
+    ("system", "known"), [("pptod", (83.1, 72.7)), ("ubar", (83.4, 70.3)), ("mintl", (73.7, 65.4))]
+)
+def test_the_leaderboard(scored, system, known):
+    assert rates(scored(system).metrics) == pytest.approx(known, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("system", "known"),
+    [("pptod", (82.9, 72.6)), pytest.param("ubar", (85.6, 72.3), marks=UNEXPLAINED), ("mintl", (73.4, 65.9))],
+)
+def test_the_evaluator_with_goals_from_multiwoz21(scored, system, known):
+    assert rates(scored(system).metrics) == pytest.approx(known, abs=0.5)
+
+
+def test_our_delexicalisation_keeps_the_human_score(scored):
+    assert rates(scored("ubar").human) == pytest.approx((93.7, 90.9), abs=1.5)
