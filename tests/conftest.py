@@ -72,16 +72,44 @@ def tiny_encoder(tmp_path_factory, cafe_corpus):
 
 
 @pytest.fixture(scope="session")
-def tiny_recipes(tmp_path_factory, cafe_corpus, tiny_encoder):
+def tiny_gpt2(tmp_path_factory, cafe_corpus):
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+    text = (cafe_corpus / "train.jsonl").read_text()
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(
+        [text, text.replace('"', " ")], 700, special_tokens=["<|endoftext|>"], show_progress=False
+    )
+    folder = tmp_path_factory.mktemp("gpt2")
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer._tokenizer).save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {"n_positions": 192, "n_embd": 64, "n_layer": 2, "n_head": 4, "initializer_range": 0.05}
+    config = GPT2Config(vocab_size=tokenizer.get_vocab_size(), bos_token_id=0, eos_token_id=0, **shape)
+    GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_recipes(tmp_path_factory, cafe_corpus, tiny_encoder, tiny_gpt2):
     """A recipe file for every system."""
+    causal = f"backbone = '{tiny_gpt2}'\ntrain_embeddings = true\ndropout = 0\nlongest_output = 64"
     settings = {
-        "ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\nwindow = 16\ndropout = 0.02"
+        "simpletod": causal,
+        "agdst": f"{causal}\ncorruption_rate = 0.5",
+        "ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\nwindow = 16\ndropout = 0.02",
+    }
+    schedules = {
+        "ranker": "epochs = 30\npretrained_learning_rate = 1e-3",
+        "simpletod": "epochs = 70\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
+        "agdst": "epochs = 25\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
     }
     folder = tmp_path_factory.mktemp("recipes")
     for system, model in settings.items():
         (folder / f"{system}-cafe.toml").write_text(
             f"system = '{system}'\ncorpus = '{cafe_corpus}'\n[model]\n{model}\n[training]\n"
-            "epochs = 30\nbatch_size = 12\nlearning_rate = 2e-3\npretrained_learning_rate = 1e-3\nprecision = 'fp32'\n"
+            f"batch_size = 12\nprecision = 'fp32'\nlearning_rate = 2e-3\n{schedules[system]}\n"
         )
     return {system: folder / f"{system}-cafe.toml" for system in settings}
 

@@ -13,10 +13,12 @@ BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 RESULTS = sorted((BENCHMARKS / "results").glob("*.json"))
 
 
-def test_the_docs_table_is_current():
-    publish = runpy.run_path(BENCHMARKS / "publish.py")
+def test_the_docs_tables_are_current():
+    tables = runpy.run_path(str(BENCHMARKS / "tables.py"))
+    page = tables["PAGE"].read_text()
     assert RESULTS
-    assert publish["TABLE"].search(publish["PAGE"].read_text())[0] == publish["table"]()
+    assert all(f"`{path.stem}`" in page for path in RESULTS)
+    assert page == tables["rewritten"](page)
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)

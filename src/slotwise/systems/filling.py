@@ -85,8 +85,7 @@ class _Filler:
                 values.append(self._without_a_row(name, names.count(name)))
         self.spoken_of += used
         parts[1::2] = values
-        text = "".join(parts)
-        return text[:1].upper() + text[1:]
+        return "".join(parts)
 
     def _without_a_row(self, name: str, times: int) -> str:
         slot = self.slots.get(name)

@@ -13,6 +13,7 @@ from slotwise.systems.agdst.negatives import Negatives
 from slotwise.systems.agdst.text import AgDstText, Pass, added_tokens
 from slotwise.systems.agdst.tracker import AgDstTracker
 from slotwise.systems.causal.backbone import Backbone
+from slotwise.systems.causal.decoding import Decoder
 from slotwise.systems.causal.learner import CausalLearner, blaming
 from slotwise.systems.causal.packing import Passage, Piece
 from slotwise.systems.causal.swapping import swap_values
@@ -60,7 +61,8 @@ class AgDstLearner(CausalLearner):
                 amending.append((context, labels, negatives, chance))
 
         if config.sampling == "none":
-            tracker = AgDstTracker(config.model_copy(update={"passes": 1}), self.network, "fp32")
+            live = Decoder(self.network.networks[0].eval(), self.network.shortlist)
+            tracker = AgDstTracker(config.model_copy(update={"passes": 1}), self.network, [live])
             drafts = [belief.state for belief in tracker.track_batch([context for context, *_ in amending])]
             network.train()
         else:

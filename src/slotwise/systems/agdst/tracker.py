@@ -8,8 +8,7 @@ from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.systems.agdst.config import AgDstConfig
 from slotwise.systems.agdst.text import AgDstText, Pass
 from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.config import Precision
-from slotwise.systems.causal.decoding import Job
+from slotwise.systems.causal.decoding import Decoder, Job
 from slotwise.systems.causal.states import domain_in_focus
 
 
@@ -18,10 +17,10 @@ def load_tracker(folder: Path, config: AgDstConfig) -> "AgDstTracker":
 
 
 class AgDstTracker(Tracker):
-    def __init__(self, config: AgDstConfig, backbone: Backbone, precision: Precision | None = None) -> None:
+    def __init__(self, config: AgDstConfig, backbone: Backbone, decoders: Sequence[Decoder] = ()) -> None:
         self._config, self._vocabulary = config, backbone.vocabulary
         self._text = AgDstText(config, backbone)
-        self.decoders = backbone.decoders(precision)
+        self._decoders = decoders or backbone.decoders()
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         drafts = self.write(contexts, "gen")
@@ -50,7 +49,7 @@ class AgDstTracker(Tracker):
             keep = dialogue if pass_ == "gen" and self._config.passes == 2 else None
             jobs.append(Job(prompt, draft[-1], self._config.longest_output, draft, (dialogue,), keep))
         texts = [
-            None if tokens is None else self._vocabulary.decode(tokens) for tokens in self.decoders[0].decode(jobs)
+            None if tokens is None else self._vocabulary.decode(tokens) for tokens in self._decoders[0].decode(jobs)
         ]
         return [
             self._text.states.read(text, each.schema, each.previous) for text, each in zip(texts, contexts, strict=True)

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.config import CausalConfig, Precision
 from slotwise.systems.causal.decoding import Decoder
-from slotwise.systems.causal.int8 import is_fast_at_int8, quantised
 from slotwise.systems.causal.network import Network, Shape
 from slotwise.systems.causal.packing import Pack, Passage, summed_loss
+from slotwise.systems.causal.products import for_decoding
 from slotwise.systems.causal.vocabulary import TAG, Vocabulary, plain
 from slotwise.systems.saved import read_json, whole_file
 
@@ -124,10 +124,9 @@ class Backbone(nn.Module):
     def decoders(self, precision: Precision | None = None) -> list[Decoder]:
         """One for each network as it now stands."""
         self.eval()
-        precision = precision or self.config.precision
-        device = self.networks[0].words.device
-        int8 = is_fast_at_int8(device) if precision == "auto" else precision == "int8" and device.type == "cpu"
-        return [Decoder(quantised(network) if int8 else network, self.shortlist) for network in self.networks]
+        return [
+            Decoder(for_decoding(each, precision or self.config.precision), self.shortlist) for each in self.networks
+        ]
 
 
 def _read(folder: Path) -> tuple[Outline, Tokenizer, list[dict[str, Tensor]]]:

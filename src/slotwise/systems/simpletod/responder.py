@@ -5,7 +5,6 @@ from pathlib import Path
 
 from slotwise.dialogue import Database, EndToEnd, Response, Situation, State
 from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.config import Precision
 from slotwise.systems.causal.decoding import Decoder, Job
 from slotwise.systems.filling import fill
 from slotwise.systems.saved import read_tables
@@ -30,10 +29,8 @@ def matches(database: Database, domain: str | None, state: State) -> int | None:
 
 
 class SimpleTod(SimpleTodTracker, EndToEnd):
-    def __init__(
-        self, config: SimpleTodConfig, backbone: Backbone, database: Database, precision: Precision | None = None
-    ) -> None:
-        super().__init__(config, backbone, precision)
+    def __init__(self, config: SimpleTodConfig, backbone: Backbone, database: Database) -> None:
+        super().__init__(config, backbone)
         self.database = database
         self.wants_oracle = config.database == "oracle"
 
@@ -45,10 +42,10 @@ class SimpleTod(SimpleTodTracker, EndToEnd):
             stated, end = text.belief(belief.state, belief.requests)
             found = text.search(belief.domain, matches(database, belief.domain, belief.state))
             prompts.append(history.tokens + text.opening("belief") + stated + end + found + text.opening("action"))
-        actions = self._write("action", self.decoders[1 % len(self.decoders)], prompts, histories)
+        actions = self._write("action", self._decoders[1 % len(self._decoders)], prompts, histories)
         after = text.closing("action")[-1:] + text.opening("response")
         prompts = [prompt + (tokens or []) + after for prompt, tokens in zip(prompts, actions, strict=True)]
-        templates = self._write("response", self.decoders[-1], prompts, histories)
+        templates = self._write("response", self._decoders[-1], prompts, histories)
         return [
             fill(
                 text.read_template(text.read("response", template) or ""),
