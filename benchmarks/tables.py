@@ -67,7 +67,6 @@ def ablations(recipe):
             **({"Draft": draft} if recipe.startswith("agdst") else {}),
             "Requests": result["metrics"]["request_accuracy"],
             "Steps": result["steps"],
-            "Seconds": result["training_seconds"],
         }
 
 

@@ -1,6 +1,7 @@
 """SimpleTOD end to end, on a small table of shops."""
 
 import json
+import shutil
 from dataclasses import replace
 from random import Random
 
@@ -185,3 +186,11 @@ def test_a_saved_model_takes_on_new_slots_and_keeps_what_it_knew(model, corpus, 
     tracker, turns = load_model(tmp_path / "m").tracker, [Turn("", "i want thai food")]
     assert tracker.track(corpus.schema, turns, Belief()).state == {"shop": {"food": "thai"}}
     assert "cafe.price" in tracker._text.states.heads
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "weights.safetensors", "backbone.json", "tables.json"])
+def test_a_file_that_was_cut_short_is_named(model, tmp_path, name):
+    copy = shutil.copytree(model, tmp_path / "copy")
+    (copy / name).write_bytes((model / name).read_bytes()[:50])
+    with pytest.raises(SlotwiseError, match=name):
+        load_model(copy)

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from slotwise.corpora import CHOICE
 from slotwise.dialogue import DONTCARE, Response, Row, Scalar, Situation, Slot, Value
+from slotwise.policy.wording import Voice
 
 PLACEHOLDER = re.compile(r"\[([^\[\]]+)\]")
 
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 _ROWS_READ = 50
-_NOT_UNDERSTOOD = "Sorry, could you put that another way?"
-_NO_MATCH = "Sorry, nothing matches all of that. Is there something that you could change?"
 
 
 class _UnfillableError(Exception):
@@ -26,10 +25,11 @@ def fill(template: str, domain: str | None, situation: Situation) -> Response:
     booking that was never made. The memory holds the row last spoken of in each domain.
     """
     _, belief, database, memory = situation
+    say = Voice(database.schema.language).say
     known = {each.name: each for each in database.schema.domains}
     if domain is None or domain not in known:
         is_whole = template and not re.search(r"[\[\]]", template)
-        return Response(_tidied(template) if is_whole else _NOT_UNDERSTOOD, memory, template=template)
+        return Response(_tidied(template) if is_whole else say("unfilled"), memory, template=template)
     wanted = belief.state.get(domain, {})
     rows = sorted(database.rows(domain, wanted, limit=_ROWS_READ), key=lambda row: row != memory.get(domain))
     columns = [name for row in database.rows(domain, {}, limit=1) for name in row]
@@ -44,13 +44,13 @@ def fill(template: str, domain: str | None, situation: Situation) -> Response:
         except _UnfillableError as error:
             lacking.append(filler.slots.get(error.name))
     if beyond := [slot for slot in lacking if slot and slot.name not in columns and not slot.informable]:
-        sentences = [f"Sorry, I can only look things up, so I have no {beyond[0].spoken_name} to give you."]
+        sentences = [say("unfilled_no_column", slot=beyond[0].spoken_name)]
     elif lacking and columns and not rows:
-        sentences = [_NO_MATCH]
+        sentences = [say("unfilled_no_rows")]
     elif blank := [slot for slot in lacking if slot and slot.name in columns and rows[0].get(slot.name) is None]:
-        sentences.append(f"Sorry, I do not have the {blank[0].spoken_name}.")
+        sentences.append(say("unfilled_blank", slot=blank[0].spoken_name))
     kept = memory | {domain: filler.spoken_of[0]} if filler.spoken_of else memory
-    return Response(" ".join(filter(None, sentences)) or _NOT_UNDERSTOOD, kept, domain, template=template)
+    return Response(" ".join(filter(None, sentences)) or say("unfilled"), kept, domain, template=template)
 
 
 class _Filler:

@@ -5,12 +5,12 @@
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from slotwise.dialogue import Labels, State, Turn
 from slotwise.systems.agdst.config import AgDstConfig
 from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.history import first_turn_kept
+from slotwise.systems.causal.history import History, fit_history
 from slotwise.systems.causal.packing import Piece
 from slotwise.systems.causal.states import Spelling, StateFormat, slot_token
 from slotwise.systems.causal.vocabulary import TARGET, USER, mark, plain
@@ -39,12 +39,6 @@ def added_tokens(config: AgDstConfig, slots: Iterable[str]) -> list[str]:
     return [*_IN_WORDS, *map(slot_token, slots)] if config.special_tokens else []
 
 
-class Prompt(NamedTuple):
-    tokens: list[int]
-    dialogue: int
-    """How many of them are the dialogue."""
-
-
 class AgDstText:
     def __init__(self, config: AgDstConfig, backbone: Backbone) -> None:
         self._config, self._encode, self._window = config, backbone.vocabulary.encode, backbone.outline.shape.window
@@ -54,7 +48,7 @@ class AgDstText:
         self.states = StateFormat(dict(backbone.outline.slots), spelling)
         self._user, self._target = (USER, TARGET) if config.tags else (0, 0)
 
-    def prompt(self, turns: Sequence[Turn], state: State, pass_: Pass) -> Prompt:
+    def prompt(self, turns: Sequence[Turn], state: State, pass_: Pass) -> History:
         """`state` is the previous one, or the draft."""
         marks, encode = self._marks, self._encode
         shown = marks["<ds/>"] + self.states.write(state) + marks["</ds>"]
@@ -65,11 +59,8 @@ class AgDstText:
             encode(marks["<sys>"] + plain(turn.system)) + encode(marks["<user>"] + plain(turn.user), self._user)
             for turn in (turns[-1:] if self._config.inputs == "state" else turns)
         ]
-        opening, closing = encode(marks["<utt/>"]), encode(marks["</utt>"])
-        room = self._window - self._config.longest_output - len(opening + closing + task)
-        kept = exchanges[first_turn_kept([len(each) for each in exchanges], room) :]
-        dialogue = [*opening, *(token for exchange in kept for token in exchange), *closing]
-        return Prompt(dialogue + task, len(dialogue))
+        room = self._window - self._config.longest_output
+        return fit_history(encode(marks["<utt/>"]), exchanges, encode(marks["</utt>"]) + task, room)
 
     def output(self, state: State, requests: Iterable[str] = ()) -> list[int]:
         """It ends in the token that stops decoding."""

@@ -44,10 +44,12 @@ class AgDstTracker(Tracker):
         jobs = []
         for schema, turns, previous in contexts:
             self._text.states.refuse_strange(schema)
-            prompt, dialogue = self._text.prompt(turns, previous.state, pass_)
+            prompt, ends = self._text.prompt(turns, previous.state, pass_)
             draft = self._text.output(previous.state, previous.requests if pass_ == "amend" else ())
-            keep = dialogue if pass_ == "gen" and self._config.passes == 2 else None
-            jobs.append(Job(prompt, draft[-1], self._config.longest_output, draft, (dialogue,), keep))
+            is_read_again = self._config.inputs != "state" or (pass_ == "gen" and self._config.passes == 2)
+            jobs.append(
+                Job(prompt, draft[-1], self._config.longest_output, draft, ends, ends[0] if is_read_again else None)
+            )
         texts = [
             None if tokens is None else self._vocabulary.decode(tokens) for tokens in self._decoders[0].decode(jobs)
         ]

@@ -131,11 +131,11 @@ class Backbone(nn.Module):
 
 def _read(folder: Path) -> tuple[Outline, Tokenizer, list[dict[str, Tensor]]]:
     outline = read_json(folder / OUTLINE, Outline)
-    tokenizer = Tokenizer.from_file(str(whole_file(folder / TOKENIZER)))
     try:
-        tensors = load_file(whole_file(folder / WEIGHTS))
-    except SafetensorError as error:
-        raise SlotwiseError(f"{folder / WEIGHTS} is damaged ({error}). Copy the model again.") from error
+        tokenizer = Tokenizer.from_buffer(whole_file(file := folder / TOKENIZER).read_bytes())
+        tensors = load_file(whole_file(file := folder / WEIGHTS))
+    except (SafetensorError, ValueError) as error:
+        raise SlotwiseError(f"{file} is damaged ({error}). Copy the model again.") from error
     weights: dict[int, dict[str, Tensor]] = {}
     for key, tensor in tensors.items():
         _, number, name = key.split(".", 2)

@@ -1,8 +1,22 @@
 """As much of a dialogue as fits the model's window."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from slotwise.errors import SlotwiseError
+
+
+class History(NamedTuple):
+    tokens: list[int]
+    ends: tuple[int, int]
+    """Where the latest turn ends, and where the one before it does. Caches are kept and found under these."""
+
+
+def fit_history(opening: list[int], turns: Sequence[list[int]], closing: list[int], room: int) -> History:
+    """The newest turns that fit in `room` tokens, along with what opens and closes them."""
+    first = first_turn_kept([len(turn) for turn in turns], room - len(opening + closing))
+    tokens = [*opening, *(token for turn in turns[first:] for token in turn)]
+    return History(tokens + closing, (len(tokens), len(tokens) - len(turns[-1])))
 
 
 def first_turn_kept(lengths: Sequence[int], room: int) -> int:

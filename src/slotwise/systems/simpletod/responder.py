@@ -6,10 +6,11 @@ from pathlib import Path
 from slotwise.dialogue import Database, EndToEnd, Response, Situation, State
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.decoding import Decoder, Job
+from slotwise.systems.causal.history import History
 from slotwise.systems.filling import fill
 from slotwise.systems.saved import read_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
-from slotwise.systems.simpletod.text import History, Segment
+from slotwise.systems.simpletod.text import Segment
 from slotwise.systems.simpletod.tracker import SimpleTodTracker
 from slotwise.tables import rows_database
 

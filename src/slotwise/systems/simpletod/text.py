@@ -10,12 +10,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from slotwise.corpora import CHOICE
 from slotwise.dialogue import DialogueAct, State, Turn
 from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.history import first_turn_kept
+from slotwise.systems.causal.history import History, fit_history
 from slotwise.systems.causal.states import Spelling, StateFormat, slot_token
 from slotwise.systems.causal.vocabulary import FENCE, mark, plain
 from slotwise.systems.filling import PLACEHOLDER
@@ -35,13 +35,6 @@ def added_tokens(config: SimpleTodConfig, slots: Iterable[str]) -> list[str]:
     names = [*(key.partition(".")[2].lower() for key in keys), CHOICE] if config.end_to_end else []
     tokens = [*_MARKERS, *map(slot_token, keys), *(f"[{name}]" for name in names)]
     return tokens if config.added_tokens else []
-
-
-class History(NamedTuple):
-    tokens: list[int]
-    """The context segment."""
-    ends: tuple[int, ...]
-    """Where the latest turn ends, and where the one before it does."""
 
 
 class SimpleTodText:
@@ -66,10 +59,8 @@ class SimpleTodText:
             (self._encode(system + plain(turn.system)) if turn.system else []) + self._encode(user + plain(turn.user))
             for turn in turns
         ]
-        opening, closing = self.opening("context"), self.closing("context") if self._config.markers else []
-        first = first_turn_kept([len(each) for each in exchanges], self._room - len(opening + closing))
-        tokens = [*opening, *(token for exchange in exchanges[first:] for token in exchange)]
-        return History(tokens + closing, (len(tokens), len(tokens) - len(exchanges[-1])))
+        closing = self.closing("context") if self._config.markers else []
+        return fit_history(self.opening("context"), exchanges, closing, self._room)
 
     def belief(self, state: State, requests: Iterable[str] = ()) -> tuple[list[int], list[int]]:
         """The state, and then the requests with the segment's end."""
