@@ -25,7 +25,7 @@ from slotwise.training.run import train
 # For each recipe, what all its variants change, and then what each does.
 ABLATIONS = {
     "simpletod-woz2": (
-        ["training.epochs=1", "training.batch_size=2"],
+        ["dialogues=300", "training.epochs=1", "training.batch_size=2"],
         {
             "The recipe": [],
             "No markers": ["model.markers=false"],
@@ -34,7 +34,7 @@ ABLATIONS = {
         },
     ),
     "agdst-woz2": (
-        ["training.epochs=1"],
+        ["dialogues=300", "training.epochs=1", "training.batch_size=8"],
         {
             "The recipe: heuristic sampling, previous state": [],
             "Random sampling": ["model.sampling=random"],
