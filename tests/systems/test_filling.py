@@ -33,6 +33,7 @@ def filled(template, wanted, domain="cafe", memory=None):
         ("try [name] on [phone] or [name] on [phone] .", NORTH, "Try iCafe on 111 or Bean There on 222."),
         ("i like [name] . [name] has [phone] .", NORTH, "I like iCafe. iCafe has 111."),
         ("the [area] or the [area]?", {}, "The north or the south?"),
+        ("[area] it is.", NORTH, "North it is."),
         ("[name] or [name]? which day?", SOUTH, "Which day?"),
         ("[name] is open. call [phone] .", SOUTH, "Crumbs is open. Sorry, I do not have the phone."),
         ("shall i look for [bookday]?", {"bookday": "friday"}, "Shall I look for friday?"),

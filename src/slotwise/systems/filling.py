@@ -85,7 +85,8 @@ class _Filler:
                 values.append(self._without_a_row(name, names.count(name)))
         self.spoken_of += used
         parts[1::2] = values
-        return "".join(parts)
+        # A sentence that starts with "iPhone" keeps its small letter.
+        return re.sub(r"^[a-z]+\b", lambda word: word[0].capitalize(), "".join(parts))
 
     def _without_a_row(self, name: str, times: int) -> str:
         slot = self.slots.get(name)
