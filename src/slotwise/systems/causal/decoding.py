@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from slotwise.systems.causal.cache import Cache, Shelf
 from slotwise.systems.causal.network import Network
+from slotwise.systems.causal.products import Fp32Linear
 from slotwise.systems.causal.vocabulary import TAG
 
 # While the output is off the draft, a guess is a long shot, and each of its tokens costs time.
@@ -39,7 +40,7 @@ class Decoder:
         self._shortlist, self._listed = list(shortlist), frozenset(shortlist)
         self._shelf = Shelf()
         with torch.no_grad():
-            self._outputs = network.embed(self._tensor(shortlist))
+            self._score = Fp32Linear(network.embed(self._tensor(shortlist)))
 
     @torch.inference_mode()
     def decode(self, jobs: Sequence[Job]) -> list[list[int] | None]:
@@ -75,7 +76,7 @@ class Decoder:
         states = self.network(self._tensor(flat), self._tensor(positions), attention, self._tensor(wanted))
 
         with torch.autocast(states.device.type, enabled=False):
-            scores = functional.linear(states, self._outputs)
+            scores = self._score(states)
             sizes = [len(guess) + 1 for guess in guesses]
             for writer, guess, own, listed in zip(
                 writers, guesses, states.split(sizes), scores.split(sizes), strict=True

@@ -15,32 +15,34 @@ def for_decoding(network: Network, precision: Precision) -> Network:
         return network
     # Without VNNI, PyTorch multiplies int8 matrices in a plain loop, which is slower than fp32.
     is_int8 = torch.cpu.get_capabilities().get("avx512_vnni") if precision == "auto" else precision == "int8"
-    if not is_int8 and not torch.backends.mkldnn.is_available():
-        return network
-    kind = _Int8Linear if is_int8 else _ReorderedLinear
-    linear = {id(layer): kind(layer) for layer in network.modules() if isinstance(layer, nn.Linear)}
+    kind = _Int8Linear if is_int8 else Fp32Linear
+    linear = {id(each): kind(each.weight, each.bias) for each in network.modules() if isinstance(each, nn.Linear)}
     return deepcopy(network, {id(weight): weight for weight in network.parameters()} | linear)
 
 
-class _ReorderedLinear(nn.Module):
-    """fp32 weights laid out once as oneDNN reads them, which halves the time for a few tokens."""
+class Fp32Linear(nn.Module):
+    """Where oneDNN runs, the weights are laid out once as it reads them, which halves the time for a few tokens."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 32)
-        self.bias = layer.bias.detach().clone()
+        self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
+        if weight.device.type == "cpu" and torch.backends.mkldnn.is_available():
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 32)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")  # type: ignore[no-any-return]
+        if not self.weight.is_mkldnn:
+            return nn.functional.linear(inputs, self.weight, self.bias)
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        return outputs
 
 
 class _Int8Linear(nn.Module):
     """Each token is scaled by itself, so that its result does not depend on the rest of the batch."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        weight, scales = _to_int8(layer.weight.detach())
-        self.weight, self.scales, self.bias = weight.T, scales.T, layer.bias.detach().clone()
+        rounded, scales = _to_int8(weight.detach())
+        self.weight, self.scales, self.bias = rounded.T, scales.T, bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
         rounded, scales = _to_int8(inputs)
