@@ -167,7 +167,7 @@ def test_a_shortlist_still_lets_the_prompt_be_copied(tiny_gpt2):
 
 
 def test_int8_stays_near_fp32_and_leaves_the_network_alone(tiny_gpt2):
-    backbone = Backbone.start(CausalConfig(backbone=str(tiny_gpt2)), None)
+    backbone = Backbone.start(CausalConfig(backbone=str(tiny_gpt2), shortlist=False), None)
     pack, candidates = Pack(dialogue_passages(Random(5)), 192), torch.arange(256)
     rounded = target_logits(backbone.decoders("int8")[0].network, pack, candidates)
     exact = target_logits(backbone.networks[0], pack, candidates)

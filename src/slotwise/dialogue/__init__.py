@@ -1,7 +1,17 @@
 """The plain data that every other package exchanges, and the protocols between them."""
 
 from slotwise.dialogue.belief import Belief, Order, Span
-from slotwise.dialogue.protocols import Context, Database, EndToEnd, Memory, Responder, Response, Row, Situation, Tracker
+from slotwise.dialogue.protocols import (
+    Context,
+    Database,
+    EndToEnd,
+    Memory,
+    Responder,
+    Response,
+    Row,
+    Situation,
+    Tracker,
+)
 from slotwise.dialogue.schema import Domain, Schema, Slot, SlotType
 from slotwise.dialogue.state import (
     DONTCARE,
