@@ -40,12 +40,22 @@ def cafe_turns(chance):
 
 
 @pytest.fixture(scope="session")
-def cafe_corpus(tmp_path_factory):
-    folder, chance = tmp_path_factory.mktemp("cafe"), Random(0)
-    for split, count in {"train": 120, "dev": 12, "test": 12}.items():
-        lines = [json.dumps({"id": f"{split}{number}", "turns": cafe_turns(chance)}) for number in range(count)]
-        (folder / f"{split}.jsonl").write_text("\n".join(lines) + "\n")
-    return folder
+def write_corpus(tmp_path_factory):
+    """A function from a maker of one dialogue's turns, and each split's size, to a corpus's folder."""
+
+    def write(turns, **sizes):
+        folder, chance = tmp_path_factory.mktemp("corpus"), Random(0)
+        for split, count in sizes.items():
+            lines = [json.dumps({"id": f"{split}{number}", "turns": turns(chance)}) for number in range(count)]
+            (folder / f"{split}.jsonl").write_text("\n".join(lines) + "\n")
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def cafe_corpus(write_corpus):
+    return write_corpus(cafe_turns, train=120, dev=12, test=12)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import json
 import shutil
 from dataclasses import replace
-from random import Random
 
 import pytest
 from typer.testing import CliRunner
@@ -39,13 +38,10 @@ def shop_turns(chance):
 
 
 @pytest.fixture(scope="module")
-def shops(tmp_path_factory):
-    folder, chance = tmp_path_factory.mktemp("shops"), Random(0)
+def shops(write_corpus):
+    folder = write_corpus(shop_turns, train=24, dev=8, test=2)
     rows = [("name", "food", "area", "phone"), *SHOPS]
     (folder / "shop.csv").write_text("".join(",".join(row) + "\n" for row in rows))
-    for split, count in {"train": 24, "dev": 8, "test": 2}.items():
-        lines = [json.dumps({"id": f"{split}{number}", "turns": shop_turns(chance)}) for number in range(count)]
-        (folder / f"{split}.jsonl").write_text("\n".join(lines) + "\n")
     return folder
 
 

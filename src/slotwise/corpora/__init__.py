@@ -3,7 +3,7 @@
 from slotwise.corpora.catalogue import RELEASES, data_folder
 from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.delexicalisation import CHOICE, Delexicaliser
+from slotwise.corpora.delexicalisation import CHOICE, PLACEHOLDER, Delexicaliser
 from slotwise.corpora.goals import Goal
 from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
@@ -12,6 +12,7 @@ from slotwise.corpora.services import read_sgd_schema
 
 __all__ = [
     "CHOICE",
+    "PLACEHOLDER",
     "RELEASES",
     "Corpus",
     "Delexicaliser",

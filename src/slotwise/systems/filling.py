@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from slotwise.corpora import CHOICE
+from slotwise.corpora import CHOICE, PLACEHOLDER
 from slotwise.dialogue import DONTCARE, Response, Row, Scalar, Situation, Slot, Value
 from slotwise.policy.wording import Voice
-
-PLACEHOLDER = re.compile(r"\[([^\[\]]+)\]")
 
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 _ROWS_READ = 50

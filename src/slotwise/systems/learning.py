@@ -1,12 +1,14 @@
 """What a system offers to the one training loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from slotwise.dialogue import Dialogue, Row, Schema, Tracker
+from slotwise.errors import SlotwiseError
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -48,3 +50,12 @@ class Learner(Protocol):
     def save(self, folder: Path) -> None:
         """Write the vocabulary and the weights."""
         ...
+
+
+@contextmanager
+def blaming(dialogue: Dialogue) -> Iterator[None]:
+    """Name the dialogue in any error about it."""
+    try:
+        yield
+    except SlotwiseError as error:
+        raise SlotwiseError(f"dialogue {dialogue.id!r}: {error}") from error

@@ -1,19 +1,16 @@
 """From a dialogue with written replies to one whose replies hold placeholders."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from slotwise.corpora.delexicalisation.acts import ActReader
 from slotwise.corpora.delexicalisation.cues import phrasebook, slot_cues, words
 from slotwise.corpora.delexicalisation.listed import ListedValues
-from slotwise.corpora.delexicalisation.mention import Mention, longest_first
+from slotwise.corpora.delexicalisation.mention import PLACEHOLDER, Mention, longest_first
 from slotwise.corpora.delexicalisation.shapes import Shapes
 from slotwise.corpora.delexicalisation.slots import SlotChooser
 from slotwise.corpora.delexicalisation.topic import Topics
 from slotwise.dialogue import Dialogue, Row, Schema, State, flatten
-
-_PLACEHOLDER = re.compile(r"\[[^][]+\]")
 
 
 class Delexicaliser:
@@ -51,7 +48,7 @@ class Delexicaliser:
 
     def _mentions(self, text: str) -> list[Mention]:
         # A placeholder that is already there is a mention of no slot, and so stays.
-        kept = [Mention(*found.span(), (), "") for found in _PLACEHOLDER.finditer(text)]
+        kept = [Mention(*found.span(), (), "") for found in PLACEHOLDER.finditer(text)]
         literal = [range(*found.span()) for found in self._literal.finditer(text)]
         return [
             mention

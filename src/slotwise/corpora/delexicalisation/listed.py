@@ -55,6 +55,7 @@ class ListedValues:
                 if self._form(first) in self._doubtful:
                     self._add(key, first, value)
         self._beginnings = {form[:length] for form in self._entries for length in range(1, len(form) + 1)}
+        self._mendable = sorted(self._long_words)
         self._mended = lru_cache(maxsize=1 << 16)(self._mend)
 
     def find(self, text: str) -> Iterator[Mention]:
@@ -155,7 +156,7 @@ class ListedValues:
         plain = self._plain(word)
         if len(plain) < _SHORTEST_MISSPELT or not word[0].isupper() or plain in self._everyday:
             return (plain,)
-        near = process.extractOne(plain, sorted(self._long_words), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+        near = process.extractOne(plain, self._mendable, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
         return (plain, near[0]) if near and not plain.startswith(near[0]) else (plain,)
 
 

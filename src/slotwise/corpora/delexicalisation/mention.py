@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 # The placeholder for a number of matches, which is no slot's value.
 CHOICE: Final = "choice"
+PLACEHOLDER = re.compile(r"\[([^][]+)\]")
 
 # A full stop after a lone letter or "St" ends an abbreviation.
 SENTENCE_END = re.compile(r"(?<=[.?!])(?<!\b[A-Za-z]\.)(?<!\b[Ss]t\.) ")

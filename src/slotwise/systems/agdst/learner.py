@@ -14,10 +14,10 @@ from slotwise.systems.agdst.text import AgDstText, Pass, added_tokens
 from slotwise.systems.agdst.tracker import AgDstTracker
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.decoding import Decoder
-from slotwise.systems.causal.learner import CausalLearner, blaming
+from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
 from slotwise.systems.causal.swapping import swap_values
-from slotwise.systems.learning import Material
+from slotwise.systems.learning import Material, blaming
 
 
 class _Example(NamedTuple):

@@ -1,13 +1,10 @@
 """What the learners built on GPT-2 have in common."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from torch import nn
 
-from slotwise.dialogue import Dialogue
-from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.states import slots_of
 from slotwise.systems.causal.vocabulary import plain
@@ -40,11 +37,3 @@ class CausalLearner:
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
-
-
-@contextmanager
-def blaming(dialogue: Dialogue) -> Iterator[None]:
-    try:
-        yield
-    except SlotwiseError as error:
-        raise SlotwiseError(f"dialogue {dialogue.id!r}: {error}") from error

@@ -7,8 +7,7 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
-from slotwise.errors import SlotwiseError
-from slotwise.systems.learning import Material
+from slotwise.systems.learning import Material, blaming
 from slotwise.systems.ranker import memory, noise, weights
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.examples import Example, examples_of, main_act
@@ -32,15 +31,13 @@ class RankerLearner:
         self.lengths: list[int] = []
         for schema, dialogues, _ in materials:
             for dialogue in dialogues:
-                try:
+                with blaming(dialogue):
                     for example in examples_of(schema, dialogue):
                         _, turns, previous = example.context
                         self._examples.append(example)
                         self.lengths.append(
                             len(self._text.window(newest_first(turns, memory.first_turn(previous))).ids)
                         )
-                except SlotwiseError as error:
-                    raise SlotwiseError(f"dialogue {dialogue.id!r}: {error}") from error
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.network.encoder.parameters())

@@ -11,11 +11,11 @@ from slotwise.corpora import Delexicaliser
 from slotwise.dialogue import Database, Dialogue, Schema, State
 from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.learner import CausalLearner, blaming
+from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
 from slotwise.systems.causal.states import domain_in_focus
 from slotwise.systems.causal.swapping import swap_values
-from slotwise.systems.learning import Material
+from slotwise.systems.learning import Material, blaming
 from slotwise.systems.saved import read_tables, write_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
 from slotwise.systems.simpletod.responder import SimpleTod, matches

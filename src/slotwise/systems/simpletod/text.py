@@ -12,13 +12,12 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Literal, get_args
 
-from slotwise.corpora import CHOICE
+from slotwise.corpora import CHOICE, PLACEHOLDER
 from slotwise.dialogue import DialogueAct, State, Turn
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.history import History, fit_history
 from slotwise.systems.causal.states import Spelling, StateFormat, slot_token
 from slotwise.systems.causal.vocabulary import FENCE, mark, plain
-from slotwise.systems.filling import PLACEHOLDER
 from slotwise.systems.simpletod.config import SimpleTodConfig
 
 Segment = Literal["context", "belief", "dbsearch", "action", "response"]
