@@ -1,5 +1,6 @@
 """`slotwise evaluate`"""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from slotwise.cli import shared
 
 
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A model's folder or hub id, or 'default' for the packaged one.")],
+    model: Annotated[str, typer.Argument(help="A model's folder or hub id, 'default' (the packaged one) or 'focus'.")],
     corpus: shared.CorpusArgument,
     split: shared.SplitOption = "test",
     protocol: shared.ProtocolOption = "strict",
@@ -32,9 +33,12 @@ def evaluate(
         refuse_unwritable(predictions)
     tracker = load_model(model).tracker
     loaded = shared.open_corpus(corpus, schema, seed)
+    began = time.monotonic()
     result, predicted = pipeline.evaluate(
         tracker, loaded, split, protocol=protocol, limit=limit, progress=shared.with_progress
     )
     if predictions:
-        metrics.write_predictions(predictions, predicted)
+        is_dstc2 = any(labels.method for dialogue in loaded.split(split) for labels in dialogue.labels)
+        run = metrics.TrackerRun(f"dstc2_{split}", time.monotonic() - began) if is_dstc2 else None
+        metrics.write_predictions(predictions, predicted, run)
     shared.show_result(result, as_json=as_json, per_slot=per_slot)

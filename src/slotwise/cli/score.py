@@ -12,7 +12,7 @@ def score(
     corpus: shared.CorpusArgument,
     predictions: Annotated[
         Path,
-        typer.Argument(help="JSON Lines, optionally gzipped, or a .json file of the standardised MultiWOZ evaluator."),
+        typer.Argument(help="JSON Lines, optionally gzipped, or a .json file for MultiWOZ's or DSTC2's scorer."),
     ],
     split: shared.SplitOption = "test",
     protocol: shared.ProtocolOption = "strict",

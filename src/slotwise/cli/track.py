@@ -14,6 +14,9 @@ def track(
     domain: Annotated[str, typer.Argument(help="A table file, a domain.toml, an SGD schema.json or a built-in name.")],
     dialogues: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped. It needs no labels.")],
     model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add the model's probabilities, as is done for spoken input.")
+    ] = False,
 ) -> None:
     """Print the state and requests after each turn, one dialogue a line."""
     from slotwise.corpora import read_dialogues
@@ -26,5 +29,6 @@ def track(
     given = list(read_dialogues(dialogues))
     if not given:
         raise SlotwiseError(f"{dialogues} is empty. Write one dialogue a line.")
-    for prediction in track_dialogues(load_model(model).tracker, schema, shared.with_progress(given)):
+    tracker = load_model(model).tracker
+    for prediction in track_dialogues(tracker, schema, shared.with_progress(given), probabilities=probabilities):
         typer.echo(json.dumps(prediction.to_dict()))

@@ -14,7 +14,7 @@ from slotwise.corpora.woz import FILE_SPLITS, LANGUAGES
 class RemoteFile(NamedTuple):
     url: str
     path: str
-    """Where it goes in the corpus's folder."""
+    """Where it goes in the corpus's folder. A `.tar.gz` is unpacked into a folder of its name."""
     sha256: str | None = None
 
 
@@ -58,6 +58,14 @@ _SGD = (
     "https://github.com/google-research-datasets/dstc8-schema-guided-dialogue"
     "/archive/e852981ae34990f4358979625854259302feaa78.zip"
 )
+_DSTC2 = "https://github.com/matthen/dstc/releases/download/v1"
+_BABI = f"{_RAW}/HLTCHKUST/Mem2Seq/4224ccf9e14956115cfdc98814d340d9bd7b953e/data/dialog-bAbI-tasks"
+_BABI_CHECKSUMS = {
+    "dialog-babi-task5trn.txt": "4200d60e301a94ba5a3f0675179d0f5f51ea1ac52d8cc855cd62a2e7e2a6b2d9",
+    "dialog-babi-task5dev.txt": "1b5c95aee4b3120872af02840537508f9c585daea95e893c1ee7bc85c320d0e3",
+    "dialog-babi-task5tst.txt": "584d16f1931de4793a983fbf0bfbfc3adb5f2feff974005eaddf7459debce8af",
+    "dialog-babi-task5tst-OOV.txt": "e009111ff20308c0abdb3356d2449f140939ded022623578b2e1e4263b1a8350",
+}
 _WOZ_CHECKSUMS = {
     "ontologies/ontology_dstc2_de.json": "ccde218006a5c2c726b7390b14f0d34ea7a11e354bbd3e0f7d9cd37b49ddf209",
     "ontologies/ontology_dstc2_en.json": "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae",
@@ -107,6 +115,20 @@ RELEASES = {
     "woz2": _woz("en", "WOZ 2.0, English"),
     "woz2-de": _woz("de", "WOZ 2.0, German"),
     "woz2-it": _woz("it", "WOZ 2.0, Italian"),
+    "dstc2": Release(
+        "DSTC2",
+        "GPL-3.0",
+        "dstc2",
+        "dstc2",
+        tuple(RemoteFile(f"{_DSTC2}/{path}", path) for path in ("dstc2_traindev.tar.gz", "dstc2_test.tar.gz")),
+    ),
+    "dialog_babi": Release(
+        "Dialog bAbI, task 5",
+        "CC BY 3.0",
+        "dialog_babi",
+        "babi",
+        tuple(RemoteFile(f"{_BABI}/{path}", path, checksum) for path, checksum in _BABI_CHECKSUMS.items()),
+    ),
     "multiwoz20": _multiwoz_archive("2.0", "multiwoz20"),
     "multiwoz21": _multiwoz_archive("2.1", "multiwoz21"),
     "multiwoz22": _multiwoz22(),

@@ -1,5 +1,7 @@
 """Fetching a corpus: all of it, checked, or none of it."""
 
+import tarfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,8 @@ from slotwise.corpora.catalogue import RELEASES, RemoteFile, how_to_get
 from slotwise.corpora.load import read_release
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import atomically, refuse_existing
+
+_TARBALL = ".tar.gz"
 
 Progress = Callable[[str, int, int], None]
 """Told what is being fetched, the bytes of it received, and the bytes expected (0 if unknown)."""
@@ -67,3 +71,14 @@ def _fetch(file: RemoteFile, target: Path, meter: _Meter) -> None:
         ) from error
     if file.sha256 and pooch.file_hash(target) != file.sha256:
         raise SlotwiseError(f"{file.url} does not have the pinned checksum. Nothing was kept. Try again later.")
+    if target.name.endswith(_TARBALL):
+        _unpack(file, target)
+
+
+def _unpack(file: RemoteFile, archive: Path) -> None:
+    try:
+        with tarfile.open(archive) as opened:
+            opened.extractall(archive.with_name(archive.name.removesuffix(_TARBALL)), filter="data")
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise SlotwiseError(f"{file.url} could not be unpacked ({error}). Nothing was kept. Try again.") from error
+    archive.unlink()

@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
 
-from slotwise.corpora import convlab, multiwoz, own, schema_guided, woz
+from slotwise.corpora import babi, convlab, dstc2, multiwoz, own, schema_guided, woz
 from slotwise.corpora.corpus import Corpus
 from slotwise.errors import SlotwiseError
 
@@ -25,6 +25,8 @@ class Format(NamedTuple):
 FORMATS = {
     "jsonl": Format("train.jsonl, dev.jsonl, test.jsonl", own.is_own_folder, own.read_own_folder),
     "woz": Format("woz_train_en.json and the like", woz.is_woz, woz.read_woz),
+    "dstc2": Format("scripts/config/dstc2_train.flist and the like", dstc2.is_dstc2, dstc2.read_dstc2),
+    "babi": Format("dialog-babi-task5trn.txt and the like", babi.is_babi, babi.read_babi),
     "multiwoz22": Format(
         "train/dialogues_001.json and the like", schema_guided.is_multiwoz22, schema_guided.read_multiwoz22
     ),

@@ -20,7 +20,16 @@ def _checked_key(key: str) -> str:
     return key
 
 
+def _checked_probability(probability: float) -> float:
+    if not 0 <= probability <= 1:
+        raise ValueError(
+            f"{probability} is no probability. Write one from 0 to 1, not a percentage or a logarithm"
+        )
+    return probability
+
+
 _SlotKey = Annotated[str, AfterValidator(_checked_key)]
+_Probability = Annotated[float, AfterValidator(_checked_probability)]
 
 
 class _Record(BaseModel):
@@ -42,8 +51,8 @@ class _TurnRecord(_Record):
 
     system: str = ""
     user: str
-    asr: tuple[tuple[str, float], ...] = ()
-    slu: tuple[tuple[tuple[DialogueAct, ...], float], ...] = ()
+    asr: tuple[tuple[str, _Probability], ...] = ()
+    slu: tuple[tuple[tuple[DialogueAct, ...], _Probability], ...] = ()
     system_acts: tuple[DialogueAct, ...] | None = None
     now: datetime | None = None
 
@@ -56,6 +65,8 @@ class _TurnRecord(_Record):
     order: str | None = None
     wordings: dict[_SlotKey, tuple[str, ...]] = {}
     response_acts: tuple[DialogueAct, ...] | None = None
+    transcript: str | None = None
+    method: str | None = None
 
     @model_validator(mode="after")
     def _refuse_stray_spans(self) -> Self:

@@ -14,11 +14,12 @@ SIZES = {"train": 600, "dev": 200, "test": 400}
 LANGUAGES = ("en", "de", "it")
 FILE_SPLITS = {"train": "train", "dev": "validate", "test": "test"}
 MISSPELLINGS = {"center": "centre"}
+TASK = "find a restaurant in Cambridge"
 
 _DOMAIN = "restaurant"
 _SPELLINGS = spelling_table({**SPECIAL_VALUES, **MISSPELLINGS, "es ist egal": DONTCARE, "non importa": DONTCARE})
 _OPEN_SLOTS = ("food", "essen", "cibo")
-_DESCRIPTIONS = {
+DESCRIPTIONS = {
     "food": "the kind of food that the restaurant serves",
     "area": "the part of town where the restaurant is",
     "price range": "how cheap or expensive the restaurant is",
@@ -72,7 +73,7 @@ def _split_files(folder: Traversable, language: str) -> dict[str, Traversable]:
 
 def _read_schema(file: Traversable, language: str) -> Schema:
     ontology = read_json(file)
-    descriptions = _TRANSLATED_DESCRIPTIONS.get(language, _DESCRIPTIONS)
+    descriptions = _TRANSLATED_DESCRIPTIONS.get(language, DESCRIPTIONS)
     slots = []
     with parsing(file):
         for name in ontology["requestable"]:
@@ -88,7 +89,7 @@ def _read_schema(file: Traversable, language: str) -> Schema:
                     label=name,
                 )
             )
-    return Schema((Domain(_DOMAIN, tuple(slots), "find a restaurant in Cambridge"),), language)
+    return Schema((Domain(_DOMAIN, tuple(slots), TASK),), language)
 
 
 def _read_split(file: Traversable) -> Iterator[Dialogue]:

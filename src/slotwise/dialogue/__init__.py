@@ -1,6 +1,6 @@
 """The plain data that every other package exchanges, and the protocols between them."""
 
-from slotwise.dialogue.belief import Belief, Order, Span
+from slotwise.dialogue.belief import Belief, Distribution, Order, Span
 from slotwise.dialogue.protocols import (
     Context,
     Database,
@@ -41,6 +41,7 @@ __all__ = [
     "Database",
     "Dialogue",
     "DialogueAct",
+    "Distribution",
     "Domain",
     "Edit",
     "EndToEnd",

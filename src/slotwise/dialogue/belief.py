@@ -9,6 +9,9 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 from slotwise.dialogue.state import State, Value
 from slotwise.dialogue.turns import Act
 
+# Values with their probabilities. None is "unset".
+Distribution = list[tuple[Value | None, float]]
+
 
 class Span(NamedTuple):
     """The characters from which a value was read."""
@@ -37,8 +40,12 @@ class Belief:
     domain: str | None = None
     """The domain being talked about."""
     order: Order | None = None
-    distributions: dict[str, list[tuple[Value | None, float]]] = field(default_factory=dict)
-    """For a `domain.slot`, its likeliest values, best first. None is "unset"."""
+    distributions: dict[str, Distribution] = field(default_factory=dict)
+    """For a `domain.slot`, its likeliest values, best first."""
+    request_probabilities: dict[str, float] = field(default_factory=dict)
+    """For a `domain.slot`, the probability that it is asked about."""
+    methods: dict[str, float] = field(default_factory=dict)
+    """The probability of each of DSTC2's ways of searching."""
     spans: dict[str, Span] = field(default_factory=dict)
     unparsable: bool = False
     """The model's output for this turn could not be read. Scorers count these turns."""

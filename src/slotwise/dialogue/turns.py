@@ -53,6 +53,10 @@ class Labels:
     """For a `domain.slot`, further wordings of its value that the corpus counts as right."""
     response_acts: tuple[DialogueAct, ...] | None = None
     """The acts of `response`, without values. An act's slot is `domain.slot`, a domain alone, or empty."""
+    transcript: str | None = None
+    """What the user really said in a spoken turn. Training may read it, and no tracker is tested on it."""
+    method: str | None = None
+    """How the user is searching, as DSTC2 labels it."""
 
 
 @dataclass(frozen=True)

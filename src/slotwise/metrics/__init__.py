@@ -5,12 +5,14 @@ from slotwise.metrics.predictions import PredictedTurn, Prediction
 from slotwise.metrics.protocols import PROTOCOLS, find_protocol
 from slotwise.metrics.result import Result
 from slotwise.metrics.scoring import score
+from slotwise.metrics.tracker_output import TrackerRun
 
 __all__ = [
     "PROTOCOLS",
     "PredictedTurn",
     "Prediction",
     "Result",
+    "TrackerRun",
     "find_protocol",
     "read_predictions",
     "score",

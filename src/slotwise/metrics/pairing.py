@@ -60,7 +60,7 @@ def _check_turns(dialogue: Dialogue, prediction: Prediction, schema: Schema) -> 
             "Give one for each user turn, or leave the dialogue out with `score --without ID`."
         )
     for number, turn in enumerate(prediction.turns, start=1):
-        for key in (*flatten(turn.state), *(turn.requests or ())):
+        for key in (*flatten(turn.state), *(turn.requests or ()), *(turn.distributions or ())):
             # Output known to be malformed may name any slot, which is then simply wrong.
             if key not in schema.slots and not turn.unparsable:
                 raise unknown("slot", key, schema.slots, place=f"{place}, turn {number}")

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ConfigDict, with_config
+from pydantic import ConfigDict, FiniteFloat, with_config
 
 from slotwise.corpora.lines import WrittenState
+from slotwise.dialogue import Value
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class PredictedTurn:
     """The domain that the reply is about."""
     active_domains: tuple[str, ...] | None = None
     """In place of `domain`, where another toolkit's reply is about several domains or none."""
+    distributions: dict[str, list[tuple[Value | None, FiniteFloat]]] | None = None
+    """For a `domain.slot`, values with their probabilities. A slot with none is as in `state`, for certain."""
+    joint: list[tuple[WrittenState, FiniteFloat]] | None = None
+    """Whole states with their probabilities, where the slots are not independent."""
+    request_probabilities: dict[str, FiniteFloat] | None = None
+    methods: dict[str, FiniteFloat] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         fields = {**vars(self), "unparsable": self.unparsable or None}

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from slotwise.corpora import Corpus
 from slotwise.dialogue import DONTCARE, Comparison, Labels, State, Value, flatten
-from slotwise.errors import unknown
+from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
+
+_THREE_SLOTS = frozenset({"restaurant.food", "restaurant.area", "restaurant.pricerange"})
 
 
 class Verdict(NamedTuple):
@@ -26,7 +28,7 @@ Judge = Callable[[Corpus, Labels, State], Verdict]
 
 def strict(corpus: Corpus, labels: Labels, state: State) -> Verdict:
     """Every slot counts, `dontcare` is a value, and values must be equal after the normaliser."""
-    gold, predicted = _meanings(corpus, labels.state or {}), _meanings(corpus, state)
+    gold, predicted = meanings(corpus, labels.state or {}), meanings(corpus, state)
 
     def accepted(key: str) -> list[Hashable]:
         return [gold[key], *(normalise(wording, corpus.spellings) for wording in labels.wordings.get(key, ()))]
@@ -39,13 +41,22 @@ def simpletod(corpus: Corpus, labels: Labels, state: State) -> Verdict:
     """As SimpleTOD's first release scored (Hosseini-Asl et al. 2020): `dontcare` is dropped from both sides."""
 
     def cared_for(state: State) -> frozenset[str]:
-        return frozenset(key for key, meaning in _meanings(corpus, state).items() if meaning != DONTCARE)
+        return frozenset(key for key, meaning in meanings(corpus, state).items() if meaning != DONTCARE)
 
     gold = cared_for(labels.state or {})
     return Verdict(gold, cared_for(state), strict(corpus, labels, state).right & gold)
 
 
-PROTOCOLS: dict[str, Judge] = {"strict": strict, "simpletod": simpletod}
+def three_slots(corpus: Corpus, labels: Labels, state: State) -> Verdict:
+    """As NBT, GLAD and the pointer tracker score DSTC2: food, area and price range on every turn, and not the name."""
+    if missing := sorted(_THREE_SLOTS - corpus.schema.slots.keys()):
+        raise SlotwiseError(f"The three-slots protocol scores {missing[0]}, which {corpus.name} lacks. Use strict.")
+    return Verdict(*(keys & _THREE_SLOTS for keys in strict(corpus, labels, state)))
+
+
+# The challenge's protocol judges states strictly, but chooses the turns and adds metrics: see `challenge.py`.
+CHALLENGE = "dstc2"
+PROTOCOLS: dict[str, Judge] = {"strict": strict, "simpletod": simpletod, "three-slots": three_slots, CHALLENGE: strict}
 
 
 def find_protocol(name: str) -> Judge:
@@ -54,7 +65,8 @@ def find_protocol(name: str) -> Judge:
     return PROTOCOLS[name]
 
 
-def _meanings(corpus: Corpus, state: State) -> dict[str, Hashable]:
+def meanings(corpus: Corpus, state: State) -> dict[str, Hashable]:
+    """For each `domain.slot` that is set, a key that is equal for values that demand the same."""
     slots = corpus.schema.slots
     return {
         key: meaning

@@ -1,6 +1,6 @@
 """A score, with all that is needed to trust it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """Every figure runs from 0 to 100, except `combined`, which runs to 200."""
+    """Every figure runs from 0 to 100, except `combined` and the L2 distances, which run to 200."""
 
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -51,9 +51,14 @@ def interval(ratios: Sequence[Ratio]) -> tuple[float, float]:
 
 
 def resampled_sums(counts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """From (dialogues, counts) to (resamples, counts). The draws are the same every time."""
+    """From (dialogues, counts) to (resamples, counts)."""
+    return np.array([counts[drawn].sum(axis=0) for drawn in resamples(len(counts))])
+
+
+def resamples(dialogues: int) -> Iterator[NDArray[np.int64]]:
+    """The dialogues' numbers, drawn with replacement. The draws are the same every time."""
     random = np.random.default_rng(0)
-    return np.array([counts[random.integers(len(counts), size=len(counts))].sum(axis=0) for _ in range(_RESAMPLES)])
+    return (random.integers(dialogues, size=dialogues) for _ in range(_RESAMPLES))
 
 
 def middle_95(figures: ArrayLike) -> tuple[float, float]:

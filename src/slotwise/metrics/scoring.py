@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from slotwise.corpora import Corpus
 from slotwise.errors import SlotwiseError
+from slotwise.metrics.challenge import score_challenge
 from slotwise.metrics.pairing import is_predicted, pair_up
 from slotwise.metrics.predictions import Prediction
-from slotwise.metrics.protocols import find_protocol
+from slotwise.metrics.protocols import CHALLENGE, find_protocol
 from slotwise.metrics.result import Result, interval, percentages
 from slotwise.metrics.state import judge_states, per_domain, per_slot
 
@@ -29,8 +30,13 @@ def score(
     wanted = [prediction for prediction in predictions if prediction.id not in corpus.left_out]
     pairs = pair_up(dialogues, wanted, corpus.schema, f"{corpus.name} {split}")
     ratios, verdicts = judge_states(corpus, pairs, judge)
-    metrics = percentages(ratios)
-    intervals = {name: interval(ratios[name]) for name in metrics}
+    turns = sum(len(dialogue.turns) for dialogue in dialogues)
+    if protocol == CHALLENGE:
+        metrics, intervals, turns = score_challenge(corpus, pairs)
+        verdicts = []  # The breakdowns would be over other turns than the metrics.
+    else:
+        metrics = percentages(ratios)
+        intervals = {name: interval(ratios[name]) for name in metrics}
     signature = _signature(corpus, split, len(dialogues), protocol)
     human: dict[str, float] = {}
     if is_predicted("response", pairs, lambda labels: labels.response is not None):
@@ -48,10 +54,10 @@ def score(
         signature=f"{signature}|version:{SCORER_VERSION}",
         caveat=corpus.caveat,
         dialogues=len(dialogues),
-        turns=sum(len(dialogue.turns) for dialogue in dialogues),
+        turns=turns,
         unparsable_turns=sum(turn.unparsable for _, prediction in pairs for turn in prediction.turns),
         per_domain=per_domain(verdicts),
-        per_slot=per_slot([verdict for turns in verdicts for verdict in turns]),
+        per_slot=per_slot([verdict for each in verdicts for verdict in each]),
         human=human,
     )
 

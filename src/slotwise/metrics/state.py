@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Labels, State, flatten
 from slotwise.metrics.pairing import Pair, is_predicted
-from slotwise.metrics.protocols import Judge, Verdict
+from slotwise.metrics.protocols import Judge, Verdict, strict
 from slotwise.metrics.result import Ratio, percentages
 
 
@@ -26,7 +26,7 @@ def judge_states(
         if predicts_drafts:
             drafts = [judge(corpus, labels, turn.draft or {}) for labels, turn in stated]
             ratios["draft_joint_goal_accuracy"].append(_joint_accuracy(drafts))
-        as_written = [_same_as_written(labels, turn.state) for labels, turn in stated]
+        as_written = [_same_as_written(corpus, labels, turn.state, judge) for labels, turn in stated]
         ratios["raw_joint_goal_accuracy"].append(_share(as_written))
         ratios["slot_f1"].append(_f1(verdicts[-1]))
         if predicts_requests:
@@ -35,8 +35,11 @@ def judge_states(
     return ratios, verdicts
 
 
-def _same_as_written(labels: Labels, state: State) -> bool:
+def _same_as_written(corpus: Corpus, labels: Labels, state: State, judge: Judge) -> bool:
     gold, predicted = flatten(labels.state or {}), flatten(state)
+    if judge is not strict:
+        verdict = judge(corpus, labels, state)
+        gold, predicted = {key: gold[key] for key in verdict.gold}, {key: predicted[key] for key in verdict.predicted}
     return gold.keys() == predicted.keys() and all(
         value == gold[key] or value in labels.wordings.get(key, ()) for key, value in predicted.items()
     )

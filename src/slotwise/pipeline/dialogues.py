@@ -12,16 +12,23 @@ from slotwise.pipeline.oracle import Oracle
 
 
 def track_dialogues(
-    tracker: Tracker, schema: Schema, dialogues: Iterable[Dialogue], *, batch_size: int = 64, oracle: bool = False
+    tracker: Tracker,
+    schema: Schema,
+    dialogues: Iterable[Dialogue],
+    *,
+    batch_size: int = 64,
+    oracle: bool = False,
+    probabilities: bool = False,
 ) -> Iterator[Prediction]:
     """Predictions in the dialogues' order, holding only `batch_size` dialogues at a time.
 
     The tracker is fed its own previous belief, and is never given a label. One that is `EndToEnd` replies too, each
     time to the dialogue's own history. With `oracle`, its matches are counted for the gold state.
+    The beliefs' probabilities are kept for spoken dialogues, and with `probabilities` for all.
     """
     remaining = iter(dialogues)
     while batch := list(islice(remaining, batch_size)):
-        yield from _track_together(tracker, schema, batch, oracle=oracle)
+        yield from _track_together(tracker, schema, batch, oracle=oracle, probabilities=probabilities)
 
 
 def evaluate(
@@ -42,7 +49,7 @@ def evaluate(
 
 
 def _track_together(
-    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], *, oracle: bool
+    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], *, oracle: bool, probabilities: bool
 ) -> list[Prediction]:
     """Each call of the tracker takes the same turn of every dialogue that is long enough."""
     schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
@@ -68,19 +75,28 @@ def _track_together(
             ]
             for index, response in zip(going, tracker.respond_batch(situations), strict=True):
                 responses[index] = response
-        for index in going:
-            predicted[index].append(_predicted(beliefs[index], responses[index]))
+        for index, dialogue in going.items():
+            weighed = probabilities or any(turn.asr or turn.slu for turn in dialogue.turns)
+            predicted[index].append(_predicted(beliefs[index], responses[index], weighed))
     return [Prediction(dialogue.id, tuple(turns)) for dialogue, turns in zip(dialogues, predicted, strict=True)]
 
 
-def _predicted(belief: Belief, response: Response) -> PredictedTurn:
-    return PredictedTurn(
+def _predicted(belief: Belief, response: Response, weighed: bool) -> PredictedTurn:
+    turn = PredictedTurn(
         belief.state,
         belief.requests,
         response=response.template,
         unparsable=belief.unparsable,
         draft=belief.notes.get("draft"),
         domain=response.domain,
+    )
+    if not weighed:
+        return turn
+    return replace(
+        turn,
+        distributions=belief.distributions or None,
+        request_probabilities=belief.request_probabilities or None,
+        methods=belief.methods or None,
     )
 
 
