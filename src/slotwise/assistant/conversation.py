@@ -12,7 +12,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import StatePolicy, TablePolicy, introduction, order_for
 from slotwise.systems import Model, load_model
-from slotwise.systems.saved import PACKAGED_NAME
+from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
 from slotwise.tables import rows_database
 from slotwise.tables.cells import tidy
 
@@ -53,7 +53,7 @@ class Assistant:
         now: datetime | str | None = None,
     ) -> None:
         self.now = _parse_moment(now) if isinstance(now, str) else now
-        if domain is None and model in (None, PACKAGED_NAME):
+        if domain is None and model in (None, PACKAGED_NAME, FOCUS_NAME):
             domain = DEFAULT_DOMAIN
         loaded = None if domain is None else load_domain(domain)
         model = model if isinstance(model, Model) else load_model(model)

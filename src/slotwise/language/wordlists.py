@@ -26,6 +26,11 @@ class WordLists(BaseModel):
     compounds: bool = False
     """Words are freely written together, as in "Stadtzentrum"."""
 
+    negations: frozenset[str] = frozenset()
+    """Words that turn down a value soon after them."""
+    act_cues: dict[str, frozenset[str]] = {}
+    """For a user's act, or for `dontcare`, the phrases that show it."""
+
     decimal_marks: tuple[str, ...] = (".", ",")
     range_words: frozenset[str] = frozenset()
 
@@ -69,6 +74,8 @@ def word_lists(language: str) -> WordLists:
     for name, entries in lists.items():
         if isinstance(entries, list):
             lists[name] = [fold_text(entry, language) for entry in entries]
+        elif name == "act_cues":
+            lists[name] = {act: [fold_text(cue, language) for cue in cues] for act, cues in entries.items()}
         elif isinstance(entries, dict):
             lists[name] = {fold_text(entry, language): amount for entry, amount in entries.items()}
     return WordLists(**lists)

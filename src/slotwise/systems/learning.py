@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from slotwise.dialogue import Dialogue, Row, Schema, Tracker
 from slotwise.errors import SlotwiseError
@@ -49,6 +49,15 @@ class Learner(Protocol):
 
     def save(self, folder: Path) -> None:
         """Write the vocabulary and the weights."""
+        ...
+
+
+@runtime_checkable
+class Staged(Protocol):
+    """A learner whose training has stages."""
+
+    def reach(self, progress: float) -> None:
+        """Told before each step what share of the steps is done."""
         ...
 
 

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from slotwise.dialogue import Row, Schema, Tracker
 from slotwise.errors import SlotwiseError, invalid
+from slotwise.systems.focus import FocusTracker
 from slotwise.systems.registry import part
 
 FORMAT_VERSION = 1
@@ -18,6 +19,7 @@ MANIFEST = "model.json"
 SCHEMA = "schema.json"
 TABLES = "tables.json"
 PACKAGED_NAME = "default"
+FOCUS_NAME = "focus"
 PACKAGED_FOLDER = Path(__file__).parent / "ranker" / "packaged"
 
 T = TypeVar("T")
@@ -38,7 +40,9 @@ class Model:
 
 
 def load_model(name: str | Path | None = None) -> Model:
-    """Open a folder or a hub id; by default, the packaged ranker."""
+    """Open a folder or a hub id, or the rule tracker by its name; by default, the packaged ranker."""
+    if name == FOCUS_NAME:
+        return Model(FocusTracker(), Schema(()))
     folder = find_model(name)
     system, config = read_manifest(folder)
     return Model(part(system, "tracker")(folder, config), read_json(folder / SCHEMA, Schema))

@@ -35,7 +35,15 @@ def swap_values(dialogue: Dialogue, schema: Schema, rate: float, chance: Random)
     def reworded(text: str) -> str:
         return pattern.sub(lambda match: swaps.get(match[0].lower(), match[0]), text)
 
-    turns = [replace(turn, system=reworded(turn.system), user=reworded(turn.user)) for turn in dialogue.turns]
+    turns = [
+        replace(
+            turn,
+            system=reworded(turn.system),
+            user=reworded(turn.user),
+            system_acts=turn.system_acts and tuple(act._replace(value=reworded(act.value)) for act in turn.system_acts),
+        )
+        for turn in dialogue.turns
+    ]
     swapped = [{key: swaps.get(str(value).lower(), value) for key, value in state.items()} for state in states]
     labels = [
         each if each.state is None else replace(each, state=nest(state))

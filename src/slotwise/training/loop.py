@@ -14,7 +14,7 @@ import torch
 from accelerate import Accelerator
 
 from slotwise.errors import SlotwiseError
-from slotwise.systems.learning import Learner
+from slotwise.systems.learning import Learner, Staged
 from slotwise.training.batches import bucketed
 from slotwise.training.checkpoint import Checkpoint, Position, Weights
 from slotwise.training.hardware import is_fast_at_bf16
@@ -85,6 +85,8 @@ class Trainer:
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak_lr"] * min(rising, 1 - step / self.steps)
 
+        if isinstance(self.learner, Staged):
+            self.learner.reach(step / self.steps)
         # A process with no share of a short batch must still take part in the backward pass.
         share = batch[rank::processes]
         examples = [(number, Random(f"{self.seed} epoch {epoch} example {number}")) for number in share or batch[:1]]

@@ -18,6 +18,7 @@ from pydantic import (
 
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_text
+from slotwise.metrics import find_protocol
 from slotwise.simulation import Behaviour
 from slotwise.systems.registry import part
 from slotwise.systems.saved import find_model, read_manifest
@@ -78,6 +79,10 @@ class Recipe(_Strict):
     """Its train split is learnt, its dev split chooses the checkpoint, and its schema becomes the model's own."""
     domain: str | None = None
     """A table, domain file or SGD schema, whose schema replaces that corpus's own."""
+    protocol: str = "strict"
+    """By which dev is scored, and the published test figure."""
+    test_split: str = "test"
+    """The split of the published figure. Training never reads it."""
     split_seed: int = 0
     """Splits a corpus that is one file. It is apart from `seed`, so that runs with other seeds share a test split."""
     dialogues: PositiveInt | None = None
@@ -112,6 +117,7 @@ def load_recipe(name_or_path: str | Path, overrides: Iterable[str] = ()) -> Reci
     for override in overrides:
         _apply(settings, override)
     recipe = _validate(Recipe, settings, str(name_or_path))
+    find_protocol(recipe.protocol)
     if recipe.start_from is not None:
         system, inherited = read_manifest(find_model(recipe.start_from))
         if system != recipe.system:

@@ -23,7 +23,7 @@ from slotwise.training.checkpoint import Checkpoint
 from slotwise.training.hardware import describe_hardware
 from slotwise.training.loop import Trainer, Update
 from slotwise.training.material import gather
-from slotwise.training.recipe import Recipe, Schedule
+from slotwise.training.recipe import Recipe
 
 RECORD = "training.json"
 
@@ -59,7 +59,7 @@ def train(
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
     if checkpoint.path.exists():
         announce(f"Resuming from {checkpoint.path}")
-    position = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe.training), checkpoint, report)
+    position = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe), checkpoint, report)
 
     record = {
         "recipe": recipe.name,
@@ -87,10 +87,10 @@ def train(
     return record
 
 
-def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], schedule: Schedule) -> float:
-    scores = []
+def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:
+    schedule, scores = recipe.training, []
     for corpus in corpora:
-        metrics = evaluate(tracker, corpus, "dev", limit=schedule.dev_dialogues)[0].metrics
+        metrics = evaluate(tracker, corpus, "dev", protocol=recipe.protocol, limit=schedule.dev_dialogues)[0].metrics
         if schedule.choose_by not in metrics:
             raise unknown("metric", schedule.choose_by, metrics, place="training.choose_by")
         scores.append(metrics[schedule.choose_by])

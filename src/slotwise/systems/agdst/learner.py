@@ -16,8 +16,8 @@ from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.decoding import Decoder
 from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
-from slotwise.systems.causal.swapping import swap_values
 from slotwise.systems.learning import Material, blaming
+from slotwise.systems.swapping import swap_values
 
 
 class _Example(NamedTuple):

@@ -9,7 +9,7 @@ from slotwise.systems.agdst.config import AgDstConfig
 from slotwise.systems.agdst.text import AgDstText, Pass
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.decoding import Decoder, Job
-from slotwise.systems.causal.states import domain_in_focus
+from slotwise.systems.fixed_slots import domain_in_focus
 
 
 def load_tracker(folder: Path, config: AgDstConfig) -> "AgDstTracker":

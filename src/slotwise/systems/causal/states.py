@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from pydantic import FiniteFloat, TypeAdapter
 
 from slotwise.dialogue import DONTCARE, Belief, Constraint, Scalar, Schema, Slot, State, Value, flatten, nest
-from slotwise.errors import SlotwiseError
 from slotwise.language.normalise import normalise
 from slotwise.systems.causal.vocabulary import FENCE, mark, plain
+from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange
 
 _CONSTRAINT = TypeAdapter(Constraint)
 _TYPES: dict[str, TypeAdapter[Any]] = {"number": TypeAdapter(int | FiniteFloat), "boolean": TypeAdapter(bool)}
@@ -77,12 +77,7 @@ class StateFormat:
         return Belief(state, requests, domain=domain_in_focus(state, previous.state, previous.domain))
 
     def refuse_strange(self, schema: Schema) -> None:
-        strange = [key for key, slot in schema.slots.items() if slot.informable and key not in self._slots]
-        if strange:
-            raise SlotwiseError(
-                f"This model tracks only the slots that it was trained on, and {strange[0]} is not one. "
-                "Use its own domain, train it on this one, or use the packaged ranker, which reads any table."
-            )
+        refuse_strange(schema, self._slots)
 
     def _state(self, text: str, schema: Schema) -> State:
         lead, *parts = self._head.split(text)
@@ -94,15 +89,6 @@ class StateFormat:
             if key in schema.slots and schema.slots[key].informable and written != self._spelling.unset:
                 values[key] = DONTCARE if written == self._spelling.dontcare else _value(written.strip(), key, schema)
         return nest(values)
-
-
-def domain_in_focus(state: State, previous: State, previous_domain: str | None) -> str | None:
-    """The domain in which most was newly said, and otherwise the one in focus before."""
-    changes = {
-        domain: sum(previous.get(domain, {}).get(slot) != value for slot, value in values.items())
-        for domain, values in sorted(state.items())
-    }
-    return max(changes, key=changes.__getitem__) if any(changes.values()) else previous_domain
 
 
 def slots_of(schemas: Sequence[Schema]) -> dict[str, bool]:

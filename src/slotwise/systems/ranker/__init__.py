@@ -5,5 +5,5 @@ value, that attends to the text and to the other slots. One tied scorer then cho
 value, clearing it, "don't care", a pointed span and any number of candidates. No weight belongs to one slot.
 
 A turn runs through `text`, `catalogue`, `candidates`, `features`, `network` and `decoding`, in that order; `tracker`
-joins them. Only `network`, `loss` and `learner` need PyTorch.
+joins them, and `hearing` weighs a spoken turn's hypotheses. Only `network`, `loss` and `learner` need PyTorch.
 """

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from slotwise.dialogue import DONTCARE, Scalar, Span, Value
-from slotwise.systems.ranker.catalogue import Catalogue, Origin, is_pointable, plain
+from slotwise.systems.mentions import Origin
+from slotwise.systems.ranker.catalogue import Catalogue, is_pointable, plain
 from slotwise.systems.ranker.text import Utterance, Window
 
 EARLIER_PER_SLOT = 3

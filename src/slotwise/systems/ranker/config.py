@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
@@ -21,6 +21,10 @@ class RankerConfig(BaseModel):
     """Older utterances are added until the text has this many tokens."""
     listed_values: NonNegativeInt = 12
     """An open slot with at most this many values offers them all in every turn, so that a paraphrase can choose one."""
+    hypotheses: PositiveInt = 5
+    """How many of a spoken turn's recognition hypotheses are read. Each costs a pass."""
+    asr_temperature: PositiveFloat = 2
+    """Flattens their probabilities."""
 
     dropout: Rate = 0.1
     value_dropout: Rate = 0.05
@@ -31,6 +35,10 @@ class RankerConfig(BaseModel):
     """How often the previous state has a mistake that the text lets the model mend."""
     description_dropout: Rate = 0.0
     """How often the slots have names but no descriptions, like the columns of a bare table."""
+    transcript_rate: Rate = 0.2
+    """How often a spoken turn is read from its transcript, not from a hypothesis."""
+    misheard_rate: Rate = 0.5
+    """How often a spoken turn's previous state is the focus tracker's, with its real mistakes."""
 
     save_full_precision: bool = True
     """Save float weights beside the int8 ones. Further training starts from them if they are there."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slotwise.dialogue import ACTS, Act, Belief, Context, Dialogue, Labels, Schema, flatten
+from slotwise.systems.focus import FocusTracker
 from slotwise.systems.ranker import memory
 
 
@@ -12,6 +13,8 @@ class Example(NamedTuple):
     context: Context
     labels: Labels
     """Its `domain` is "" where it is known that no domain has come up yet."""
+    misheard: Belief | None
+    """In a spoken dialogue, what the focus tracker believed before it."""
 
 
 def main_act(labels: Labels) -> Act | None:
@@ -21,11 +24,16 @@ def main_act(labels: Labels) -> Act | None:
 def examples_of(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
     schema = schema.only(dialogue.domains)
     first_domain = next((number for number, labels in enumerate(dialogue.labels) if labels.domain), 0)
-    previous = Belief()
+    previous = misheard = Belief()
     for number, labels in enumerate(dialogue.labels):
         domain = "" if number < first_domain else labels.domain or _changed_domain(previous, labels)
+        context = Context(schema, dialogue.turns[: number + 1], previous)
+        is_parsed = bool(dialogue.turns[number].slu)
         if any(label is not None for label in (labels.state, labels.requests, labels.acts)):
-            yield Example(Context(schema, dialogue.turns[: number + 1], previous), replace(labels, domain=domain))
+            yield Example(context, replace(labels, domain=domain), misheard if is_parsed else None)
+        if is_parsed:
+            belief = FocusTracker().track(schema, context.turns, misheard)
+            misheard = replace(belief, notes=memory.notes_after(misheard, belief, number))
         if labels.state is not None:
             belief = Belief(labels.state, act=main_act(labels))
             previous = replace(belief, notes=memory.notes_after(previous, belief, number))

@@ -9,9 +9,10 @@ from typing import Any, get_args
 import numpy as np
 
 from slotwise.dialogue import DONTCARE, Context, Scalar, Slot, SlotType, Value, flatten
+from slotwise.systems.mentions import Origin
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
-from slotwise.systems.ranker.catalogue import Catalogue, Origin, plain
+from slotwise.systems.ranker.catalogue import Catalogue, plain
 from slotwise.systems.ranker.inputs import (
     CANDIDATE_FACTS,
     CANDIDATE_LINKS,

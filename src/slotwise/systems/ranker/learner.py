@@ -54,7 +54,7 @@ class RankerLearner:
 
     def _noisy(self, example: Example, chance: Random) -> Arrays:
         config, featuriser = self._config, self._tracker.featuriser
-        reading = featuriser.read(example.context)
+        reading = featuriser.read(noise.as_heard(example, config, chance))
         wanted = wanted_values(reading, example.labels)
         if chance.random() < config.corruption_rate and main_act(example.labels) not in ("undo", "restart"):
             reading = noise.corrupt_state(reading, wanted, chance)

@@ -3,12 +3,25 @@
 from dataclasses import replace
 from random import Random
 
-from slotwise.dialogue import DONTCARE
+from slotwise.dialogue import DONTCARE, Context
+from slotwise.dialogue.spoken import as_typed, drawn_text
 from slotwise.systems.ranker.candidates import Candidate, copied
 from slotwise.systems.ranker.catalogue import is_pointable, plain
+from slotwise.systems.ranker.config import RankerConfig
+from slotwise.systems.ranker.examples import Example
 from slotwise.systems.ranker.features import Reading
 from slotwise.systems.ranker.inputs import NOTHING, Arrays
 from slotwise.systems.ranker.targets import Wanted, find_words
+
+
+def as_heard(example: Example, config: RankerConfig, chance: Random) -> Context:
+    """A spoken turn as one of its hypotheses, perhaps after a state with the mistakes that speech leads to."""
+    schema, (*earlier, turn), previous = example.context
+    if turn.asr:
+        turn = as_typed(turn, drawn_text(turn, example.labels, config.transcript_rate, config.asr_temperature, chance))
+    if example.misheard is not None and chance.random() < config.misheard_rate:
+        previous = example.misheard
+    return Context(schema, (*earlier, turn), previous)
 
 
 def corrupt_state(reading: Reading, wanted: Wanted, chance: Random) -> Reading:

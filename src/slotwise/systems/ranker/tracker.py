@@ -6,6 +6,7 @@ from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Scores, decode
 from slotwise.systems.ranker.features import Featuriser
+from slotwise.systems.ranker.hearing import Opinion, alternatives, weigh
 from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
 from slotwise.systems.ranker.text import TextReader
 
@@ -17,15 +18,21 @@ class RankerTracker(Tracker):
     def __init__(
         self, engine: Engine, text: TextReader, config: RankerConfig, encoder_width: int, cache_size: int | None
     ) -> None:
-        self.engine = engine
+        self.engine, self._config = engine, config
         self.featuriser = Featuriser(
             text, lambda tokens: engine([phrase_arrays(tokens, encoder_width)])[0][-1], config.listed_values, cache_size
         )
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
-        readings = [self.featuriser.read(context) for context in contexts]
+        heard = [alternatives(context, self._config) for context in contexts]
+        readings = [self.featuriser.read(context) for each in heard for context, _ in each]
         results = self.engine([self.featuriser.arrays(reading) for reading in readings]) if readings else []
-        return [
-            decode(context, reading, Scores(*result[:-1]))
-            for context, reading, result in zip(contexts, readings, results, strict=True)
-        ]
+        outputs = zip(readings, results, strict=True)
+        beliefs = []
+        for context, each in zip(contexts, heard, strict=True):
+            opinions = [
+                Opinion(decode(typed, reading, Scores(*result[:-1])), weight, reading)
+                for (typed, weight), (reading, result) in zip(each, outputs, strict=False)
+            ]
+            beliefs.append(weigh(context, opinions) if context.turns[-1].asr else opinions[0].belief)
+        return beliefs

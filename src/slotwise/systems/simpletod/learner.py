@@ -14,13 +14,13 @@ from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
 from slotwise.systems.causal.states import domain_in_focus
-from slotwise.systems.causal.swapping import swap_values
 from slotwise.systems.learning import Material, blaming
 from slotwise.systems.saved import read_tables, write_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
 from slotwise.systems.simpletod.responder import SimpleTod, matches
 from slotwise.systems.simpletod.text import SimpleTodText, added_tokens
 from slotwise.systems.simpletod.tracker import SimpleTodTracker
+from slotwise.systems.swapping import swap_values
 from slotwise.tables import rows_database
 
 
