@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from text_to_num import alpha2digit
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Kana and Chinese characters.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Kana and Chinese characters.
 _ACCENTS = "\u0300-\u036f"
 _APOSTROPHES = "'’‘`´ʼ"
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
-_CHARACTER = rf"[^\W_{_UNSPACED}]"
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+_CHARACTER = rf"[^\W_{UNSPACED}]"
 _NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
 
 # Every repeat is bounded, so that no word is long enough to be slow to fold or to fill a cache.
@@ -22,7 +22,7 @@ _WORD = re.compile(
     | (?:{_NUMBER}|{_CHARACTER}) {_CHARACTER}{{0,64}}+
       (?:[{_ACCENTS}]{_CHARACTER}{{0,32}}+){{0,8}}+
       (?:[{_APOSTROPHES}]{_LETTER}{{1,2}}+(?!\w) | \+\+ | \#(?!\w))?   # "king's" and "C++", but not "l'est"
-    | [{_UNSPACED}&]
+    | [{UNSPACED}&]
     | (?<![$€£])[$€£]{{1,5}}+(?!\d)                             # price ranges such as "$$"
     """,
     re.VERBOSE,

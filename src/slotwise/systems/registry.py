@@ -21,6 +21,26 @@ SYSTEMS = {
         "slotwise.systems.ranker.runtime:load_tracker",
         "slotwise.systems.ranker.learner:RankerLearner",
     ),
+    "window_dnn": System(
+        "slotwise.systems.window_dnn.config:WindowDnnConfig",
+        "slotwise.systems.window_dnn.learner:WindowDnnLearner.load_tracker",
+        "slotwise.systems.window_dnn.learner:WindowDnnLearner",
+    ),
+    "nbt": System(
+        "slotwise.systems.nbt.config:NbtConfig",
+        "slotwise.systems.nbt.learner:NbtLearner.load_tracker",
+        "slotwise.systems.nbt.learner:NbtLearner",
+    ),
+    "glad": System(
+        "slotwise.systems.glad.config:GladConfig",
+        "slotwise.systems.glad.learner:GladLearner.load_tracker",
+        "slotwise.systems.glad.learner:GladLearner",
+    ),
+    "pointer": System(
+        "slotwise.systems.pointer.config:PointerConfig",
+        "slotwise.systems.pointer.learner:PointerLearner.load_tracker",
+        "slotwise.systems.pointer.learner:PointerLearner",
+    ),
     "simpletod": System(
         "slotwise.systems.simpletod.config:SimpleTodConfig",
         "slotwise.systems.simpletod.responder:load_tracker",

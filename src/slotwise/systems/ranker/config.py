@@ -4,13 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class RankerConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: str = ENGLISH_ENCODER
     """A Transformers encoder, by hub id or folder."""
     frozen_layers: NonNegativeInt = 1
     """The embeddings and this many layers are not trained. They encode slot descriptions, which are then cached."""

@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from slotwise.dialogue import Turn
 from slotwise.errors import SlotwiseError
+from slotwise.systems.ranker.config import MULTILINGUAL_ENCODER
 
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HISTORY = 20  # Utterances in which earlier mentions are sought.
 SYSTEM_TOKENS = 80  # Of the system's latest utterance, the end is read: its question stands there.
 PHRASE_TOKENS = 48

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from slotwise.errors import SlotwiseError
+from slotwise.systems.encoders import load_encoder
 from slotwise.systems.int8 import export_int8, read_int8
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.inputs import INPUTS, phrase_arrays, stack
@@ -31,15 +32,7 @@ class Trainable(NamedTuple):
 
 
 def from_encoder(config: RankerConfig) -> Trainable:
-    transformers.logging.disable_progress_bar()
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(config.encoder)
-        encoder = AutoModel.from_pretrained(config.encoder, attn_implementation="eager", dtype=torch.float32)
-    except (OSError, ValueError) as error:
-        raise SlotwiseError(
-            f"model.encoder: {config.encoder!r} could not be loaded ({str(error).splitlines()[0]}) "
-            "Give the hub id or the folder of a Transformers encoder."
-        ) from error
+    encoder, tokenizer = load_encoder(config.encoder)
     special = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id)
     if None in special:
         raise SlotwiseError(f"model.encoder: {config.encoder!r} lacks BERT's special tokens. Give a BERT-like encoder.")

@@ -1,0 +1,175 @@
+"""Training and running a network that rates, for one utterance, every candidate of an ontology: NBT and GLAD.
+
+Such a network learns what a single turn says. Corpora label whole states, so a turn is taken to say the values that
+it changes. A value that stays is right if the user says it again, and is otherwise masked: either rating keeps it.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Labels, Turn, flatten
+from slotwise.dialogue.spoken import as_typed, drawn_text, hypotheses
+from slotwise.systems.classic.config import CandidatesConfig
+from slotwise.systems.classic.learner import ClassicLearner, Example
+from slotwise.systems.classic.ontology import REQUEST, Ontology, belief_after
+from slotwise.systems.classic.vectors import Vector, WordVectors
+from slotwise.systems.classic.words import value_words, words_of
+from slotwise.systems.learning import Material, blaming
+from slotwise.systems.swapping import swap_values
+from slotwise.systems.understanding import understander
+
+DETECTED = 0.5
+UNKNOWN = -1
+DROPPED = ""  # The word whose vector is zeros.
+
+Config = TypeVar("Config", bound=CandidatesConfig)
+
+
+class Exchange(NamedTuple):
+    system_acts: tuple[DialogueAct, ...]
+    words: tuple[str, ...]
+
+
+class Sequences(NamedTuple):
+    vectors: Tensor
+    """[N, T, D]"""
+    lengths: Tensor
+    """[N]"""
+
+
+class CandidatesLearner(ClassicLearner[Config]):
+    """The network takes `inputs`, and gives logits [utterances, candidates]."""
+
+    def __init__(self, config: Config, materials: Sequence[Material], start: Path | None) -> None:
+        super().__init__(config, materials, start)
+        for number, (_, dialogue, turn) in enumerate(self.examples):
+            with blaming(dialogue):
+                self.lengths[number] = len(words_of(dialogue.turns[turn].user))
+        language = self.ontology.schema.language
+        self.vectors = WordVectors.load(start) if start else WordVectors.make(config, language, set(self._words()))
+        self._wrong_weights = self._weights_of_wrong()
+
+    @abstractmethod
+    def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]: ...
+
+    def evidence(self, ratings: Vector, previous: Belief, ontology: Ontology) -> tuple[Vector, dict[str, object]]:
+        """From this turn's ratings to those held against the threshold, and the notes to keep."""
+        return ratings, {}
+
+    def loss(self, network: nn.Module, examples: Sequence[tuple[int, Random]]) -> Tensor:
+        exchanges, rows = zip(*(self._noisy(self.examples[number], chance) for number, chance in examples), strict=True)
+        targets = self.tensor(np.array(rows))  # [B, C]
+        weights = torch.where(targets == 0, self.tensor(self._wrong_weights), (targets == 1).float())
+        logits = network(*self.inputs(exchanges, self.ontology)).float()
+        return nn.functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), weights, reduction="sum")
+
+    def believe(self, contexts: Sequence[Context], ontology: Ontology) -> list[Belief]:
+        rows: dict[Exchange, int] = {}
+        heard = []
+        for _, (*_, turn), _ in contexts:
+            texts = hypotheses(turn, self.config.hypotheses, self.config.asr_temperature)
+            exchanges = [(_exchange(as_typed(turn, text), ontology), weight) for text, weight in texts]
+            heard.append([(rows.setdefault(exchange, len(rows)), weight) for exchange, weight in exchanges])
+        rated = self.network(*self.inputs(list(rows), ontology)).float().sigmoid().cpu().numpy()
+        return [
+            self._belief(context, np.sum([weight * rated[row] for row, weight in each], axis=0), ontology)
+            for context, each in zip(contexts, heard, strict=True)
+        ]
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.vectors.save(folder)
+
+    def embed(self, word: str) -> Vector:
+        return self.vectors.of(word)
+
+    def sequences(self, phrases: Sequence[Sequence[str]], shortest: int = 1) -> Sequences:
+        longest = max(shortest, *map(len, phrases))
+        vectors = np.zeros((len(phrases), longest, len(self.embed(REQUEST))), np.float32)
+        for row, words in zip(vectors, phrases, strict=True):
+            for place, word in enumerate(words):
+                if word != DROPPED:
+                    row[place] = self.embed(word)
+        return Sequences(self.tensor(vectors), self.tensor([len(words) for words in phrases]))
+
+    def _belief(self, context: Context, ratings: Vector, ontology: Ontology) -> Belief:
+        """A slot's best value replaces the old one if it is detected. Nothing ever clears a slot."""
+        evidence, notes = self.evidence(ratings, context.previous, ontology)
+        best = [ontology.groups[key].start + int(evidence[ontology.groups[key]].argmax()) for key in ontology.goals]
+        detected = dict(ontology.candidates[number] for number in best if evidence[number] >= DETECTED)
+        asked = dict(zip(ontology.requestable, ratings[ontology.groups.get(REQUEST, slice(0))].tolist(), strict=True))
+        belief = belief_after(context, detected, [key for key, rating in asked.items() if rating >= DETECTED])
+        likely = {key: round(rating, 3) for key, rating in asked.items() if rating > 0.01 and key in context.schema.slots}
+        return replace(belief, request_probabilities=likely, notes=notes)
+
+    def _noisy(self, example: Example, chance: Random) -> tuple[Exchange, NDArray[np.float32]]:
+        config, (_, dialogue, number) = self.config, example
+        turn, labels = dialogue.turns[number], dialogue.labels[number]
+        turn = as_typed(turn, drawn_text(turn, labels, config.transcript_rate, config.asr_temperature, chance))
+        # The turn before only carries the previous state.
+        pair = Dialogue("", (turn, turn), (labels, _labels_before(example)))
+        swapped = swap_values(pair, self.ontology.schema, config.value_swapping, chance)
+        acts, words = _exchange(swapped.turns[0], self.ontology)
+        kept = tuple(DROPPED if chance.random() < config.word_dropout else word for word in words)
+        return Exchange(acts, kept), self._targets(example, *swapped.labels, words)
+
+    def _targets(self, example: Example, labels: Labels, before: Labels, said: Sequence[str]) -> NDArray[np.float32]:
+        ontology, offered = self.ontology, example.schema.slots
+        targets = np.full(len(ontology.candidates), UNKNOWN, np.float32)
+        new, old = flatten(labels.state or {}), flatten(before.state or {})
+        for key in ontology.goals if labels.state is not None else ():
+            value = new.get(key)
+            if key not in offered or isinstance(value, dict):
+                continue
+            targets[ontology.groups[key]] = 0
+            if value is not None and (number := ontology.number(key, value)) is not None:
+                is_changed = before.state is not None and value != old.get(key)
+                is_said = f" {' '.join(value_words(value))} " in f" {' '.join(said)} "
+                targets[number] = 1 if is_changed or (is_said and value in ontology.schema.slots[key].values) else UNKNOWN
+        if labels.requests is not None and ontology.requestable:
+            asked = [key in labels.requests if key in offered else UNKNOWN for key in ontology.requestable]
+            targets[ontology.groups[REQUEST]] = asked
+        return targets
+
+    def _weights_of_wrong(self) -> NDArray[np.float32]:
+        weights = np.ones(len(self.ontology.candidates), np.float32)
+        if (share := self.config.positive_share) and self.examples:
+            targets = (self._targets(it, it.dialogue.labels[it.turn], _labels_before(it), ()) for it in self.examples)
+            right = sum((row == 1 for row in targets), np.zeros(len(weights))) / len(self.examples)
+            for group in self.ontology.groups.values():
+                odds = max(right[group].mean(), 1e-4)
+                weights[group] = min(1, odds * (1 - share) / share)
+        return weights
+
+    def _words(self) -> Iterator[str]:
+        """All that training can meet."""
+        for slot in self.ontology.schema.slots.values():
+            yield from (word for value in (slot.spoken_name, *slot.values) for word in value_words(value))
+        for _, dialogue, number in self.examples:
+            turn = dialogue.turns[number]
+            texts = [turn.user, dialogue.labels[number].transcript or "", *(text for text, _ in turn.asr)]
+            yield from (word for text in texts for word in words_of(text))
+
+
+def slot_words(key: str, ontology: Ontology) -> tuple[str, ...]:
+    """A slot's name, after its domain's if there are several."""
+    schema = ontology.schema
+    domain = words_of(schema.domain(key.partition(".")[0]).spoken_name) if len(schema.domains) > 1 else ()
+    return (*domain, *words_of(schema.slots[key].spoken_name))
+
+
+def _exchange(turn: Turn, ontology: Ontology) -> Exchange:
+    return Exchange(understander(ontology.schema).system_acts(turn), words_of(turn.user))
+
+
+def _labels_before(example: Example) -> Labels:
+    return example.dialogue.labels[example.turn - 1] if example.turn else Labels(state={})

@@ -1,0 +1,107 @@
+"""What the classic trackers' learners have in common. An example is one turn, and a saved model is a learner again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import torch
+from pydantic import TypeAdapter
+from safetensors import SafetensorError
+from safetensors import torch as safetensors
+from torch import Tensor, nn
+
+from slotwise.dialogue import Belief, Context, Dialogue, Schema, Tracker
+from slotwise.errors import SlotwiseError
+from slotwise.systems.classic.config import ClassicConfig
+from slotwise.systems.classic.ontology import Ontology, learn_ontology
+from slotwise.systems.learning import Material
+from slotwise.systems.saved import read_json, whole_file
+
+ONTOLOGY = "ontology.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "model.safetensors"
+
+Config = TypeVar("Config", bound=ClassicConfig)
+
+
+class Example(NamedTuple):
+    schema: Schema
+    """What is on offer in the dialogue."""
+    dialogue: Dialogue
+    turn: int
+
+
+class ClassicLearner(ABC, Tracker, Generic[Config]):
+    """A subclass builds its network and calls `adopt`."""
+
+    network: nn.Module
+
+    def __init__(self, config: Config, materials: Sequence[Material], start: Path | None) -> None:
+        self.config = config
+        known = read_json(start / ONTOLOGY, Schema) if start else None
+        self.ontology = Ontology(learn_ontology(materials, config.ignored_slots, known))
+        self.examples = [
+            Example(schema.only(dialogue.domains), dialogue, turn)
+            for schema, dialogues, _ in materials
+            for dialogue in dialogues
+            for turn, labels in enumerate(dialogue.labels)
+            if labels.state is not None or labels.requests is not None
+        ]
+        self.lengths = [1] * len(self.examples)
+
+    @classmethod
+    def load_tracker(cls, folder: Path, config: Config) -> Tracker:
+        return cls(config, [], folder).tracker()
+
+    def adopt(self, network: nn.Module, start: Path | None) -> None:
+        self.network = network.eval()
+        if start:
+            try:
+                network.load_state_dict(read_tensors(start / WEIGHTS))
+            except RuntimeError as error:
+                raise SlotwiseError(
+                    f"{start}: its weights do not fit the settings under `model`. Leave its sizes as they are."
+                ) from error
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return []
+
+    def tracker(self) -> Tracker:
+        return self
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        """Contexts are run together where their schemas give the same candidates."""
+        together: dict[Schema, list[int]] = {}
+        for number, context in enumerate(contexts):
+            together.setdefault(self.ontology.serving(context.schema).schema, []).append(number)
+        beliefs: dict[int, Belief] = {}
+        self.network.eval()
+        with torch.no_grad():
+            for numbers in together.values():
+                group = [contexts[number] for number in numbers]
+                beliefs.update(zip(numbers, self.believe(group, self.ontology.serving(group[0].schema)), strict=True))
+        return [beliefs[number] for number in range(len(contexts))]
+
+    @abstractmethod
+    def believe(self, contexts: Sequence[Context], ontology: Ontology) -> list[Belief]: ...
+
+    def save(self, folder: Path) -> None:
+        (folder / ONTOLOGY).write_bytes(TypeAdapter(Schema).dump_json(self.ontology.schema, exclude_defaults=True))
+        write_tensors(folder / WEIGHTS, self.network.state_dict())
+
+    def tensor(self, values: Any, dtype: torch.dtype | None = None) -> Tensor:
+        """On the network's device."""
+        return torch.as_tensor(values, dtype=dtype, device=next(self.network.parameters()).device)
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return safetensors.load_file(whole_file(path))
+    except SafetensorError as error:
+        raise SlotwiseError(f"{path} is damaged ({error}). Copy the model again.") from error
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
+    # Not save_file, which makes a file that only its owner can read.
+    path.write_bytes(safetensors.save({name: tensor.detach().cpu().clone() for name, tensor in tensors.items()}))

@@ -1,0 +1,46 @@
+"""Text, slots and values as lower-case words."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from slotwise.dialogue import DONTCARE, Scalar
+from slotwise.errors import SlotwiseError
+from slotwise.language.words import UNSPACED
+
+MOST_WORDS = 1000
+
+_LETTERS = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f]){{1,64}}+"
+# "don't" and "17:15" are one word each, and "l'indirizzo" is three.
+_WORD = re.compile(rf"\d{{1,32}}+(?:[:.,]\d{{1,32}}+){{1,8}}+|{_LETTERS}(?:['’][^\W\d]{{1,2}}+(?!\w))?|\S")
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=1 << 16)
+def split(text: str) -> tuple[Word, ...]:
+    found = []
+    for match in _WORD.finditer(text):
+        if len(found) == MOST_WORDS:
+            raise SlotwiseError(f"The message has more than {MOST_WORDS:,} words. Shorten it.")
+        # Lone surrogates, which undecodable input leaves behind, are not text that a tokenizer accepts.
+        word = unicodedata.normalize("NFKC", match[0].encode(errors="replace").decode())
+        if word.isprintable():
+            found.append(Word(word.lower().replace("’", "'"), *match.span()))
+    return tuple(found)
+
+
+@lru_cache(maxsize=1 << 16)
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(word.text for word in split(text))
+
+
+def value_words(value: Scalar) -> tuple[str, ...]:
+    if isinstance(value, bool):
+        return ("yes" if value else "no",)
+    return ("don't", "care") if value == DONTCARE else words_of(str(value))
