@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Labels, Turn, flatten
 from slotwise.dialogue.spoken import as_typed, drawn_text, hypotheses
 from slotwise.systems.classic.config import CandidatesConfig
-from slotwise.systems.classic.learner import ClassicLearner, Example
+from slotwise.systems.classic.learner import UNKNOWN, ClassicLearner, Example
 from slotwise.systems.classic.ontology import REQUEST, Ontology, belief_after
 from slotwise.systems.classic.vectors import Vector, WordVectors
 from slotwise.systems.classic.words import value_words, words_of
@@ -28,7 +28,6 @@ from slotwise.systems.swapping import swap_values
 from slotwise.systems.understanding import understander
 
 DETECTED = 0.5
-UNKNOWN = -1
 DROPPED = ""  # The word whose vector is zeros.
 
 Config = TypeVar("Config", bound=CandidatesConfig)
@@ -135,9 +134,7 @@ class CandidatesLearner(ClassicLearner[Config]):
                 is_changed = before.state is not None and value != old.get(key)
                 is_said = f" {' '.join(value_words(value))} " in f" {' '.join(said)} "
                 targets[number] = 1 if is_changed or (is_said and value in ontology.schema.slots[key].values) else UNKNOWN
-        if labels.requests is not None and ontology.requestable:
-            asked = [key in labels.requests if key in offered else UNKNOWN for key in ontology.requestable]
-            targets[ontology.groups[REQUEST]] = asked
+        targets[ontology.groups.get(REQUEST, slice(0))] = self.request_targets(labels, example.schema)
         return targets
 
     def _weights_of_wrong(self) -> NDArray[np.float32]:

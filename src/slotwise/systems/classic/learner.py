@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from slotwise.dialogue import Belief, Context, Dialogue, Schema, Tracker
+from slotwise.dialogue import Belief, Context, Dialogue, Labels, Schema, Tracker
 from slotwise.errors import SlotwiseError
 from slotwise.systems.classic.config import ClassicConfig
 from slotwise.systems.classic.ontology import Ontology, learn_ontology
@@ -21,6 +21,7 @@ from slotwise.systems.saved import read_json, whole_file
 ONTOLOGY = "ontology.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "model.safetensors"
+UNKNOWN = -1  # A target that is masked.
 
 Config = TypeVar("Config", bound=ClassicConfig)
 
@@ -90,9 +91,21 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
         (folder / ONTOLOGY).write_bytes(TypeAdapter(Schema).dump_json(self.ontology.schema, exclude_defaults=True))
         write_tensors(folder / WEIGHTS, self.network.state_dict())
 
+    def request_targets(self, labels: Labels, offered: Schema) -> list[int]:
+        """For each requestable slot, whether it is asked about."""
+        return [
+            int(key in labels.requests) if labels.requests is not None and key in offered.slots else UNKNOWN
+            for key in self.ontology.requestable
+        ]
+
     def tensor(self, values: Any, dtype: torch.dtype | None = None) -> Tensor:
         """On the network's device."""
         return torch.as_tensor(values, dtype=dtype, device=next(self.network.parameters()).device)
+
+
+def summed_loss(logits: Tensor, right: Tensor) -> Tensor:
+    """The cross-entropy of logits [..., classes] for right [...], which may be UNKNOWN."""
+    return nn.functional.cross_entropy(logits.flatten(0, -2).float(), right.flatten(), ignore_index=UNKNOWN, reduction="sum")
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
