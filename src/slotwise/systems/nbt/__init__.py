@@ -8,5 +8,5 @@ Departures from the paper:
 - The default vectors come from a pretrained encoder, where the paper has Paragram-SL999.
 - Every candidate of a turn is rated, and wrong ones are weighted down, where the paper samples them.
 - A goal stays until another value is detected. Read literally, the paper's rule forgets it after one turn.
-- The DNN sums the words' n-grams over the square root of their number, so that long turns do not saturate it.
+- Some units start as detectors of the slot's values, not at random.
 """

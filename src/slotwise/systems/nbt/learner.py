@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from slotwise.dialogue import Belief
 from slotwise.dialogue.spoken import CONFIRMING, IMPLICITLY_CONFIRMING
@@ -23,7 +24,10 @@ class NbtLearner(CandidatesLearner[NbtConfig]):
     def __init__(self, config: NbtConfig, materials: Sequence[Material], start: Path | None) -> None:
         super().__init__(config, materials, start)
         self._candidates = lru_cache(maxsize=32)(self._candidate_vectors)
-        self.adopt(NbtNetwork(config, self.vectors.width, len(self.ontology.groups)), start)
+        network = NbtNetwork(config, self.vectors.width, len(self.ontology.groups))
+        for own, vectors in zip(network.slots, self._candidates(self.ontology), strict=True):
+            own.start_matching(*map(torch.from_numpy, vectors))
+        self.adopt(network, start)
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:
         acts = [[act for act in each.system_acts if act.slot in ontology.schema.slots] for each in exchanges]

@@ -15,6 +15,8 @@ from slotwise.systems.nbt.config import NbtConfig
 
 ORDERS = (1, 2, 3)
 
+_SHARPNESS = 8
+
 
 class SlotNetwork(nn.Module):
     def __init__(self, config: NbtConfig, vector_width: int) -> None:
@@ -25,7 +27,27 @@ class SlotNetwork(nn.Module):
         self.direct, self.request, self.confirmation = (nn.Linear(config.width, config.hidden) for _ in range(3))
         self.decision = nn.Linear(config.hidden, 1)
         self.dropout = ByteDropout(config.dropout)
-        _start_as_a_matcher(self)
+
+    @torch.no_grad()
+    def start_matching(self, slot: Tensor, values: Tensor) -> None:
+        """Give each value [C, D] one unit of r that detects its words, and the same unit of c that detects it.
+
+        From random weights, r * c takes thousands of steps to begin to compare the two.
+        """
+        values = values[: self.candidate.out_features // 2]
+        units, gain = len(values), _SHARPNESS / values.shape[1] ** 0.5
+        for layer in self.ngrams:
+            layer.weight[:units] *= 0.1
+            layer.bias[:units] = 0 if self.is_cnn else -_SHARPNESS / 2
+        self.ngrams[0].weight[:units] = gain * values
+        self.ngrams[0].bias[:units] = -_SHARPNESS / (4 if self.is_cnn else 2)
+        self.candidate.weight[:units] = 2 * gain * values
+        self.candidate.bias[:units] = -2 * _SHARPNESS * (values @ slot + 0.75)
+        readers = self.direct.out_features // 4
+        self.direct.weight[:readers, :units] += 1 if self.is_cnn else 4
+        self.direct.bias[:readers] = -2
+        self.decision.weight[:, :readers] = _SHARPNESS / readers
+        self.decision.bias.fill_(-1.75 * _SHARPNESS)
 
     def forward(self, ngrams: Sequence[Tensor], is_padding: Tensor, pairs: Tensor, asked: Tensor, offered: Tensor) -> Tensor:
         """pairs [C, D] is c_s + c_v, asked [B] is c_s . t_q, and offered [B, C] is (c_s . t_s)(c_v . t_v) -> [B, C]"""
@@ -65,17 +87,10 @@ class NbtNetwork(nn.Module):
         padded = nn.functional.pad(words * scale, (0, 0, 0, max(ORDERS) - 1))
         ngrams = [torch.cat([padded[:, shift : shift + count] for shift in range(order)], -1) for order in ORDERS]
         if not self.is_cnn:
-            ngrams = [grams.sum(1) / lengths.clamp(min=1)[:, None].sqrt() for grams in ngrams]  # each [B, order * D]
+            ngrams = [grams.sum(1) for grams in ngrams]  # each [B, order * D]
         is_padding = padding(lengths, count)[..., None]
         logits = []
         for network, (slot, values) in zip(self.slots, candidates, strict=True):
             offered = ((confirmed_slots @ slot)[..., None] * (confirmed_values @ values.T)).sum(1)
             logits.append(network(ngrams, is_padding, (slot + values) * scale, requests @ slot, offered))
         return torch.cat(logits, 1)
-
-
-def _start_as_a_matcher(network: SlotNetwork) -> None:
-    """With the candidate's projection as the unigram filters, r * c is large from the start where its words are said."""
-    with torch.no_grad():
-        network.candidate.weight.mul_(2)
-        network.ngrams[0].weight.copy_(network.candidate.weight)
