@@ -16,6 +16,8 @@ from slotwise.systems.nbt.config import NbtConfig
 ORDERS = (1, 2, 3)
 
 _SHARPNESS = 8
+# Sums over a whole turn are large, and are scaled down so that one step of Adam does not saturate the sigmoids.
+_DAMPING = 0.125
 
 
 class SlotNetwork(nn.Module):
@@ -39,7 +41,7 @@ class SlotNetwork(nn.Module):
         for layer in self.ngrams:
             layer.weight[:units] *= 0.1
             layer.bias[:units] = 0 if self.is_cnn else -_SHARPNESS / 2
-        self.ngrams[0].weight[:units] = gain * values
+        self.ngrams[0].weight[:units] = gain * values / (1 if self.is_cnn else _DAMPING)
         self.ngrams[0].bias[:units] = -_SHARPNESS / (4 if self.is_cnn else 2)
         self.candidate.weight[:units] = 2 * gain * values
         self.candidate.bias[:units] = -2 * _SHARPNESS * (values @ slot + 0.75)
@@ -87,7 +89,7 @@ class NbtNetwork(nn.Module):
         padded = nn.functional.pad(words * scale, (0, 0, 0, max(ORDERS) - 1))
         ngrams = [torch.cat([padded[:, shift : shift + count] for shift in range(order)], -1) for order in ORDERS]
         if not self.is_cnn:
-            ngrams = [grams.sum(1) for grams in ngrams]  # each [B, order * D]
+            ngrams = [grams.sum(1) * _DAMPING / order**2 for order, grams in zip(ORDERS, ngrams, strict=True)]  # each [B, order * D]
         is_padding = padding(lengths, count)[..., None]
         logits = []
         for network, (slot, values) in zip(self.slots, candidates, strict=True):
