@@ -16,9 +16,11 @@ from slotwise.files import atomically
 from slotwise.metrics import write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
+from slotwise.systems.classic.config import ClassicConfig
 from slotwise.systems.registry import part
 from slotwise.systems.saved import read_manifest
 from slotwise.training.hardware import keep_freed_memory
+from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
 
 
@@ -35,12 +37,18 @@ class InFloats(Tracker):
 def main(folder: Path):
     keep_freed_memory()
     record = json.loads((folder / RECORD).read_text())
-    corpus = load_corpus(record["config"]["corpus"])
-    result, predictions = evaluate(load_model(folder).tracker, corpus, "test", progress=with_progress)
+    recipe = Recipe.model_validate(record["config"])
+    corpus = load_corpus(recipe.corpus)
+
+    def scored(tracker):
+        return evaluate(tracker, corpus, recipe.test_split, protocol=recipe.protocol, progress=with_progress)
+
+    result, predictions = scored(load_model(folder).tracker)
     show_result(result, as_json=False, per_slot=False)
+    is_rounded = not isinstance(recipe.model_settings(), ClassicConfig)
     published = {
         **result.to_dict(),
-        "full_precision_metrics": evaluate(InFloats(folder), corpus, "test", progress=with_progress)[0].metrics,
+        **({"full_precision_metrics": scored(InFloats(folder))[0].metrics} if is_rounded else {}),
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }

@@ -39,6 +39,27 @@ def cafe_turns(chance):
     ]
 
 
+def plain_turns(chance):
+    """Only what a tracker can follow that holds one value for a slot."""
+    food, other = chance.sample(FOODS, 2)
+    area = chance.choice(AREAS)
+    first = {"food": food, "area": area}
+    system, user, state, requests = chance.choice(
+        [
+            ("Anything else?", f"make it {other}", {**first, "food": other}, []),
+            ("Anything else?", "any area will do", {**first, "area": "dontcare"}, []),
+            ("Anything else?", "what is the phone", first, ["cafe.phone"]),
+            (f"How about {other}?", "yes", {**first, "food": other}, []),
+            (f"How about {other}?", "no", first, []),
+        ]
+    )
+    return [
+        {"system": "", "user": f"i want {food} food", "state": {"cafe": {"food": food}}, "requests": []},
+        {"system": "Which area?", "user": f"the {area} please", "state": {"cafe": first}, "requests": []},
+        {"system": system, "user": user, "state": {"cafe": state}, "requests": requests},
+    ]
+
+
 @pytest.fixture(scope="session")
 def write_corpus(tmp_path_factory):
     """A function from a maker of one dialogue's turns, and each split's size, to a corpus's folder."""
@@ -56,6 +77,11 @@ def write_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cafe_corpus(write_corpus):
     return write_corpus(cafe_turns, train=120, dev=12, test=12)
+
+
+@pytest.fixture(scope="session")
+def plain_corpus(write_corpus):
+    return write_corpus(plain_turns, train=120, dev=12, test=12)
 
 
 @pytest.fixture(scope="session")
@@ -102,24 +128,33 @@ def tiny_gpt2(tmp_path_factory, cafe_corpus):
 
 
 @pytest.fixture(scope="session")
-def tiny_recipes(tmp_path_factory, cafe_corpus, tiny_encoder, tiny_gpt2):
+def tiny_recipes(tmp_path_factory, cafe_corpus, plain_corpus, tiny_encoder, tiny_gpt2):
     """A recipe file for every system."""
     causal = f"backbone = '{tiny_gpt2}'\ntrain_embeddings = true\ndropout = 0\nlongest_output = 64"
+    classic = {
+        "window_dnn": "window = 3",
+        "nbt": f"encoder = '{tiny_encoder}'\nwidth = 32\nhidden = 16\ndropout = 0",
+        "glad": f"encoder = '{tiny_encoder}'\nhidden = 12\nletter_width = 16\ndropout = 0",
+        "pointer": "word_width = 24\nhidden = 32\ndropout = 0\ntargeted_dropout = 0.15\nword_dropout = 0",
+    }
     settings = {
+        **classic,
         "simpletod": causal,
         "agdst": f"{causal}\ncorruption_rate = 0.5",
         "ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\nwindow = 16\ndropout = 0.02",
     }
     schedules = {
+        **dict.fromkeys(classic, "epochs = 15"),
         "ranker": "epochs = 30\npretrained_learning_rate = 1e-3",
         "simpletod": "epochs = 70\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
         "agdst": "epochs = 25\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
     }
     folder = tmp_path_factory.mktemp("recipes")
     for system, model in settings.items():
+        corpus, rate = (plain_corpus, 1e-2) if system in classic else (cafe_corpus, 2e-3)
         (folder / f"{system}-cafe.toml").write_text(
-            f"system = '{system}'\ncorpus = '{cafe_corpus}'\n[model]\n{model}\n[training]\n"
-            f"batch_size = 12\nprecision = 'fp32'\nlearning_rate = 2e-3\n{schedules[system]}\n"
+            f"system = '{system}'\ncorpus = '{corpus}'\n[model]\n{model}\n[training]\n"
+            f"batch_size = 12\nprecision = 'fp32'\nlearning_rate = {rate}\n{schedules[system]}\n"
         )
     return {system: folder / f"{system}-cafe.toml" for system in settings}
 

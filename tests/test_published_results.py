@@ -2,12 +2,16 @@
 
 import json
 import runpy
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from slotwise.corpora import RELEASES, load_corpus
 from slotwise.metrics import read_predictions, score
+from slotwise.training.recipe import Recipe
+
+loaded = cache(load_corpus)
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 RESULTS = sorted((BENCHMARKS / "results").glob("*.json"))
@@ -24,10 +28,12 @@ def test_the_docs_tables_are_current():
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
 def test_the_predictions_score_as_published(path):
     published = json.loads(path.read_text())
-    name = published["config"]["corpus"]
+    recipe = Recipe.model_validate(published["config"])
+    name = recipe.corpus
     if not RELEASES[name].is_present:
         pytest.skip(f"$SLOTWISE_DATA has no {name}")
-    result = score(load_corpus(name), "test", read_predictions(path.with_suffix(".jsonl.gz")))
+    predictions = read_predictions(path.with_suffix(".jsonl.gz"))
+    result = score(loaded(name), recipe.test_split, predictions, protocol=recipe.protocol)
     if result.caveat != published["caveat"]:
         pytest.skip(f"the figure was measured on another copy of {name}")
     assert result.signature == published["signature"]

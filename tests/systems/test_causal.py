@@ -19,8 +19,8 @@ from slotwise.systems.causal.history import first_turn_kept
 from slotwise.systems.causal.packing import Pack, Piece, target_logits
 from slotwise.systems.causal.pretrained import to_transformers
 from slotwise.systems.causal.states import Spelling, StateFormat, slot_token, slots_of
-from slotwise.systems.swapping import swap_values
 from slotwise.systems.causal.vocabulary import TAG, TARGET, USER, mark, plain
+from slotwise.systems.swapping import swap_values
 
 FOODS = ("Thai", "Modern European", "European", *(f"food{letter}" for letter in "abcdefghijkl"))
 SCHEMA = Schema(

@@ -19,9 +19,9 @@ def folder(request, trained):
     return trained(request.param)
 
 
-@pytest.fixture(scope="module")
-def corpus(cafe_corpus):
-    return load_corpus(cafe_corpus)
+@pytest.fixture
+def corpus(folder):
+    return load_corpus(json.loads((folder / "training.json").read_text())["config"]["corpus"])
 
 
 def in_training(folder):

@@ -22,9 +22,7 @@ def _checked_key(key: str) -> str:
 
 def _checked_probability(probability: float) -> float:
     if not 0 <= probability <= 1:
-        raise ValueError(
-            f"{probability} is no probability. Write one from 0 to 1, not a percentage or a logarithm"
-        )
+        raise ValueError(f"{probability} is no probability. Write one from 0 to 1, not a percentage or a logarithm")
     return probability
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from random import Random
 
-from slotwise.dialogue import Dialogue, Schema, flatten, nest
+from slotwise.dialogue import Dialogue, Scalar, Schema, Slot, flatten, nest
 
 # A slot with fewer values is often paraphrased ("downtown"), and the paraphrase would keep the old value.
 _MANY_VALUES = 12
@@ -21,11 +21,11 @@ def swap_values(dialogue: Dialogue, schema: Schema, rate: float, chance: Random)
         for key, value in state.items():
             if isinstance(value, dict):
                 return dialogue
-            others = schema.slots[key].values
+            others = swaps_for(schema.slots[key])
             if isinstance(value, str) and value not in seen:
                 seen.add(value)
                 said = _whole_words([value]).search(f"{turn.system} {turn.user}")
-                if said and value in others and len(others) > _MANY_VALUES and chance.random() < rate:
+                if said and value in others and chance.random() < rate:
                     swaps[value.lower()] = str(chance.choice(others))
     if not swaps:
         return dialogue
@@ -50,6 +50,10 @@ def swap_values(dialogue: Dialogue, schema: Schema, rate: float, chance: Random)
         for each, state in zip(dialogue.labels, swapped, strict=True)
     ]
     return replace(dialogue, turns=tuple(turns), labels=tuple(labels))
+
+
+def swaps_for(slot: Slot) -> tuple[Scalar, ...]:
+    return slot.values if len(slot.values) > _MANY_VALUES else ()
 
 
 def _whole_words(values: list[str]) -> re.Pattern[str]:

@@ -107,7 +107,9 @@ class CandidatesLearner(ClassicLearner[Config]):
         detected = dict(ontology.candidates[number] for number in best if evidence[number] >= DETECTED)
         asked = dict(zip(ontology.requestable, ratings[ontology.groups.get(REQUEST, slice(0))].tolist(), strict=True))
         belief = belief_after(context, detected, [key for key, rating in asked.items() if rating >= DETECTED])
-        likely = {key: round(rating, 3) for key, rating in asked.items() if rating > 0.01 and key in context.schema.slots}
+        likely = {
+            key: round(rating, 3) for key, rating in asked.items() if rating > 0.01 and key in context.schema.slots
+        }
         return replace(belief, request_probabilities=likely, notes=notes)
 
     def _noisy(self, example: Example, chance: Random) -> tuple[Exchange, NDArray[np.float32]]:
@@ -119,7 +121,7 @@ class CandidatesLearner(ClassicLearner[Config]):
         swapped = swap_values(pair, self.ontology.schema, config.value_swapping, chance)
         acts, words = _exchange(swapped.turns[0], self.ontology)
         kept = tuple(DROPPED if chance.random() < config.word_dropout else word for word in words)
-        return Exchange(acts, kept), self._targets(example, *swapped.labels, words)
+        return Exchange(acts, kept), self._targets(example, swapped.labels[0], swapped.labels[1], words)
 
     def _targets(self, example: Example, labels: Labels, before: Labels, said: Sequence[str]) -> NDArray[np.float32]:
         ontology, offered = self.ontology, example.schema.slots
@@ -133,7 +135,9 @@ class CandidatesLearner(ClassicLearner[Config]):
             if value is not None and (number := ontology.number(key, value)) is not None:
                 is_changed = before.state is not None and value != old.get(key)
                 is_said = f" {' '.join(value_words(value))} " in f" {' '.join(said)} "
-                targets[number] = 1 if is_changed or (is_said and value in ontology.schema.slots[key].values) else UNKNOWN
+                targets[number] = (
+                    1 if is_changed or (is_said and value in ontology.schema.slots[key].values) else UNKNOWN
+                )
         targets[ontology.groups.get(REQUEST, slice(0))] = self.request_targets(labels, example.schema)
         return targets
 

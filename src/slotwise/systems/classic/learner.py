@@ -105,7 +105,9 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
 
 def summed_loss(logits: Tensor, right: Tensor) -> Tensor:
     """The cross-entropy of logits [..., classes] for right [...], which may be UNKNOWN."""
-    return nn.functional.cross_entropy(logits.flatten(0, -2).float(), right.flatten(), ignore_index=UNKNOWN, reduction="sum")
+    return nn.functional.cross_entropy(
+        logits.flatten(0, -2).float(), right.flatten(), ignore_index=UNKNOWN, reduction="sum"
+    )
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from slotwise.corpora.values import count_values, map_slots, one_spelling_each
-from slotwise.dialogue import DONTCARE, Belief, Context, Scalar, Schema, Slot, Value, flatten, nest
+from slotwise.dialogue import DONTCARE, Belief, Context, Domain, Scalar, Schema, Slot, Value, flatten, nest
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange
@@ -57,7 +57,9 @@ def learn_ontology(materials: Sequence[Material], ignored: Sequence[str], start:
         asked = {key for dialogue in dialogues for labels in dialogue.labels for key in labels.requests or ()}
         start = map_slots(
             _joined(schemas),
-            lambda key, slot: replace(slot, informable=slot.informable and key not in ignored, requestable=key in asked),
+            lambda key, slot: replace(
+                slot, informable=slot.informable and key not in ignored, requestable=key in asked
+            ),
         )
         for key in set(ignored) - start.slots.keys():
             raise unknown("slot", key, start.slots, place="model.ignored_slots")
@@ -95,9 +97,11 @@ def _with_values(slot: Slot, more: Iterable[Scalar]) -> Slot:
 
 
 def _joined(schemas: Sequence[Schema]) -> Schema:
-    domains = {}
+    domains: dict[str, Domain] = {}
     for domain in (domain for schema in schemas for domain in schema.domains):
         first = domains.setdefault(domain.name, domain)
         names = {slot.name for slot in first.slots}
-        domains[domain.name] = replace(first, slots=(*first.slots, *(it for it in domain.slots if it.name not in names)))
+        domains[domain.name] = replace(
+            first, slots=(*first.slots, *(it for it in domain.slots if it.name not in names))
+        )
     return Schema(tuple(domains.values()), schemas[0].language)

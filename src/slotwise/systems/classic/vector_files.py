@@ -14,7 +14,7 @@ _REMEDY = "Give a UTF-8 text file with a word and its numbers on each line."
 
 
 def read_vector_file(path: Path, first: int, wanted: Container[str]) -> dict[str, NDArray[np.float32]]:
-    """The file's `first` words and any `wanted` later ones, in lower case. It is streamed, since it may be gigabytes."""
+    """The file's `first` words and any `wanted` later ones, in lower case. It is streamed: it may be gigabytes."""
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         # Paragram's file has a few words that are not UTF-8.

@@ -63,7 +63,7 @@ class WordVectors:
         from slotwise.systems.encoders import load_encoder  # Transformers takes seconds to import.
 
         encoder, tokenizer = load_encoder(name)
-        table = encoder.get_input_embeddings().weight.detach()
+        table = encoder.get_input_embeddings().get_parameter("weight").detach()
         index = _Index(words=None, unknown_piece=tokenizer.unk_token_id)
         return cls((table - table.mean(0)).half().numpy(), index, tokenizer.backend_tokenizer)
 

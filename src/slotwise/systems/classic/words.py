@@ -24,7 +24,7 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def split(text: str) -> tuple[Word, ...]:
-    found = []
+    found: list[Word] = []
     for match in _WORD.finditer(text):
         if len(found) == MOST_WORDS:
             raise SlotwiseError(f"The message has more than {MOST_WORDS:,} words. Shorten it.")

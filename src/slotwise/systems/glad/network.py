@@ -4,6 +4,7 @@ Shapes: B utterances, A distinct acts, K acts of one turn, C candidates of one s
 """
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +15,7 @@ from slotwise.systems.glad.config import GladConfig
 from slotwise.systems.layers import RULED_OUT, ByteDropout
 
 
-class Module(nn.Module):
-    """A BiLSTM and a self-attention scorer."""
-
+class LstmAndAttention(nn.Module):
     def __init__(self, inputs: int, config: GladConfig) -> None:
         super().__init__()
         self.lstm = BiLstm(inputs, config.hidden)
@@ -30,8 +29,10 @@ class Module(nn.Module):
 class GlobalLocalEncoder(nn.Module):
     def __init__(self, inputs: int, config: GladConfig, slots: int) -> None:
         super().__init__()
-        self.shared = Module(inputs, config) if config.modules != "local" else None
-        self.own = nn.ModuleList(Module(inputs, config) for _ in range(slots if config.modules != "global" else 0))
+        self.shared = LstmAndAttention(inputs, config) if config.modules != "local" else None
+        self.own = nn.ModuleList(
+            LstmAndAttention(inputs, config) for _ in range(slots if config.modules != "global" else 0)
+        )
         self.mixture = nn.Parameter(torch.zeros(slots)) if config.modules == "both" else None
         self.dropout = ByteDropout(config.dropout)
 
@@ -39,14 +40,21 @@ class GlobalLocalEncoder(nn.Module):
         """For each slot, the states [N, T, H] and summaries [N, H] of its rows. The shared LSTM runs once for all."""
         words, lengths = self.dropout(sequences.vectors), sequences.lengths
         is_padding = padding(lengths, words.shape[1])
-        shared = self.shared.lstm(words, lengths) if self.shared else None
+        shared = self.shared and (self.shared, self.shared.lstm(words, lengths))
         for slot, its in enumerate(rows):
-            beta = bool(self.own) if self.mixture is None else self.mixture[slot].sigmoid()
-            parts = [(1 - beta, self.shared, shared[its])] if shared is not None else []
+            parts = [(shared[0], shared[1][its])] if shared else []
             if self.own:
-                parts.append((beta, self.own[slot], self.own[slot].lstm(words[its], lengths[its])))
-            states = self.dropout(sum(share * each for share, _, each in parts))
-            yield states, sum(share * module.pool(states, is_padding[its]) for share, module, _ in parts)
+                own = cast(LstmAndAttention, self.own[slot])
+                parts.append((own, own.lstm(words[its], lengths[its])))
+            states = self.dropout(self._mixed(slot, [each for _, each in parts]))
+            yield states, self._mixed(slot, [module.pool(states, is_padding[its]) for module, _ in parts])
+
+    def _mixed(self, slot: int, parts: Sequence[Tensor]) -> Tensor:
+        """The global part and the local one, or whichever there is."""
+        if self.mixture is None:
+            return parts[0]
+        beta = self.mixture[slot].sigmoid()
+        return (1 - beta) * parts[0] + beta * parts[1]
 
 
 class GladNetwork(nn.Module):

@@ -25,8 +25,9 @@ class NbtLearner(CandidatesLearner[NbtConfig]):
         super().__init__(config, materials, start)
         self._candidates = lru_cache(maxsize=32)(self._candidate_vectors)
         network = NbtNetwork(config, self.vectors.width, len(self.ontology.groups))
-        for own, vectors in zip(network.slots, self._candidates(self.ontology), strict=True):
-            own.start_matching(*map(torch.from_numpy, vectors))
+        network.start_matching(
+            [(torch.tensor(slot), torch.tensor(values)) for slot, values in self._candidates(self.ontology)]
+        )
         self.adopt(network, start)
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ Shapes: B utterances, T words, C candidates of one slot, D the vectors' width, W
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,7 @@ ORDERS = (1, 2, 3)
 
 _SHARPNESS = 8
 # Sums over a whole turn are large, and are scaled down so that one step of Adam does not saturate the sigmoids.
-_DAMPING = 0.125
+_DAMPING = 0.2
 
 
 class SlotNetwork(nn.Module):
@@ -38,11 +39,12 @@ class SlotNetwork(nn.Module):
         """
         values = values[: self.candidate.out_features // 2]
         units, gain = len(values), _SHARPNESS / values.shape[1] ** 0.5
-        for layer in self.ngrams:
+        layers = cast(list[nn.Linear], list(self.ngrams))
+        for layer in layers:
             layer.weight[:units] *= 0.1
             layer.bias[:units] = 0 if self.is_cnn else -_SHARPNESS / 2
-        self.ngrams[0].weight[:units] = gain * values / (1 if self.is_cnn else _DAMPING)
-        self.ngrams[0].bias[:units] = -_SHARPNESS / (4 if self.is_cnn else 2)
+        layers[0].weight[:units] = gain * values / (1 if self.is_cnn else _DAMPING)
+        layers[0].bias[:units] = -_SHARPNESS / (4 if self.is_cnn else 2)
         self.candidate.weight[:units] = 2 * gain * values
         self.candidate.bias[:units] = -2 * _SHARPNESS * (values @ slot + 0.75)
         readers = self.direct.out_features // 4
@@ -51,10 +53,14 @@ class SlotNetwork(nn.Module):
         self.decision.weight[:, :readers] = _SHARPNESS / readers
         self.decision.bias.fill_(-1.75 * _SHARPNESS)
 
-    def forward(self, ngrams: Sequence[Tensor], is_padding: Tensor, pairs: Tensor, asked: Tensor, offered: Tensor) -> Tensor:
+    def forward(
+        self, ngrams: Sequence[Tensor], is_padding: Tensor, pairs: Tensor, asked: Tensor, offered: Tensor
+    ) -> Tensor:
         """pairs [C, D] is c_s + c_v, asked [B] is c_s . t_q, and offered [B, C] is (c_s . t_s)(c_v . t_v) -> [B, C]"""
         if self.is_cnn:
-            filtered = [layer(grams).masked_fill(is_padding, 0) for layer, grams in zip(self.ngrams, ngrams, strict=True)]
+            filtered = [
+                layer(grams).masked_fill(is_padding, 0) for layer, grams in zip(self.ngrams, ngrams, strict=True)
+            ]
             parts = [each.amax(1).relu() for each in filtered]
         else:
             parts = [layer(grams).sigmoid() for layer, grams in zip(self.ngrams, ngrams, strict=True)]
@@ -73,6 +79,10 @@ class NbtNetwork(nn.Module):
         self.is_cnn = config.utterance_encoder == "cnn"
         self.slots = nn.ModuleList(SlotNetwork(config, vector_width) for _ in range(slots))
 
+    def start_matching(self, candidates: Sequence[tuple[Tensor, Tensor]]) -> None:
+        for network, (slot, values) in zip(self.slots, candidates, strict=True):
+            cast(SlotNetwork, network).start_matching(slot, values)
+
     def forward(
         self,
         utterances: Sequences,
@@ -89,7 +99,9 @@ class NbtNetwork(nn.Module):
         padded = nn.functional.pad(words * scale, (0, 0, 0, max(ORDERS) - 1))
         ngrams = [torch.cat([padded[:, shift : shift + count] for shift in range(order)], -1) for order in ORDERS]
         if not self.is_cnn:
-            ngrams = [grams.sum(1) * _DAMPING / order**2 for order, grams in zip(ORDERS, ngrams, strict=True)]  # each [B, order * D]
+            ngrams = [
+                grams.sum(1) * _DAMPING / order**2 for order, grams in zip(ORDERS, ngrams, strict=True)
+            ]  # each [B, order * D]
         is_padding = padding(lengths, count)[..., None]
         logits = []
         for network, (slot, values) in zip(self.slots, candidates, strict=True):

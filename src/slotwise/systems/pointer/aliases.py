@@ -15,7 +15,7 @@ _LEAST_PRECISION = 0.6
 
 
 def with_aliases(schema: Schema, examples: Sequence[Example]) -> Schema:
-    """A word is an alias if several turns set a value by it without naming that value, and it seldom comes otherwise."""
+    """A word is an alias if several turns set a value by it without naming that value, and few others have it."""
     finder = MentionFinder(schema, None)
     said: Counter[str] = Counter()
     explains: Counter[tuple[str, str, str]] = Counter()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from rapidfuzz import process
 
@@ -12,6 +12,7 @@ from slotwise.dialogue.spoken import hypotheses
 from slotwise.language.normalise import normalise
 from slotwise.systems.classic.ontology import Ontology
 from slotwise.systems.classic.words import Word, split
+from slotwise.systems.mentions import Origin
 from slotwise.systems.pointer.config import PointerConfig
 from slotwise.systems.understanding import understander
 
@@ -99,7 +100,7 @@ def value_at(
     is_open = column.type == "string" and not column.closed
     fitting = [it for it in overlapping if not is_open or (it.start <= start and end <= it.end)]
     if fitting:
-        return min(fitting, key=lambda it: (it.nested, it.origin in ("partial", "other_reading"), it.origin == "near")).entry.value, span
+        return min(fitting, key=lambda it: (it.nested, get_args(Origin).index(it.origin))).entry.value, span
     said = " ".join(utterance.text[start:end].lower().split())
     if is_open:
         return (said, span) if any(map(str.isalnum, said)) else (None, None)
@@ -121,8 +122,7 @@ def _mentions(text: str, now: datetime | None, ontology: Ontology) -> list[Menti
 
 def _spelt_acts(turn: Turn, ontology: Ontology) -> str:
     """`request food`, or `inform thai`: a goal's value stands for its slot."""
-    slots = ontology.schema.slots
     return " ".join(
-        f"{act.replace('-', '_')} {value if value and slot in ontology.goals else slots[slot].name if slot in slots else ''}"
+        f"{act.replace('-', '_')} {value if value and slot in ontology.goals else slot.partition('.')[2]}"
         for act, slot, value in understander(ontology.schema).system_acts(turn)
     )

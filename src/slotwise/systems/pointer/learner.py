@@ -24,7 +24,7 @@ from slotwise.systems.pointer.config import PointerConfig
 from slotwise.systems.pointer.history import History, Mention, mentions, read_history, value_at
 from slotwise.systems.pointer.network import ANY, NONE, OTHER, ZEROS, Histories, PointerNetwork
 from slotwise.systems.saved import read_json
-from slotwise.systems.swapping import swap_values
+from slotwise.systems.swapping import swap_values, swaps_for
 
 LONGEST_VALUE = 8  # Words.
 
@@ -42,8 +42,9 @@ class PointerLearner(ClassicLearner[PointerConfig]):
     def __init__(self, config: PointerConfig, materials: Sequence[Material], start: Path | None) -> None:
         super().__init__(config, materials, start)
         ontology = self.ontology = Ontology(with_aliases(self.ontology.schema, self.examples))
-        met = {word for key in ontology.goals for it in ontology.schema.slots[key].values for word in value_words(it)}
-        met = met if config.value_swapping else set()
+        # A word that training never meets is left out, so that it is read as zeros and not as its first, random vector.
+        swappable = (value for key in ontology.goals for value in swaps_for(ontology.schema.slots[key]))
+        met = {word for value in swappable if config.value_swapping for word in value_words(value)}
         for number, (_, dialogue, turn) in enumerate(self.examples):
             with blaming(dialogue):
                 history = read_history(dialogue.turns[: turn + 1], config, ontology)
@@ -73,7 +74,10 @@ class PointerLearner(ClassicLearner[PointerConfig]):
         histories = [read_history(context.turns, self.config, ontology) for context in contexts]
         outputs = self.network(self._histories([(self._numbered(each), each.speakers) for each in histories]))
         rows = zip(*(output.float().cpu().numpy() for output in outputs), strict=True)
-        return [self._belief(*pair, ontology, *row) for *pair, row in zip(contexts, histories, rows, strict=True)]
+        return [
+            self._belief(context, history, ontology, *row)
+            for context, history, row in zip(contexts, histories, rows, strict=True)
+        ]
 
     def save(self, folder: Path) -> None:
         super().save(folder)
@@ -84,7 +88,9 @@ class PointerLearner(ClassicLearner[PointerConfig]):
         gates, requests, starts, ends = logits
         values: dict[str, Scalar | None] = {}
         spans = {}
-        for key, gate, first, end in zip(ontology.goals, gates.argmax(-1), starts.argmax(-1).tolist(), ends, strict=True):
+        for key, gate, first, end in zip(
+            ontology.goals, gates.argmax(-1), starts.argmax(-1).tolist(), ends, strict=True
+        ):
             values[key] = DONTCARE if gate == ANY else None
             if gate == OTHER:
                 utterance = history.utterance_at(first)
@@ -104,7 +110,9 @@ class PointerLearner(ClassicLearner[PointerConfig]):
             as_typed(each, drawn_text(each, its, rate, config.asr_temperature, chance)) if each.asr else each
             for each, its in zip(dialogue.turns, labels, strict=False)
         )
-        dialogue = swap_values(replace(dialogue, turns=turns, labels=labels), ontology.schema, config.value_swapping, chance)
+        dialogue = swap_values(
+            replace(dialogue, turns=turns, labels=labels), ontology.schema, config.value_swapping, chance
+        )
         history, truth = read_history(dialogue.turns, config, ontology), dialogue.labels[-1]
         found = mentions(history, dialogue.turns, ontology)
 

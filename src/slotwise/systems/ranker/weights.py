@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-import transformers
 from pydantic import TypeAdapter
 from safetensors import torch as safetensors
 from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from slotwise.errors import SlotwiseError
 from slotwise.systems.encoders import load_encoder

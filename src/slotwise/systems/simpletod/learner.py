@@ -13,7 +13,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
-from slotwise.systems.causal.states import domain_in_focus
+from slotwise.systems.fixed_slots import domain_in_focus
 from slotwise.systems.learning import Material, blaming
 from slotwise.systems.saved import read_tables, write_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig

@@ -104,7 +104,9 @@ def history(turns: Sequence[Evidence], candidates: Sequence[Candidate]) -> Array
         for row, candidate in zip(rows, candidates, strict=True):
             if (own := each.of_candidate.get(candidate)) is not None:
                 row += own
-            if (flags := each.of_slot.get(str(candidate.value) if candidate.slot == REQUEST else candidate.slot)) is not None:
+            if (
+                flags := each.of_slot.get(str(candidate.value) if candidate.slot == REQUEST else candidate.slot)
+            ) is not None:
                 row += flags
     return features
 
