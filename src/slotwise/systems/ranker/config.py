@@ -26,7 +26,7 @@ class RankerConfig(BaseModel):
     """An open slot with at most this many values offers them all in every turn, so that a paraphrase can choose one."""
     hypotheses: PositiveInt = 5
     """How many of a spoken turn's recognition hypotheses are read. Each costs a pass."""
-    asr_temperature: PositiveFloat = 2
+    asr_temperature: PositiveFloat = 3
     """Flattens their probabilities."""
 
     dropout: Rate = 0.1
@@ -38,9 +38,9 @@ class RankerConfig(BaseModel):
     """How often the previous state has a mistake that the text lets the model mend."""
     description_dropout: Rate = 0.0
     """How often the slots have names but no descriptions, like the columns of a bare table."""
-    transcript_rate: Rate = 0.2
+    transcript_rate: Rate = 0.1
     """How often a spoken turn is read from its transcript, not from a hypothesis."""
-    misheard_rate: Rate = 0.5
+    misheard_rate: Rate = 0.8
     """How often a spoken turn's previous state is the focus tracker's, with its real mistakes."""
 
     save_full_precision: bool = True

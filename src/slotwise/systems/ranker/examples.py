@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slotwise.dialogue import ACTS, Act, Belief, Context, Dialogue, Labels, Schema, flatten
+from slotwise.dialogue.spoken import as_typed
 from slotwise.systems.focus import FocusTracker
 from slotwise.systems.ranker import memory
 
@@ -14,7 +15,7 @@ class Example(NamedTuple):
     labels: Labels
     """Its `domain` is "" where it is known that no domain has come up yet."""
     misheard: Belief | None
-    """In a spoken dialogue, what the focus tracker believed before it."""
+    """In a spoken dialogue, what the focus tracker believed before it, from the recognised text."""
 
 
 def main_act(labels: Labels) -> Act | None:
@@ -24,15 +25,17 @@ def main_act(labels: Labels) -> Act | None:
 def examples_of(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
     schema = schema.only(dialogue.domains)
     first_domain = next((number for number, labels in enumerate(dialogue.labels) if labels.domain), 0)
+    is_spoken = any(turn.asr for turn in dialogue.turns)
     previous = misheard = Belief()
     for number, labels in enumerate(dialogue.labels):
         domain = "" if number < first_domain else labels.domain or _changed_domain(previous, labels)
         context = Context(schema, dialogue.turns[: number + 1], previous)
-        is_parsed = bool(dialogue.turns[number].slu)
         if any(label is not None for label in (labels.state, labels.requests, labels.acts)):
-            yield Example(context, replace(labels, domain=domain), misheard if is_parsed else None)
-        if is_parsed:
-            belief = FocusTracker().track(schema, context.turns, misheard)
+            yield Example(context, replace(labels, domain=domain), misheard if is_spoken else None)
+        if is_spoken:
+            # Not from the corpus's SLU: the system replied to that, so its replies would never contradict the mistakes.
+            turn = dialogue.turns[number]
+            belief = FocusTracker().track(schema, [as_typed(turn, turn.user)], misheard)
             misheard = replace(belief, notes=memory.notes_after(misheard, belief, number))
         if labels.state is not None:
             belief = Belief(labels.state, act=main_act(labels))
