@@ -5,22 +5,11 @@
 Each variant's score is kept in the folder, so the same command resumes a run that was stopped.
 """
 
-import json
-import re
-import shutil
 from pathlib import Path
 from typing import Annotated
 
-import tables
 import typer
-
-from slotwise.corpora import load_corpus
-from slotwise.files import atomically
-from slotwise.pipeline import evaluate
-from slotwise.systems import load_model
-from slotwise.training.hardware import keep_freed_memory
-from slotwise.training.recipe import load_recipe
-from slotwise.training.run import train
+from experiments import Variant, compare
 
 # For each recipe, what all its variants change, and then what each does.
 ABLATIONS = {
@@ -48,31 +37,11 @@ ABLATIONS = {
 }
 
 
-def measure(recipe, folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    record = train(recipe, folder, lambda update: update.step % 50 or print(f"  step {update.step}/{update.steps}"))
-    result = evaluate(load_model(folder).tracker, load_corpus(recipe.corpus), "dev")[0]
-    shutil.rmtree(folder)
-    kept = ("commit", "hardware", "steps", "training_seconds")
-    return {"metrics": result.metrics, "intervals": result.intervals, **{key: record[key] for key in kept}}
-
-
 def main(runs: Path, recipes: Annotated[list[str] | None, typer.Argument()] = None):
-    keep_freed_memory()
     for name in recipes or ABLATIONS:
         common, variants = ABLATIONS[name]
-        results = []
-        for variant, own in variants.items():
-            folder = runs / "-".join([name, *re.findall(r"\w+", variant.lower())])
-            scores = folder.with_suffix(".json")
-            if not scores.exists():
-                print(f"{name}: {variant}")
-                measured = measure(load_recipe(name, [*common, *own, "training.dev_dialogues=1"]), folder)
-                scores.write_text(json.dumps({"variant": variant, "settings": [*common, *own], **measured}))
-            results.append(json.loads(scores.read_text()))
-        with atomically(tables.RESULTS / "ablations" / f"{name}.json") as scratch:
-            scratch.write_text(json.dumps(results, indent=2) + "\n")
-    tables.main()
+        settings = {title: [*common, *own, "training.dev_dialogues=1"] for title, own in variants.items()}
+        compare(runs, f"ablations/{name}", [Variant(title, name, each) for title, each in settings.items()])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Score a finished run on its corpus's test split, make it the recipe's current result, and rewrite the docs' tables.
 
 python benchmarks/publish.py MODEL_FOLDER
+python benchmarks/publish.py focus
 """
 
 import json
@@ -18,10 +19,16 @@ from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
 from slotwise.systems.classic.config import ClassicConfig
 from slotwise.systems.registry import part
-from slotwise.systems.saved import read_manifest
+from slotwise.systems.saved import FOCUS_NAME, read_manifest
 from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
+
+# The rule tracker has no run, so this stands for a run's record.
+FOCUS = {
+    "recipe": "focus-dstc2",
+    "config": {"name": "focus-dstc2", "system": "focus", "corpus": "dstc2", "protocol": "dstc2"},
+}
 
 
 class InFloats(Tracker):
@@ -34,21 +41,21 @@ class InFloats(Tracker):
         self.track_batch = part(system, "learner")(config, [], folder).tracker().track_batch
 
 
-def main(folder: Path):
+def main(model: str):
     keep_freed_memory()
-    record = json.loads((folder / RECORD).read_text())
+    record = FOCUS if model == FOCUS_NAME else json.loads((Path(model) / RECORD).read_text())
     recipe = Recipe.model_validate(record["config"])
     corpus = load_corpus(recipe.corpus)
 
     def scored(tracker):
         return evaluate(tracker, corpus, recipe.test_split, protocol=recipe.protocol, progress=with_progress)
 
-    result, predictions = scored(load_model(folder).tracker)
+    result, predictions = scored(load_model(model).tracker)
     show_result(result, as_json=False, per_slot=False)
-    is_rounded = not isinstance(recipe.model_settings(), ClassicConfig)
+    is_int8 = model != FOCUS_NAME and not isinstance(recipe.model_settings(), ClassicConfig)
     published = {
         **result.to_dict(),
-        **({"full_precision_metrics": scored(InFloats(folder))[0].metrics} if is_rounded else {}),
+        **({"full_precision_metrics": scored(InFloats(Path(model)))[0].metrics} if is_int8 else {}),
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }

@@ -26,18 +26,43 @@ def with_interval(result, metric):
     return f"**{result['metrics'][metric]:.1f}** ({low:.1f} to {high:.1f})"
 
 
-def tracking():
-    for result in runs("joint_goal_accuracy"):
+def cost(result):
+    if "parameters" not in result:
+        return {"Training": "none", "Parameters": ""}
+    count = result["parameters"]
+    return {
+        "Training": f"{result['training_seconds'] / 60:.0f} min",
+        "Parameters": f"{count / 1e6:.1f}M" if count > 2e5 else f"{count / 1e3:.0f}k",
+    }
+
+
+def tracking(*corpora):
+    for result in runs("raw_joint_goal_accuracy"):
         metrics = result["metrics"]
+        if not result["config"]["corpus"].startswith(corpora):
+            continue
         yield {
             "Recipe": name(result),
             "Joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
             "Raw match": metrics["raw_joint_goal_accuracy"],
-            "Before int8": result["full_precision_metrics"]["joint_goal_accuracy"],
+            "Before int8": result.get("full_precision_metrics", {}).get("joint_goal_accuracy", ""),
             "Slot F1": metrics["slot_f1"],
             "Requests": metrics["request_accuracy"] if result["trained_on_requests"] else "not trained",
-            "Training": f"{result['training_seconds'] / 60:.0f} min, {result['hardware']}",
-            "Parameters": f"{result['parameters'] / 1e6:.1f}M",
+            **cost(result),
+        }
+
+
+def challenge():
+    for result in runs("joint_goal_l2"):
+        metrics = result["metrics"]
+        yield {
+            "Tracker": name(result),
+            "Joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
+            "L2": metrics["joint_goal_l2"],
+            "Correct accepts": metrics["joint_goal_ca05"],
+            "Requests": metrics["request_accuracy"],
+            "Method": metrics.get("method_accuracy", ""),
+            **cost(result),
         }
 
 
@@ -70,7 +95,20 @@ def ablations(recipe):
         }
 
 
-TABLES = {"tracking": tracking, "amending": amending, "end-to-end": end_to_end, "ablations": ablations}
+def claim(experiment):
+    for result in json.loads((RESULTS / "claims" / f"{experiment}.json").read_text()):
+        groups = result.get("groups", {})
+        yield {
+            "Variant": result["variant"],
+            "Dev joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
+            **({"L2": result["metrics"]["joint_goal_l2"]} if "joint_goal_l2" in result["metrics"] else {}),
+            **{f"{group} (of {whole})": 100 * right / whole for group, (right, whole) in groups.items()},
+        }
+
+
+TABLES = {
+    each.__name__.replace("_", "-"): each for each in (tracking, challenge, amending, end_to_end, ablations, claim)
+}
 
 
 def table(title):

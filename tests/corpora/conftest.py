@@ -76,3 +76,49 @@ def multiwoz_files():
         "train_db.json": [{"departure": "wexby", "leaveAt": "05:00"}],
         "ontology.json": {"hotel-semi-name": ["test lodge"]},
     }
+
+
+@pytest.fixture
+def dstc2_files():
+    def act(kind, *pairs):
+        return {"act": kind, "slots": [list(pair) for pair in pairs]}
+
+    def exchange(system, system_acts, heard, slu, transcript, goals, requests=()):
+        live = {
+            "asr-hyps": [{"asr-hyp": text, "score": score} for text, score in heard],
+            "slu-hyps": [{"slu-hyp": acts, "score": score} for acts, score in slu],
+        }
+        label = {"goal-labels": goals, "requested-slots": list(requests), "method-label": "byconstraints"}
+        log = {"output": {"transcript": system, "dialog-acts": system_acts}, "input": {"live": live}}
+        return log, {**label, "transcription": transcript}
+
+    exchanges = [
+        exchange(
+            "Good day.",
+            [act("welcomemsg")],
+            [("corn dish food", -0.5), ("cornish food", -1.0)],
+            [([], 0.6), ([act("inform", ("food", "cornish"))], 0.4)],
+            "cornish food please",
+            {"food": "cornish"},
+        ),
+        exchange(
+            "Two places do that. Whereabouts?",
+            [act("inform", ("count", 2)), act("request", ("slot", "area"))],
+            [("any and the address", 0)],
+            [([act("inform", ("this", "dontcare")), act("request", ("slot", "addr"))], 1.0)],
+            "any and the address",
+            {"food": "cornish", "area": "dontcare"},
+            ["addr"],
+        ),
+    ]
+    ontology = {"requestable": ["addr", "area", "food"], "informable": {"food": ["cornish"], "area": ["quay"]}}
+    files = {"dstc2_traindev/scripts/config/ontology_dstc2.json": ontology}
+    for split, archive in {"train": "dstc2_traindev", "dev": "dstc2_traindev", "test": "dstc2_test"}.items():
+        call = f"day/call-{split}"
+        files[f"{archive}/scripts/config/dstc2_{split}.flist"] = f"{call}\r\n"
+        files[f"{archive}/data/{call}/log.json"] = {
+            "session-id": f"call-{split}",
+            "turns": [log for log, _ in exchanges],
+        }
+        files[f"{archive}/data/{call}/label.json"] = {"turns": [label for _, label in exchanges]}
+    return files

@@ -1,5 +1,6 @@
 import hashlib
 import re
+import shutil
 import threading
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from slotwise.corpora import RELEASES, load_corpus, woz
+from slotwise.corpora import RELEASES, dstc2, load_corpus, woz
 from slotwise.corpora.catalogue import RemoteFile
 from slotwise.corpora.download import download
 from slotwise.errors import SlotwiseError
@@ -25,15 +26,23 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture
-def offer(tmp_path, lay_out, woz_files, monkeypatch):
-    """Serves a tiny WOZ on the loopback interface, and pins `woz2` to it, with any changes to its last file."""
-    served = lay_out(woz_files, "served")
+def address(tmp_path, monkeypatch):
+    """Of a server on the loopback interface, which serves the folder `served`."""
+    served = tmp_path / "served"
     server = HTTPServer(("127.0.0.1", 0), partial(Handler, directory=served))
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
     monkeypatch.setenv("SLOTWISE_DATA", str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def offer(address, lay_out, woz_files, monkeypatch):
+    """Serves a tiny WOZ, and pins `woz2` to it, with any changes to its last file."""
+    served = lay_out(woz_files, "served")
     monkeypatch.setattr(woz, "SIZES", {"train": 1, "dev": 1, "test": 1})
-    address = f"http://127.0.0.1:{server.server_port}"
 
     def pin(page=None, **changes):
         files = [
@@ -43,9 +52,25 @@ def offer(tmp_path, lay_out, woz_files, monkeypatch):
         files[-1] = files[-1]._replace(url=f"{address}/{page or files[-1].path}", **changes)
         monkeypatch.setitem(RELEASES, "woz2", replace(RELEASES["woz2"], files=tuple(files)))
 
-    yield pin
-    server.shutdown()
-    server.server_close()
+    return pin
+
+
+def test_tarballs_are_unpacked_and_a_broken_one_leaves_nothing(address, lay_out, dstc2_files, tmp_path, monkeypatch):
+    source, files = lay_out(dstc2_files), RELEASES["dstc2"].files
+    for name in ("dstc2_traindev", "dstc2_test"):
+        shutil.make_archive(tmp_path / "served" / name, "gztar", source / name)
+    pinned = tuple(file._replace(url=f"{address}/{file.path}") for file in files)
+    monkeypatch.setitem(RELEASES, "dstc2", replace(RELEASES["dstc2"], files=pinned))
+    monkeypatch.setattr(dstc2, "SIZES", {"train": 1, "dev": 1, "test": 1})
+    archive = tmp_path / "served" / files[1].path
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(SlotwiseError, match="could not be unpacked"):
+        download("dstc2")
+    assert not RELEASES["dstc2"].is_present
+    archive.write_bytes(whole)
+    download("dstc2")
+    assert load_corpus("dstc2").split("test")[0].id == "call-test"
 
 
 def test_a_download_can_be_read_and_is_never_repeated(offer):
@@ -88,6 +113,6 @@ def test_what_cannot_be_downloaded(name, message):
         download(name)
 
 
-def test_every_address_is_pinned_to_a_commit():
+def test_every_address_is_pinned_to_a_commit_or_a_release():
     urls = [file.url for release in RELEASES.values() for file in release.files]
-    assert [url for url in urls if not re.match(r"https://.*/[0-9a-f]{40}[/.]", url)] == []
+    assert [url for url in urls if not re.match(r"https://.*/([0-9a-f]{40}[/.]|releases/download/v1/)", url)] == []

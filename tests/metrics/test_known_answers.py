@@ -1,4 +1,4 @@
-"""Predictions published with the standardised MultiWOZ evaluator score as they do there."""
+"""Predictions published with MultiWOZ's and DSTC2's own scorers score as they do there."""
 
 from functools import cache
 
@@ -49,3 +49,24 @@ def test_the_evaluator_with_goals_from_multiwoz21(scored, system, known):
 
 def test_our_delexicalisation_keeps_the_human_score(scored):
     assert rates(scored("ubar").human) == pytest.approx((93.7, 90.9), abs=1.5)
+
+
+@pytest.fixture(scope="module")
+def dstc2():
+    if not RELEASES["dstc2"].is_present:
+        pytest.skip("$SLOTWISE_DATA has no dstc2")
+    return load_corpus("dstc2")
+
+
+@pytest.mark.parametrize(
+    ("tracker", "known"),
+    [("baseline", (0.6190525, 0.8841813, 0.8930624)), ("focus", (0.7192693, 0.8786248, 0.8669951))],
+)
+def test_the_dstc2_organisers_trackers(dstc2, tracker, known):
+    path = data_folder() / "reference" / "dstc2" / f"{tracker}_test.json"
+    if not path.is_file():
+        pytest.skip(f"$SLOTWISE_DATA has no reference/dstc2/{path.name}")
+    result = score(dstc2, "test", read_predictions(path), protocol="dstc2")
+    accuracies = [result.metrics[f"{part}_accuracy"] / 100 for part in ("joint_goal", "request", "method")]
+    assert accuracies == pytest.approx(known, abs=1e-7)
+    assert result.turns == 9689

@@ -6,7 +6,7 @@ from slotwise.training.recipe import load_recipe, recipe_names
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_packaged_recipes_are_valid_and_named_after_their_system(name):
-    assert name.startswith(f"{load_recipe(name).system}-")
+    assert name.startswith(f"{load_recipe(name).system.replace('_', '-')}-")
 
 
 def test_overrides_are_typed_and_strings_need_no_quotes():
@@ -29,6 +29,7 @@ def test_overrides_are_typed_and_strings_need_no_quotes():
         ("training.epochs=0", r"training.epochs: .*greater than 0"),
         ("model.heads=5", "multiple of heads"),
         ("system=glad2", r"unknown system 'glad2'.*ranker"),
+        ("protocol=lenient", r"unknown protocol 'lenient'.*three-slots"),
         ("corpus.name=x", "corpus has no keys"),
         ("epochs", "expected key=value"),
     ],

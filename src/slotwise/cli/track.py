@@ -11,7 +11,10 @@ from slotwise.errors import SlotwiseError
 
 
 def track(
-    domain: Annotated[str, typer.Argument(help="A table file, a domain.toml, an SGD schema.json or a built-in name.")],
+    domain: Annotated[
+        str,
+        typer.Argument(help="A table file, a domain.toml, an SGD schema.json, a built-in name or a model's folder."),
+    ],
     dialogues: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped. It needs no labels.")],
     model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
     probabilities: Annotated[
@@ -20,11 +23,16 @@ def track(
 ) -> None:
     """Print the state and requests after each turn, one dialogue a line."""
     from slotwise.corpora import read_dialogues
+    from slotwise.dialogue import Schema
     from slotwise.domains import load_domain
     from slotwise.pipeline import track_dialogues
     from slotwise.systems import load_model
+    from slotwise.systems.saved import MANIFEST, SCHEMA, read_json
 
-    schema = load_domain(domain).schema
+    if (Path(domain).expanduser() / MANIFEST).is_file():
+        schema, model = read_json(Path(domain).expanduser() / SCHEMA, Schema), model or domain
+    else:
+        schema = load_domain(domain).schema
     # The whole file is read first, so that a bad last line is found before the work, not after it.
     given = list(read_dialogues(dialogues))
     if not given:

@@ -75,7 +75,8 @@ def with_values_of(schema: Schema, others: Sequence[Schema]) -> Schema:
     def widened(key: str, slot: Slot) -> Slot:
         alike = [other.slots[key] for other in others if key in other.slots]
         synonyms = {wording: value for each in (slot, *alike) for wording, value in each.synonyms.items()}
-        return replace(_with_values(slot, (value for each in alike for value in each.values)), synonyms=synonyms)
+        slot = replace(slot, synonyms=synonyms, closed=all(each.closed for each in (slot, *alike)))
+        return _with_values(slot, (value for each in alike for value in each.values))
 
     return map_slots(schema, widened)
 

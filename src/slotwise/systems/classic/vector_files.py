@@ -1,6 +1,7 @@
 """Word vectors in text files: GloVe's, Paragram's, and word2vec's, which begin with their two sizes."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Container, Iterable
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slotwise.errors import SlotwiseError
+from slotwise.systems.classic.words import fold
 
+_ENDS_IN_A_NUMBER = re.compile(r"[ \t]-?\d[\d.e-]*$")
 _REMEDY = "Give a UTF-8 text file with a word and its numbers on each line."
 
 
@@ -43,7 +46,7 @@ def _read(lines: Iterable[str], path: Path, first: int, wanted: Container[str]) 
             width = int(fields[1]) if is_header else max(len(fields) - 1, 1)
             if is_header:
                 continue
-        if len(vectors) >= first and line.split(None, 1)[0].lower() not in wanted:
+        if len(vectors) >= first and fold(line.split(None, 1)[0]) not in wanted:
             continue
         # From the right, since a few of GloVe's words hold or are spaces.
         fields = line.rsplit(None, width)
@@ -52,8 +55,8 @@ def _read(lines: Iterable[str], path: Path, first: int, wanted: Container[str]) 
             vector = np.array(fields, np.float32)
         except ValueError:
             vector = np.array([], np.float32)
-        if len(vector) != width or not np.isfinite(vector).all():
+        if len(vector) != width or not np.isfinite(vector).all() or _ENDS_IN_A_NUMBER.search(word):
             raise SlotwiseError(f"{path}, line {number}: expected a word and {width} numbers. {_REMEDY}")
-        if word and (word.islower() or word.lower() not in vectors):
-            vectors[word.lower()] = vector
+        if word and (word.islower() or fold(word) not in vectors):
+            vectors[fold(word)] = vector
     return vectors

@@ -22,16 +22,19 @@ class Word(NamedTuple):
     end: int
 
 
+def fold(word: str) -> str:
+    # Lone surrogates, which undecodable input leaves behind, are not text that a tokenizer accepts.
+    return unicodedata.normalize("NFKC", word.encode(errors="replace").decode()).lower().replace("’", "'")
+
+
 @lru_cache(maxsize=1 << 16)
 def split(text: str) -> tuple[Word, ...]:
     found: list[Word] = []
     for match in _WORD.finditer(text):
         if len(found) == MOST_WORDS:
             raise SlotwiseError(f"The message has more than {MOST_WORDS:,} words. Shorten it.")
-        # Lone surrogates, which undecodable input leaves behind, are not text that a tokenizer accepts.
-        word = unicodedata.normalize("NFKC", match[0].encode(errors="replace").decode())
-        if word.isprintable():
-            found.append(Word(word.lower().replace("’", "'"), *match.span()))
+        if (word := fold(match[0])).isprintable():
+            found.append(Word(word, *match.span()))
     return tuple(found)
 
 
