@@ -76,7 +76,7 @@ def read_turn(turn: Turn, ontology: Ontology, types: ActTypes) -> Evidence:
         kinds = {act.act for act in acts}
         for kind in kinds.intersection(types.user):
             evidence.of_turn[len(_FAMILIES) + types.user.index(kind)] += probability
-        said = [it for act in acts if act.act in ("inform", "confirm") and (it := about(act))]
+        said = [it for act in acts if act.act == "inform" and (it := about(act))]
         asked = [Candidate(REQUEST, act.slot) for act in acts if act.act == "request"]
         denied = [about(act) for act in acts if act.act == "deny"] + (confirmed if "negate" in kinds else [])
         for candidate in dict.fromkeys(said + asked):

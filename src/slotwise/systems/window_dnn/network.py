@@ -39,6 +39,9 @@ class TiedNetwork(nn.Module):
         self.biases = nn.ModuleList(SlotWeights(config, slots, 1, size) for size in config.hidden)
         self.output = SlotWeights(config, slots, sizes[-1], 1)
         self.none_of_these = SlotWeights(config, slots, 1, 1)
+        # A feature that training seldom meets keeps its first weights, so those must be too small to matter.
+        for weight in self.weights[0].parameters() if config.hidden else self.output.parameters():
+            weight.data *= 0.1
 
     def forward(self, features: Tensor, is_candidate: Tensor, is_tuning: bool) -> Tensor:
         """features [B, S, C, X], is_candidate [B, S, C] -> log probabilities [B, S, 1 + C], "none of these" first."""
