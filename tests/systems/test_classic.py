@@ -89,6 +89,14 @@ def test_odd_text_is_tracked(system, trained, text):
     assert Belief.from_json(belief.to_json()) == belief
 
 
+def test_acts_that_training_never_met_change_nothing(system, trained):
+    model, usual = load_model(trained(system)), (DialogueAct("request", AREA),)
+    strange = (DialogueAct("impl-conf", FOOD, "thai"), DialogueAct("request", "cafe.count"), *usual)
+    plain, crowded, bare = (talk(model, Turn("", "any will do", system_acts=acts)) for acts in (usual, strange, ()))
+    assert plain == crowded
+    assert system != "window_dnn" or plain != bare
+
+
 def test_a_strange_slot_is_refused(system, trained):
     with pytest.raises(SlotwiseError, match=r"cafe\.seats is not one"):
         talk(load_model(trained(system)), Turn("", "hello"), schema=CAFE)

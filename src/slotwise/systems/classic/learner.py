@@ -1,7 +1,9 @@
 """What the classic trackers' learners have in common. An example is one turn, and a saved model is a learner again."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -11,13 +13,15 @@ from safetensors import SafetensorError
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from slotwise.dialogue import Belief, Context, Dialogue, Labels, Schema, Tracker
+from slotwise.dialogue import Belief, Context, Dialogue, Labels, Schema, Tracker, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems.classic.config import ClassicConfig
+from slotwise.systems.classic.familiar import familiar_acts, with_familiar_acts
 from slotwise.systems.classic.ontology import Ontology, learn_ontology
 from slotwise.systems.learning import Material
 from slotwise.systems.saved import read_json, whole_file
 
+ACTS = "acts.json"
 ONTOLOGY = "ontology.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "model.safetensors"
@@ -42,10 +46,13 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
         self.config = config
         known = read_json(start / ONTOLOGY, Schema) if start else None
         self.ontology = Ontology(learn_ontology(materials, config.ignored_slots, known))
+        turns = [turn for material in materials for dialogue in material.dialogues for turn in dialogue.turns]
+        earlier = read_json(start / ACTS, list[str]) if start else []
+        self._acts = sorted({*earlier, *familiar_acts(turns, self.ontology.schema)})
         self.examples = [
             Example(schema.only(dialogue.domains), dialogue, turn)
             for schema, dialogues, _ in materials
-            for dialogue in dialogues
+            for dialogue in (replace(each, turns=self._sifted(each.turns)) for each in dialogues)
             for turn, labels in enumerate(dialogue.labels)
             if labels.state is not None or labels.requests is not None
         ]
@@ -80,7 +87,7 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
         self.network.eval()
         with torch.no_grad():
             for numbers in together.values():
-                group = [contexts[number] for number in numbers]
+                group = [contexts[number]._replace(turns=self._sifted(contexts[number].turns)) for number in numbers]
                 beliefs.update(zip(numbers, self.believe(group, self.ontology.serving(group[0].schema)), strict=True))
         return [beliefs[number] for number in range(len(contexts))]
 
@@ -89,6 +96,7 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
 
     def save(self, folder: Path) -> None:
         (folder / ONTOLOGY).write_bytes(TypeAdapter(Schema).dump_json(self.ontology.schema, exclude_defaults=True))
+        (folder / ACTS).write_text(json.dumps(self._acts) + "\n", encoding="utf-8")
         write_tensors(folder / WEIGHTS, self.network.state_dict())
 
     def request_targets(self, labels: Labels, offered: Schema) -> list[int]:
@@ -101,6 +109,9 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
     def tensor(self, values: Any, dtype: torch.dtype | None = None) -> Tensor:
         """On the network's device."""
         return torch.as_tensor(values, dtype=dtype, device=next(self.network.parameters()).device)
+
+    def _sifted(self, turns: Sequence[Turn]) -> tuple[Turn, ...]:
+        return with_familiar_acts(turns, self._acts, self.ontology.schema)
 
 
 def summed_loss(logits: Tensor, right: Tensor) -> Tensor:
