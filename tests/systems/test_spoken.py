@@ -1,16 +1,16 @@
 """Hypotheses, the acts derived from text, the focus tracker, and the ranker on speech."""
 
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slotwise import Assistant
-from slotwise.dialogue import Belief, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
-from slotwise.dialogue.spoken import hypotheses
+from slotwise.dialogue import Belief, DialogueAct, Domain, Labels, Schema, Slot, Turn
+from slotwise.dialogue.spoken import drawn_text, hypotheses
 from slotwise.systems import load_model
-from slotwise.systems.ranker.examples import examples_of
 from slotwise.systems.understanding import understander
 
 FOOD, AREA, SEATS, PHONE = "cafe.food", "cafe.area", "cafe.seats", "cafe.phone"
@@ -144,10 +144,7 @@ def test_one_sure_hypothesis_is_as_good_as_typing(ranker):
     assert (spoken.state, spoken.spans, spoken.notes) == (typed.state, typed.spans, typed.notes)
 
 
-def test_the_ranker_trains_on_misheard_states_only_for_speech():
-    turns = (Turn("", "greek", (("greek", 1.0),)), Turn("", "bye", (("bye", 1.0),)))
-    labels = (Labels({"cafe": {"food": "thai"}}),) * 2
-    _, second = examples_of(CAFE, Dialogue("", turns, labels))
-    assert (second.context.previous.state, second.misheard.state) == (labels[0].state, {"cafe": {"food": "greek"}})
-    _, typed = examples_of(CAFE, Dialogue("", tuple(replace(turn, asr=()) for turn in turns), labels))
-    assert typed.misheard is None
+def test_training_draws_the_transcript_and_the_hypotheses_at_their_rates():
+    turn, labels, chance = Turn("", "a", (("a", 0.6), ("b", 0.2))), Labels(transcript="c"), Random(0)
+    drawn = [drawn_text(turn, labels, 0.2, 1, chance) for _ in range(2000)]
+    assert [drawn.count(text) / 2000 for text in "abc"] == pytest.approx([0.6, 0.2, 0.2], abs=0.03)

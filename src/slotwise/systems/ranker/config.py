@@ -38,10 +38,8 @@ class RankerConfig(BaseModel):
     """How often the previous state has a mistake that the text lets the model mend."""
     description_dropout: Rate = 0.0
     """How often the slots have names but no descriptions, like the columns of a bare table."""
-    transcript_rate: Rate = 0.1
+    transcript_rate: Rate = 0.3
     """How often a spoken turn is read from its transcript, not from a hypothesis."""
-    misheard_rate: Rate = 0.8
-    """How often a spoken turn's previous state is the focus tracker's, with its real mistakes."""
 
     save_full_precision: bool = True
     """Save float weights beside the int8 ones. Further training starts from them if they are there."""

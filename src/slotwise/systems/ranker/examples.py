@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slotwise.dialogue import ACTS, Act, Belief, Context, Dialogue, Labels, Schema, flatten
-from slotwise.dialogue.spoken import as_typed
-from slotwise.systems.focus import FocusTracker
 from slotwise.systems.ranker import memory
 
 
@@ -14,8 +12,6 @@ class Example(NamedTuple):
     context: Context
     labels: Labels
     """Its `domain` is "" where it is known that no domain has come up yet."""
-    misheard: Belief | None
-    """In a spoken dialogue, what the focus tracker believed before it, from the recognised text."""
 
 
 def main_act(labels: Labels) -> Act | None:
@@ -25,18 +21,11 @@ def main_act(labels: Labels) -> Act | None:
 def examples_of(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
     schema = schema.only(dialogue.domains)
     first_domain = next((number for number, labels in enumerate(dialogue.labels) if labels.domain), 0)
-    is_spoken = any(turn.asr for turn in dialogue.turns)
-    previous = misheard = Belief()
+    previous = Belief()
     for number, labels in enumerate(dialogue.labels):
         domain = "" if number < first_domain else labels.domain or _changed_domain(previous, labels)
-        context = Context(schema, dialogue.turns[: number + 1], previous)
         if any(label is not None for label in (labels.state, labels.requests, labels.acts)):
-            yield Example(context, replace(labels, domain=domain), misheard if is_spoken else None)
-        if is_spoken:
-            # Not from the corpus's SLU: the system replied to that, so its replies would never contradict the mistakes.
-            turn = dialogue.turns[number]
-            belief = FocusTracker().track(schema, [as_typed(turn, turn.user)], misheard)
-            misheard = replace(belief, notes=memory.notes_after(misheard, belief, number))
+            yield Example(Context(schema, dialogue.turns[: number + 1], previous), replace(labels, domain=domain))
         if labels.state is not None:
             belief = Belief(labels.state, act=main_act(labels))
             previous = replace(belief, notes=memory.notes_after(previous, belief, number))

@@ -15,12 +15,10 @@ from slotwise.systems.ranker.targets import Wanted, find_words
 
 
 def as_heard(example: Example, config: RankerConfig, chance: Random) -> Context:
-    """A spoken turn as one of its hypotheses, perhaps after a state with the mistakes that speech leads to."""
+    """A spoken turn as its transcript or as one of its hypotheses."""
     schema, (*earlier, turn), previous = example.context
     if turn.asr:
         turn = as_typed(turn, drawn_text(turn, example.labels, config.transcript_rate, config.asr_temperature, chance))
-    if example.misheard is not None and chance.random() < config.misheard_rate:
-        previous = example.misheard
     return Context(schema, (*earlier, turn), previous)
 
 
