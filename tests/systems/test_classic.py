@@ -19,11 +19,11 @@ from slotwise.systems import load_model
 from slotwise.systems.classic.candidates import Exchange
 from slotwise.systems.classic.learner import UNKNOWN
 from slotwise.systems.classic.ontology import Candidate, Ontology
-from slotwise.systems.classic.recurrent import BiLstm
 from slotwise.systems.learning import Material
 from slotwise.systems.pointer.config import PointerConfig
 from slotwise.systems.pointer.history import read_history, value_at
 from slotwise.systems.pointer.network import OTHER, ZEROS
+from slotwise.systems.recurrent import Bidirectional
 from slotwise.systems.registry import part
 from slotwise.systems.window_dnn import features
 from slotwise.training.recipe import load_recipe
@@ -141,7 +141,7 @@ def test_hypotheses_count_by_their_weight(system, trained):
 
 
 def test_the_bilstm_is_pytorchs_own_on_each_unpadded_sequence():
-    ours, theirs = BiLstm(3, 4), torch.nn.LSTM(3, 4, batch_first=True, bidirectional=True)
+    ours, theirs = Bidirectional(3, 4), torch.nn.LSTM(3, 4, batch_first=True, bidirectional=True)
     backwards = {f"{name}_reverse": weight for name, weight in ours.backwards.state_dict().items()}
     theirs.load_state_dict(ours.forwards.state_dict() | backwards)
     words = torch.randn(2, 5, 3)
@@ -232,7 +232,7 @@ def test_glad_runs_each_lstm_once_however_many_values_there_are(learner, modules
     many = map_slots(CAFE, lambda _, slot: replace(slot, values=tuple(f"value {number}" for number in range(50))))
     glad, calls = learner("glad", [], many, modules=modules), []
     for module in glad.network.value.modules():
-        if isinstance(module, BiLstm):
+        if isinstance(module, Bidirectional):
             module.register_forward_hook(lambda module, *_: calls.append(module))
     logits = glad.network(*glad.inputs([Exchange((), ("a",)), Exchange((), ("b", "c"))], glad.ontology))
     assert logits.shape == (2, 3 * 51)

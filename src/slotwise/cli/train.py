@@ -35,7 +35,8 @@ def train(
     if record["steps"] < record["planned_steps"]:
         typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
     step = record["chosen_step"]
-    typer.echo(f"Saved {out}: step {step}, with dev {loaded.training.choose_by} {record['dev_scores'][step]}.")
+    criteria = " / ".join(loaded.training.criteria)
+    typer.echo(f"Saved {out}: step {step}, with dev {criteria} {record['dev_scores'][step]}.")
 
 
 class _ProgressLines:

@@ -8,6 +8,7 @@ from slotwise.corpora.goals import Goal
 from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
+from slotwise.corpora.seeds import read_seeds, write_seeds
 from slotwise.corpora.services import read_sgd_schema
 
 __all__ = [
@@ -23,6 +24,8 @@ __all__ = [
     "infer_schema",
     "load_corpus",
     "read_dialogues",
+    "read_seeds",
     "read_sgd_schema",
     "write_dialogues",
+    "write_seeds",
 ]

@@ -66,6 +66,22 @@ _BABI_CHECKSUMS = {
     "dialog-babi-task5tst.txt": "584d16f1931de4793a983fbf0bfbfc3adb5f2feff974005eaddf7459debce8af",
     "dialog-babi-task5tst-OOV.txt": "e009111ff20308c0abdb3356d2449f140939ded022623578b2e1e4263b1a8350",
 }
+_CAMREST = f"{_RAW}/WING-NUS/sequicity/e3ae9590c6a7553fc22c85f5ca1d7e6c9324ad45/data/CamRest676"
+_CAMREST_CHECKSUMS = {
+    "CamRest676.json": "a0367a29cbd2ab53f240ba63e5f79d893a902105b3a2770b0ce112a42fbff261",
+    "CamRestDB.json": "1166068fd597aca5d2cca0124d726550e207c9b501f8cefe0c9cfa01c9f931b8",
+    "CamRestOTGY.json": "e39c7dda7918bba38c625dcdec96bc3a3f8962e27d1f0e21d15cceec6a6b2846",
+}
+_KVRET = f"{_RAW}/snakeztc/NeuralDialog-ZSDG/1d1548457a16a2e07567dc8532ea8b2fba178540/data/stanford"
+_KVRET_CHECKSUMS = {
+    "kvret_train_public.json": "38967f783340726088bed8903b0926b911761c8c0b915955279dedfdc5dbaa68",
+    "kvret_dev_public.json": "6dba98a6947c85ac01e384d45fdbd455f95203cd2f402031252177a5a62e4b26",
+    "kvret_test_public.json": "9dfbd7b7c9763a67bfe3fc092a1b81449443186aa1e0dd2e98cd75918f5ae791",
+    "kvret_entities.json": "539bb1889b60a8c98f59be56252924f6dc0a8dd0b119f96b8e1e71cb82683b70",
+    "domain_descriptions/navigate.tsv": "01238559c20a63d4764b3b689c04f0466501bbd628942fe97e686365d77e2f68",
+    "domain_descriptions/schedule.tsv": "7509b14833e318876f0bde811c166b5ebc7ae7d67cbe2b3c6cdaff2450938bed",
+    "domain_descriptions/weather.tsv": "e5c907ad8161f041f4f1322bfa8c49140ff19b5758c39ee03b56c833d5a41d62",
+}
 _WOZ_CHECKSUMS = {
     "ontologies/ontology_dstc2_de.json": "ccde218006a5c2c726b7390b14f0d34ea7a11e354bbd3e0f7d9cd37b49ddf209",
     "ontologies/ontology_dstc2_en.json": "7b8bed8b0b3d32934984c2fe4efff76ba23799f41bd968a55fbb9169a38fc6ae",
@@ -80,6 +96,10 @@ _WOZ_CHECKSUMS = {
     "woz_validate_en.json": "ae1ea9067fd05c0179d349f140b38de1b2db587d5bfcb4f99ef0d77474ab00ad",
     "woz_validate_it.json": "81daa64a2969d181702332597e291c298156c1b2a9ce525c52889327dafe91e0",
 }
+
+
+def _pinned(address: str, checksums: Mapping[str, str]) -> tuple[RemoteFile, ...]:
+    return tuple(RemoteFile(f"{address}/{path}", path, checksum) for path, checksum in checksums.items())
 
 
 def _woz(language: str, title: str) -> Release:
@@ -122,13 +142,9 @@ RELEASES = {
         "dstc2",
         tuple(RemoteFile(f"{_DSTC2}/{path}", path) for path in ("dstc2_traindev.tar.gz", "dstc2_test.tar.gz")),
     ),
-    "dialog_babi": Release(
-        "Dialog bAbI, task 5",
-        "CC BY 3.0",
-        "dialog_babi",
-        "babi",
-        tuple(RemoteFile(f"{_BABI}/{path}", path, checksum) for path, checksum in _BABI_CHECKSUMS.items()),
-    ),
+    "dialog_babi": Release("Dialog bAbI, task 5", "CC BY 3.0", "dialog_babi", "babi", _pinned(_BABI, _BABI_CHECKSUMS)),
+    "camrest676": Release("CamRest676", "CC BY 4.0", "camrest676", "camrest", _pinned(_CAMREST, _CAMREST_CHECKSUMS)),
+    "kvret": Release("KVRET, with ZSDG's seeds", "none stated", "kvret", "kvret", _pinned(_KVRET, _KVRET_CHECKSUMS)),
     "multiwoz20": _multiwoz_archive("2.0", "multiwoz20"),
     "multiwoz21": _multiwoz_archive("2.1", "multiwoz21"),
     "multiwoz22": _multiwoz22(),

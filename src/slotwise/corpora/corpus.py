@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from slotwise.corpora.goals import Goal
-from slotwise.dialogue import Dialogue, Row, Schema
+from slotwise.dialogue import Dialogue, Row, Schema, Seed
 from slotwise.errors import SlotwiseError, unknown
 
 SPLITS = ("train", "dev", "test")
@@ -28,6 +28,8 @@ class Corpus:
     """The corpus's database: each domain's rows, keyed by the schema's slot names."""
     goals: Mapping[str, Goal] = field(default_factory=dict)
     """By id, for the dialogues that have one."""
+    seeds: Callable[[], Sequence[Seed]] = tuple
+    """Reads the seed responses that come with it."""
     left_out: frozenset[str] = frozenset()
     """The ids that `without` took away."""
     _read: dict[str, list[Dialogue]] = field(default_factory=dict, init=False)

@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
 
-from slotwise.corpora import babi, convlab, dstc2, multiwoz, own, schema_guided, woz
+from slotwise.corpora import babi, camrest, convlab, dstc2, kvret, multiwoz, own, schema_guided, simdial, woz
 from slotwise.corpora.corpus import Corpus
 from slotwise.errors import SlotwiseError
 
@@ -27,6 +27,9 @@ FORMATS = {
     "woz": Format("woz_train_en.json and the like", woz.is_woz, woz.read_woz),
     "dstc2": Format("scripts/config/dstc2_train.flist and the like", dstc2.is_dstc2, dstc2.read_dstc2),
     "babi": Format("dialog-babi-task5trn.txt and the like", babi.is_babi, babi.read_babi),
+    "camrest": Format("CamRest676.json", camrest.is_camrest, camrest.read_camrest),
+    "kvret": Format("kvret_test_public.json and the like", kvret.is_kvret, kvret.read_kvret),
+    "simdial": Format("movie-MixSpec-500.json and the like", simdial.is_simdial, simdial.read_simdial),
     "multiwoz22": Format(
         "train/dialogues_001.json and the like", schema_guided.is_multiwoz22, schema_guided.read_multiwoz22
     ),

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, model_validator
 
 from slotwise.corpora.lines import WrittenState, read_lines, write_lines
-from slotwise.dialogue import Act, Dialogue, DialogueAct, Labels, Turn
+from slotwise.dialogue import Act, Dialogue, DialogueAct, Labels, Row, Turn
 from slotwise.errors import unknown
 
 
@@ -80,6 +80,7 @@ class _TurnRecord(_Record):
 class _DialogueRecord(_Record):
     id: str
     domains: tuple[str, ...] | None = None
+    tables: dict[str, list[Row]] | None = None
     turns: tuple[_TurnRecord, ...]
 
 
@@ -88,7 +89,7 @@ def read_dialogues(path: str | Path) -> Iterator[Dialogue]:
     for record in read_lines(Path(path) if isinstance(path, str) else path, TypeAdapter(_DialogueRecord)):
         turns = tuple(Turn(**turn.fields_of(Turn)) for turn in record.turns)
         labels = tuple(Labels(**turn.fields_of(Labels)) for turn in record.turns)
-        yield Dialogue(record.id, turns, labels, record.domains)
+        yield Dialogue(record.id, turns, labels, record.domains, record.tables)
 
 
 def write_dialogues(path: str | Path, dialogues: Iterable[Dialogue]) -> None:
@@ -98,8 +99,8 @@ def write_dialogues(path: str | Path, dialogues: Iterable[Dialogue]) -> None:
 
 def _written(dialogue: Dialogue) -> dict[str, Any]:
     turns = [_written_turn(turn, labels) for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True)]
-    domains = {} if dialogue.domains is None else {"domains": dialogue.domains}
-    return {"id": dialogue.id, **domains, "turns": turns}
+    given = {"id": dialogue.id, "domains": dialogue.domains, "tables": dialogue.tables, "turns": turns}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _written_turn(turn: Turn, labels: Labels) -> dict[str, Any]:

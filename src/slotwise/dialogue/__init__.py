@@ -8,7 +8,6 @@ from slotwise.dialogue.protocols import (
     Memory,
     Responder,
     Response,
-    Row,
     Situation,
     Tracker,
 )
@@ -19,6 +18,7 @@ from slotwise.dialogue.state import (
     Constraint,
     Edit,
     Relation,
+    Row,
     Scalar,
     State,
     Value,
@@ -28,7 +28,7 @@ from slotwise.dialogue.state import (
     nest,
     revise,
 )
-from slotwise.dialogue.turns import ACTS, Act, Dialogue, DialogueAct, Labels, Turn
+from slotwise.dialogue.turns import ACTS, Act, Dialogue, DialogueAct, Labels, Seed, Turn
 
 __all__ = [
     "ACTS",
@@ -54,6 +54,7 @@ __all__ = [
     "Row",
     "Scalar",
     "Schema",
+    "Seed",
     "Situation",
     "Slot",
     "SlotType",

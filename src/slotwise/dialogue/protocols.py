@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from slotwise.dialogue.belief import Belief, Order
 from slotwise.dialogue.schema import Schema
-from slotwise.dialogue.state import Scalar, Value
+from slotwise.dialogue.state import Row, Scalar, Value
 from slotwise.dialogue.turns import Turn
 
-Row = dict[str, Scalar | None]
 Memory = dict[str, Any]
 
 
@@ -79,8 +78,10 @@ class EndToEnd(Tracker, Responder, Protocol):
 
     database: Database
     """The tables that it was trained on."""
-    wants_oracle: bool
+    wants_oracle: bool = False
     """In evaluation, its matches are to be counted for the gold state. The result's signature says so."""
+    tracks_state: bool = True
+    """If not, its beliefs are empty, and only its own replies make use of it."""
 
     def respond_batch(self, situations: Sequence[Situation]) -> list[Response]: ...
 

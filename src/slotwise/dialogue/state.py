@@ -25,6 +25,7 @@ class Constraint(TypedDict, total=False):
 
 Value = Scalar | Constraint
 State = dict[str, dict[str, Value]]
+Row = dict[str, Scalar | None]
 
 Comparison = Literal["eq", "gt", "gte", "lt", "lte"]
 Relation = Literal["is", "also", "not", "gt", "gte", "lt", "lte"]

@@ -1,11 +1,11 @@
 """Turns, which trackers read, and labels, which only training and scoring read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
-from slotwise.dialogue.state import State
+from slotwise.dialogue.state import Row, State
 
 # Where a turn does several of these, the earliest in this list is the turn's act.
 Act = Literal["restart", "undo", "another", "bye", "select", "deny", "affirm", "thanks"]
@@ -52,7 +52,7 @@ class Labels:
     wordings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For a `domain.slot`, further wordings of its value that the corpus counts as right."""
     response_acts: tuple[DialogueAct, ...] | None = None
-    """The acts of `response`, without values. An act's slot is `domain.slot`, a domain alone, or empty."""
+    """The acts of `response`. An act's slot is `domain.slot`, a domain alone, or empty."""
     transcript: str | None = None
     """What the user really said in a spoken turn. Training may read it, and no tracker is tested on it."""
     method: str | None = None
@@ -67,3 +67,14 @@ class Dialogue:
     """One for each turn."""
     domains: tuple[str, ...] | None = None
     """The domains on offer, where the corpus's task gives them to the tracker (SGD does). None means all."""
+    tables: Mapping[str, Sequence[Row]] | None = None
+    """The rows on offer, where each dialogue has its own (as in KVRET)."""
+
+
+class Seed(NamedTuple):
+    """A sample utterance of a domain, with its acts in words. ZSDG learns a new domain from these alone."""
+
+    domain: str
+    speaker: Literal["system", "user"]
+    text: str
+    annotation: str

@@ -1,7 +1,7 @@
-"""Corpus BLEU as the standardised evaluator computes it, from counts that can be summed over dialogues."""
+"""Corpus BLEU, by default as the standardised evaluator computes it, from counts that can be summed over dialogues."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from sacrebleu.metrics.bleu import BLEU
@@ -12,15 +12,24 @@ from slotwise.metrics.placeholders import with_common_names
 # Older toolkits split endings off as words: "hotel -s", "moderate -ly".
 _SPLIT_ENDING = re.compile("-s|-ly")
 _ORDER = 4
-_BLEU = BLEU(force=True)
+_BLEU, _OF_WORDS = BLEU(force=True), BLEU(force=True, tokenize="none")
 _TOKENIZER, _DETOKENIZER = MosesTokenizer("en"), MosesDetokenizer("en")
 
 
 def bleu_counts(replies: Sequence[str], references: Sequence[str]) -> list[int]:
     """Matching n-grams of each order, all n-grams of each order, and the two lengths."""
+    return _counts(_BLEU, list(map(_standardised, replies)), list(map(_standardised, references)))
+
+
+def word_counts(replies: Iterable[Sequence[str]], references: Iterable[Sequence[str]]) -> list[int]:
+    """The same counts, for text that a paper's protocol has split into words."""
+    return _counts(_OF_WORDS, list(map(" ".join, replies)), list(map(" ".join, references)))
+
+
+def _counts(bleu: BLEU, replies: list[str], references: list[str]) -> list[int]:
     if not replies:
         return [0] * (2 * _ORDER + 2)
-    found = _BLEU.corpus_score(list(map(_standardised, replies)), [list(map(_standardised, references))])
+    found = bleu.corpus_score(replies, [references])
     return [*found.counts, *found.totals, found.sys_len, found.ref_len]
 
 

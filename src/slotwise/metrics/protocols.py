@@ -54,9 +54,14 @@ def three_slots(corpus: Corpus, labels: Labels, state: State) -> Verdict:
     return Verdict(*(keys & _THREE_SLOTS for keys in strict(corpus, labels, state)))
 
 
-# The challenge's protocol judges states strictly, but chooses the turns and adds metrics: see `challenge.py`.
-CHALLENGE = "dstc2"
-PROTOCOLS: dict[str, Judge] = {"strict": strict, "simpletod": simpletod, "three-slots": three_slots, CHALLENGE: strict}
+# These have more rules than a judge of states can hold: see `challenge.py`, `sequicity.py` and `zsdg.py`.
+CHALLENGE, SEQUICITY, ZSDG = "dstc2", "sequicity", "zsdg"
+PROTOCOLS: dict[str, Judge] = {
+    "strict": strict,
+    "simpletod": simpletod,
+    "three-slots": three_slots,
+    **dict.fromkeys((CHALLENGE, SEQUICITY, ZSDG), strict),
+}
 
 
 def find_protocol(name: str) -> Judge:

@@ -1,18 +1,24 @@
-"""The replies' metrics: BLEU and, where the corpus has goals, inform, success and their combined score."""
+"""The replies' metrics: BLEU, with inform and success where the corpus has goals, and else with Sequicity's two."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from slotwise.corpora import Corpus, Delexicaliser
-from slotwise.dialogue import Dialogue
+from slotwise.corpora import CHOICE, PLACEHOLDER, Corpus, Delexicaliser
+from slotwise.dialogue import DONTCARE, Dialogue, flatten
+from slotwise.metrics import entities
 from slotwise.metrics.bleu import bleu_counts, bleu_of
 from slotwise.metrics.pairing import Pair
 from slotwise.metrics.predictions import PredictedTurn
-from slotwise.metrics.result import middle_95, resampled_sums
+from slotwise.metrics.protocols import meanings
+from slotwise.metrics.result import with_intervals
 from slotwise.metrics.task import outcome
 from slotwise.metrics.venues import Venues
+
+OWN_REFERENCES = "bleu:own delexicalisation"
 
 
 class ReplyScores(NamedTuple):
@@ -23,29 +29,54 @@ class ReplyScores(NamedTuple):
 
 
 def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
-    delexicalise, venues = Delexicaliser(corpus.schema, corpus.tables), Venues(corpus)
-    origin = _origin_of_domains(pairs)
-    has_goals = any(dialogue.id in corpus.goals for dialogue, _ in pairs)
-    task_counts, human_counts, text_counts = [], [], []
-    for dialogue, prediction in pairs:
-        human = _as_prediction(delexicalise(dialogue))
-        goal = corpus.goals.get(dialogue.id)
-        task_counts.append([1, *outcome(goal, prediction.turns, venues)] if goal else [0, 0, 0])
-        human_counts.append([1, *outcome(goal, human, venues)] if goal else [0, 0, 0])
-        known = [at for at, turn in enumerate(human) if turn.response is not None]
-        text_counts.append(
-            bleu_counts(*([turns[at].response or "" for at in known] for turns in (prediction.turns, human)))
-        )
+    delexicalise = Delexicaliser(corpus.schema, corpus.tables)
+    humans = [_as_prediction(delexicalise(dialogue)) for dialogue, _ in pairs]
+    if not any(dialogue.id in corpus.goals for dialogue, _ in pairs):
+        counts = [
+            _entity_counts(corpus, human, list(map(_with_own_values_named, prediction.turns)))
+            for human, (_, prediction) in zip(humans, pairs, strict=True)
+        ]
+        return ReplyScores(*with_intervals(counts, entities.figures), {}, OWN_REFERENCES)
 
-    counts = np.hstack([task_counts, text_counts])  # (dialogues, 3 + BLEU's)
-    metrics = _figures(counts.sum(axis=0).tolist())
-    resampled = [_figures(sums) for sums in resampled_sums(counts).tolist()]
+    venues = Venues(corpus)
+    counts, human_counts = [], []
+    for human, (dialogue, prediction) in zip(humans, pairs, strict=True):
+        goal = corpus.goals.get(dialogue.id)
+        task = [1, *outcome(goal, prediction.turns, venues)] if goal else [0, 0, 0]
+        counts.append(task + _text_counts(human, prediction.turns))
+        human_counts.append([1, *outcome(goal, human, venues)] if goal else [0, 0, 0])
     return ReplyScores(
-        metrics,
-        {name: middle_95([figures[name] for figures in resampled if name in figures]) for name in metrics},
+        *with_intervals(counts, _figures),
         _rates(*np.sum(human_counts, axis=0).tolist()),
-        f"domains:{origin}|bleu:own delexicalisation" if has_goals else "bleu:own delexicalisation",
+        f"domains:{_origin_of_domains(pairs)}|{OWN_REFERENCES}",
     )
+
+
+def _text_counts(human: Sequence[PredictedTurn], predicted: Sequence[PredictedTurn]) -> list[int]:
+    known = [at for at, turn in enumerate(human) if turn.response is not None]
+    return bleu_counts(*([turns[at].response or "" for at in known] for turns in (predicted, human)))
+
+
+def _entity_counts(corpus: Corpus, human: Sequence[PredictedTurn], predicted: Sequence[PredictedTurn]) -> list[int]:
+    """Values are whole and in their slots, and every placeholder counts but the number of matches."""
+
+    def said(turn: PredictedTurn) -> entities.Said:
+        values = {(key, meaning) for key, meaning in meanings(corpus, turn.state).items() if meaning != DONTCARE}
+        return entities.Said(values, set(PLACEHOLDER.findall((turn.response or "").lower())) - {CHOICE})
+
+    known = [at for at, turn in enumerate(human) if turn.response is not None]
+    gold, given = ([said(turns[at]) for at in known] for turns in (human, predicted))
+    return entities.counts(gold, given) + _text_counts(human, predicted)
+
+
+def _with_own_values_named(turn: PredictedTurn) -> PredictedTurn:
+    """A system may say its state back in words, where the reference has placeholders."""
+    reply = turn.response or ""
+    values = [(key, value) for key, value in flatten(turn.state).items() if isinstance(value, str)]
+    for key, value in sorted(values, key=lambda pair: -len(pair[1])):
+        placeholder = f"[{key.partition('.')[2]}]".replace("\\", "\\\\")
+        reply = re.sub(rf"(?<![\w[]){re.escape(value)}(?=(?:ly|s)?\b)", placeholder, reply, flags=re.IGNORECASE)
+    return replace(turn, response=reply)
 
 
 def _as_prediction(dialogue: Dialogue) -> list[PredictedTurn]:

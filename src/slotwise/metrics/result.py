@@ -1,6 +1,7 @@
 """A score, with all that is needed to trust it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +16,11 @@ class Ratio(NamedTuple):
 
     part: int
     whole: int
+
+
+class Figures(NamedTuple):
+    metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Result:
 
 def percentages(ratios: Mapping[str, Sequence[Ratio]]) -> dict[str, float]:
     """Each metric over all dialogues. One with nothing to count is left out."""
-    wholes = {name: sum(ratio.whole for ratio in shares) for name, shares in ratios.items()}
+    wholes = {name: sum(ratio.whole for ratio in parts) for name, parts in ratios.items()}
     return {name: 100 * sum(ratio.part for ratio in ratios[name]) / whole for name, whole in wholes.items() if whole}
 
 
@@ -48,6 +54,25 @@ def interval(ratios: Sequence[Ratio]) -> tuple[float, float]:
     """The 95% percentile bootstrap interval. It resamples dialogues, since the turns of one share their errors."""
     sums = resampled_sums(np.array([ratio for ratio in ratios if ratio.whole]))
     return middle_95(100 * sums[:, 0] / sums[:, 1])
+
+
+def with_intervals(counts: ArrayLike, figures: Callable[[list[int]], dict[str, float]]) -> Figures:
+    """From counts (dialogues, counts) and a function of their sums. A figure with nothing to count may be left out."""
+    table = np.array(counts, dtype=np.int64)
+    metrics = figures(table.sum(axis=0).tolist())
+    resampled = [figures(sums) for sums in resampled_sums(table).tolist()]
+    return Figures(metrics, {name: middle_95([each[name] for each in resampled if name in each]) for name in metrics})
+
+
+def f1_counts(gold: Iterable[Hashable], predicted: Iterable[Hashable]) -> Ratio:
+    """A repeated item is right no more often than the gold has it."""
+    wanted, given = Counter(gold), Counter(predicted)
+    return Ratio(2 * (wanted & given).total(), wanted.total() + given.total())
+
+
+def shares(names: Sequence[str], sums: Sequence[int]) -> dict[str, float]:
+    """A percentage for each name, from a part and a whole for each."""
+    return {name: 100 * part / whole for name, part, whole in zip(names, sums[::2], sums[1::2], strict=True) if whole}
 
 
 def resampled_sums(counts: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -8,13 +8,14 @@ from slotwise.errors import SlotwiseError
 from slotwise.metrics.challenge import score_challenge
 from slotwise.metrics.pairing import is_predicted, pair_up
 from slotwise.metrics.predictions import Prediction
-from slotwise.metrics.protocols import CHALLENGE, find_protocol
+from slotwise.metrics.protocols import CHALLENGE, SEQUICITY, ZSDG, find_protocol
 from slotwise.metrics.result import Result, interval, percentages
 from slotwise.metrics.state import judge_states, per_domain, per_slot
 
 # Raise it with any change that can move a score: to the normaliser, a spelling table, a reader, a protocol or the
 # delexicaliser.
 SCORER_VERSION = 1
+_VERSION = f"version:{SCORER_VERSION}"
 _MOST_IDS_SHOWN = 3
 
 
@@ -29,21 +30,33 @@ def score(
     dialogues = corpus.split(split)[:limit]
     wanted = [prediction for prediction in predictions if prediction.id not in corpus.left_out]
     pairs = pair_up(dialogues, wanted, corpus.schema, f"{corpus.name} {split}")
-    ratios, verdicts = judge_states(corpus, pairs, judge)
     turns = sum(len(dialogue.turns) for dialogue in dialogues)
+    signature = _signature(corpus, split, len(dialogues), protocol)
+    has_replies = is_predicted("response", pairs, lambda labels: labels.response is not None)
+    if protocol in (SEQUICITY, ZSDG) and not has_replies:
+        raise SlotwiseError(
+            f"The {protocol} protocol scores replies, and the predictions or {corpus.name} {split} have none. "
+            "Give each turn a `response`, or use strict."
+        )
+    # SacreBLEU and Moses are slow to import, and chat imports this package.
+    if protocol == ZSDG:
+        from slotwise.metrics.zsdg import score_zsdg
+
+        overall, domains = score_zsdg(corpus, split, pairs)
+        return Result(*overall, f"{signature}|{_VERSION}", corpus.caveat, len(dialogues), turns, 0, domains, {})
+    ratios, verdicts = judge_states(corpus, pairs, judge)
     if protocol == CHALLENGE:
         metrics, intervals, turns = score_challenge(corpus, pairs)
         verdicts = []  # The breakdowns would be over other turns than the metrics.
     else:
         metrics = percentages(ratios)
         intervals = {name: interval(ratios[name]) for name in metrics}
-    signature = _signature(corpus, split, len(dialogues), protocol)
     human: dict[str, float] = {}
-    if is_predicted("response", pairs, lambda labels: labels.response is not None):
-        # SacreBLEU and Moses are slow to import, and chat imports this package.
+    if has_replies:
         from slotwise.metrics.replies import score_replies
+        from slotwise.metrics.sequicity import score_sequicity
 
-        replies = score_replies(corpus, pairs)
+        replies = (score_sequicity if protocol == SEQUICITY else score_replies)(corpus, pairs)
         metrics, intervals, human = metrics | replies.metrics, intervals | replies.intervals, replies.human
         signature += f"|{replies.signature}"
     if not metrics:
@@ -51,7 +64,7 @@ def score(
     return Result(
         metrics=metrics,
         intervals=intervals,
-        signature=f"{signature}|version:{SCORER_VERSION}",
+        signature=f"{signature}|{_VERSION}",
         caveat=corpus.caveat,
         dialogues=len(dialogues),
         turns=turns,

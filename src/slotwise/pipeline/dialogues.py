@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import islice
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import Belief, Context, Dialogue, EndToEnd, Response, Schema, Situation, Tracker
+from slotwise.dialogue import Belief, Context, Database, Dialogue, EndToEnd, Response, Schema, Situation, Tracker
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
 from slotwise.pipeline.oracle import Oracle
+from slotwise.tables import rows_database
 
 
 def track_dialogues(
@@ -53,6 +54,7 @@ def _track_together(
 ) -> list[Prediction]:
     """Each call of the tracker takes the same turn of every dialogue that is long enough."""
     schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
+    databases = [_database_on_offer(tracker, each) for each in dialogues] if isinstance(tracker, EndToEnd) else []
     beliefs = [Belief() for _ in dialogues]
     responses = [Response("") for _ in dialogues]
     predicted: list[list[PredictedTurn]] = [[] for _ in dialogues]
@@ -68,7 +70,7 @@ def _track_together(
                 Situation(
                     dialogue.turns[:length],
                     beliefs[index],
-                    Oracle(tracker.database, dialogue.labels[length - 1].state or {}) if oracle else tracker.database,
+                    Oracle(databases[index], dialogue.labels[length - 1].state or {}) if oracle else databases[index],
                     responses[index].memory,
                 )
                 for index, dialogue in going.items()
@@ -111,6 +113,10 @@ def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: It
             except SlotwiseError as error:
                 raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
         raise
+
+
+def _database_on_offer(system: EndToEnd, dialogue: Dialogue) -> Database:
+    return system.database if dialogue.tables is None else rows_database(system.database.schema, dialogue.tables)
 
 
 def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from slotwise.corpora import CHOICE, PLACEHOLDER
-from slotwise.dialogue import DONTCARE, Response, Row, Scalar, Situation, Slot, Value
+from slotwise.dialogue import DONTCARE, Database, Response, Row, Scalar, Situation, Slot, State, Value
 from slotwise.policy.wording import Voice
 
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
@@ -14,6 +14,13 @@ _ROWS_READ = 50
 class _UnfillableError(Exception):
     def __init__(self, name: str) -> None:
         self.name = name
+
+
+def matches(database: Database, domain: str | None, state: State) -> int | None:
+    """None if there is no table to search."""
+    if domain is None or not database.rows(domain, {}, limit=1):
+        return None
+    return database.count(domain, state.get(domain, {}))
 
 
 def fill(template: str, domain: str | None, situation: Situation) -> Response:

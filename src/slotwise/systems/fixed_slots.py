@@ -22,3 +22,7 @@ def domain_in_focus(state: State, previous: State, previous_domain: str | None) 
         for domain, values in sorted(state.items())
     }
     return max(changes, key=changes.__getitem__) if any(changes.values()) else previous_domain
+
+
+def sole_domain(schema: Schema) -> str | None:
+    return schema.domains[0].name if len(schema.domains) == 1 else None

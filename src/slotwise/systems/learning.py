@@ -1,13 +1,13 @@
 """What a system offers to the one training loop."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from slotwise.dialogue import Dialogue, Row, Schema, Tracker
+from slotwise.dialogue import Dialogue, Row, Schema, Seed, Tracker
 from slotwise.errors import SlotwiseError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Material(NamedTuple):
     dialogues: Sequence[Dialogue]
     tables: Mapping[str, Sequence[Row]] = MappingProxyType({})
     """Each domain's rows, where there are any."""
+    seeds: Callable[[], Sequence[Seed]] = tuple
 
 
 class Learner(Protocol):
@@ -59,6 +60,12 @@ class Staged(Protocol):
     def reach(self, progress: float) -> None:
         """Told before each step what share of the steps is done."""
         ...
+
+
+def refuse_without_responses(materials: Sequence[Material], remedy: str) -> None:
+    labels = (each for material in materials for dialogue in material.dialogues for each in dialogue.labels)
+    if materials and not any(each.response for each in labels):
+        raise SlotwiseError(f"No training turn has a `response` to learn from. Add them, or {remedy}.")
 
 
 @contextmanager

@@ -41,6 +41,16 @@ SYSTEMS = {
         "slotwise.systems.pointer.learner:PointerLearner.load_tracker",
         "slotwise.systems.pointer.learner:PointerLearner",
     ),
+    "sequicity": System(
+        "slotwise.systems.sequicity.config:SequicityConfig",
+        "slotwise.systems.sequicity.system:Sequicity.load",
+        "slotwise.systems.sequicity.learner:SequicityLearner",
+    ),
+    "zsdg": System(
+        "slotwise.systems.zsdg.config:ZsdgConfig",
+        "slotwise.systems.zsdg.system:Zsdg.load",
+        "slotwise.systems.zsdg.learner:ZsdgLearner",
+    ),
     "simpletod": System(
         "slotwise.systems.simpletod.config:SimpleTodConfig",
         "slotwise.systems.simpletod.responder:load_tracker",

@@ -52,12 +52,18 @@ def read_table(
         raise SlotwiseError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
 
 
-def _read_delimited(path: Path, _: str, vocabulary: Vocabulary) -> _Found:
+def read_delimited(path: Path) -> tuple[Iterator[list[str]], str]:
+    """The cells of each line of a CSV or TSV file, and what separates them."""
     text = read_text(path)
     if "\0" in text:
         raise SlotwiseError("this is not a text file. Save it as CSV, or give it the ending of its real format.")
     delimiter = max("\t;,|", key=lambda candidate: _regularity(text[:50_000], candidate))
-    return _Found(rows_in(_split(text, delimiter), vocabulary), semicolons=delimiter == ";")
+    return _split(text, delimiter), delimiter
+
+
+def _read_delimited(path: Path, _: str, vocabulary: Vocabulary) -> _Found:
+    lines, delimiter = read_delimited(path)
+    return _Found(rows_in(lines, vocabulary), semicolons=delimiter == ";")
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from slotwise.dialogue import DONTCARE, Database, Domain, Order, Row, Scalar, Schema, Slot, Value
@@ -25,13 +25,18 @@ class _RowsDatabase:
         self.schema = schema
         built = [_table(domain, tables.get(domain.name, ())) for domain in schema.domains]
         filled = [table for table in built if table.columns]
-        self._sql = SqlDatabase(filled)
+        self._filled = filled
         self._spellings = {
             table.name: {it.header: _spellings(schema.slots[f"{table.name}.{it.header}"], it) for it in table.columns}
             for table in filled
         }
         # Most turns leave a domain's constraints as they were.
         self._count = lru_cache(maxsize=1 << 14)(lambda domain, wanted: self._sql.count(domain, json.loads(wanted)))
+
+    @cached_property
+    def _sql(self) -> SqlDatabase:
+        """Made when first asked, since a corpus may have a table for each dialogue and a model no use for them."""
+        return SqlDatabase(self._filled)
 
     def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
         if domain not in self._spellings:

@@ -64,7 +64,8 @@ class Trainer:
             position.finished = position.step == self.steps or out_of_time
 
             score = None
-            if position.finished or position.step % self.steps_per_epoch == 0:
+            is_due = position.step % self.steps_per_epoch == 0 and position.step > schedule.choose_from * self.steps
+            if position.finished or is_due:
                 score = position.dev_scores[position.step] = self._judge_average(judge)
                 if position.best_step == position.step:
                     best = _copy(self.average or self.weights)

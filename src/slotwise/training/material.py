@@ -1,14 +1,16 @@
 """The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
 from random import Random
 
-from slotwise.corpora import Corpus, load_corpus
+from slotwise.corpora import Corpus, load_corpus, read_seeds
 from slotwise.dialogue import Database, Dialogue, Row, Scalar, Value, flatten, nest
 from slotwise.domains import load_domain, load_rows
-from slotwise.errors import unknown
+from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
 from slotwise.simulation import made_up_databases, simulate
 from slotwise.systems.learning import Material
@@ -24,10 +26,28 @@ def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> 
         schema = domain.schema if domain and name == recipe.corpus else None
         corpora[name] = load_corpus(name, schema=schema, seed=recipe.split_seed)
         corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
+    if recipe.held_out:
+        corpora = _without_domains(corpora, recipe.held_out)
     materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
+    if given := [seed for file in recipe.seeds for seed in read_seeds(Path(file).expanduser())]:
+        own, replaced = materials[0].seeds, {seed.domain for seed in given}
+        materials[0] = materials[0]._replace(seeds=lambda: [*(it for it in own() if it.domain not in replaced), *given])
     if domain and domain.database:
         materials[0] = materials[0]._replace(tables=_tables(domain.database))
     return [*materials, *_simulated(recipe.simulation, recipe.seed, announce)], list(corpora.values())
+
+
+def _without_domains(corpora: Mapping[str, Corpus], held_out: Sequence[str]) -> dict[str, Corpus]:
+    names = {domain.name for corpus in corpora.values() for domain in corpus.schema.domains}
+    for name in set(held_out) - names:
+        raise unknown("domain", name, names, place="held_out")
+    kept = dict(corpora)
+    for (name, corpus), split in product(corpora.items(), ("train", "dev")):
+        ids = [each.id for each in corpus.split(split) if set(held_out).intersection(_domains_used(each) or ())]
+        kept[name] = kept[name].without(split, ids)
+        if not kept[name].split(split):
+            raise SlotwiseError(f"held_out: no dialogue of {name} {split} is left. Hold out fewer domains.")
+    return kept
 
 
 def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None]) -> Iterator[Material]:
@@ -59,7 +79,7 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     dialogues = [_respelt(dialogue, known, corpus.spellings) for dialogue in dialogues]
     if source.own_domains:
         dialogues = [replace(dialogue, domains=_domains_used(dialogue)) for dialogue in dialogues]
-    return Material(corpus.schema, dialogues * source.repeat, corpus.tables)
+    return Material(corpus.schema, dialogues * source.repeat, corpus.tables, corpus.seeds)
 
 
 def _tables(database: Database) -> dict[str, list[Row]]:

@@ -49,7 +49,14 @@ class Schedule(_Strict):
     checkpoint_minutes: NonNegativeFloat = 3
     dev_dialogues: PositiveInt | None = None
     """How many of each dev split's dialogues are scored after every epoch."""
-    choose_by: str = "joint_goal_accuracy"
+    choose_by: str | Annotated[tuple[str, ...], Field(min_length=1)] = "joint_goal_accuracy"
+    """A metric, or several whose mean counts."""
+    choose_from: Annotated[float, Field(ge=0, le=1)] = 0
+    """Dev is scored only once this share of the steps is done, so that a last stage is never passed over."""
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        return (self.choose_by,) if isinstance(self.choose_by, str) else self.choose_by
 
 
 class Source(_Strict):
@@ -89,6 +96,10 @@ class Recipe(_Strict):
     """Take a seeded sample of that train split."""
     mix: tuple[Source, ...] = ()
     """More corpora, whose dev splits count too."""
+    held_out: tuple[str, ...] = ()
+    """Dialogues about these domains are neither learnt nor used to choose the checkpoint."""
+    seeds: tuple[str, ...] = ()
+    """Files of seed responses, for ZSDG. They replace the corpus's own for their domains."""
     simulation: Simulation = Simulation()
     start_from: str | None = None
     """A saved model to train further. Its settings are the defaults for `model`."""

@@ -91,9 +91,10 @@ def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> f
     schedule, scores = recipe.training, []
     for corpus in corpora:
         metrics = evaluate(tracker, corpus, "dev", protocol=recipe.protocol, limit=schedule.dev_dialogues)[0].metrics
-        if schedule.choose_by not in metrics:
-            raise unknown("metric", schedule.choose_by, metrics, place="training.choose_by")
-        scores.append(metrics[schedule.choose_by])
+        for name in schedule.criteria:
+            if name not in metrics:
+                raise unknown("metric", name, metrics, place="training.choose_by")
+            scores.append(metrics[name])
     return fmean(scores)
 
 

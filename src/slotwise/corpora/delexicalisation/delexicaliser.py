@@ -1,6 +1,6 @@
 """From a dialogue with written replies to one whose replies hold placeholders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from slotwise.corpora.delexicalisation.acts import ActReader
@@ -11,6 +11,9 @@ from slotwise.corpora.delexicalisation.shapes import Shapes
 from slotwise.corpora.delexicalisation.slots import SlotChooser
 from slotwise.corpora.delexicalisation.topic import Topics
 from slotwise.dialogue import Dialogue, Row, Schema, State, flatten
+
+# Takes a `domain.slot` and its value.
+Kept = Callable[[str, str], bool]
 
 
 class Delexicaliser:
@@ -46,6 +49,12 @@ class Delexicaliser:
             labelled.append(replace(labels, response=reply, response_acts=acts, domain=domain))
         return replace(dialogue, labels=tuple(labelled))
 
+    def reply(self, text: str, domain: str | None, state: State, is_kept: Kept) -> str:
+        """One reply about `domain`, in which the values that `is_kept` chooses stay as words."""
+        text = " ".join(text.split())
+        domains = [domain] if domain else self._topics.named_in(text)
+        return self._replace(text, self._mentions(text), domains, state, is_kept)[0]
+
     def _mentions(self, text: str) -> list[Mention]:
         # A placeholder that is already there is a mention of no slot, and so stays.
         kept = [Mention(*found.span(), (), "") for found in PLACEHOLDER.finditer(text)]
@@ -57,14 +66,19 @@ class Delexicaliser:
         ]
 
     def _replace(
-        self, text: str, mentions: Sequence[Mention], domains: Sequence[str], state: State
+        self,
+        text: str,
+        mentions: Sequence[Mention],
+        domains: Sequence[str],
+        state: State,
+        is_kept: Kept = lambda *_: False,
     ) -> tuple[str, list[str]]:
         """The delexicalised text, and the `domain.slot` of each of its placeholders."""
         values = flatten(state)
         pieces, position = [], 0
         keys: list[str] = []
         for mention in mentions:
-            if (key := self._slots.choose(text, mention, domains, values)) is None:
+            if (key := self._slots.choose(text, mention, domains, values)) is None or is_kept(key, mention.value):
                 continue
             between, position = text[position : mention.start], mention.end
             # An address comes in parts: "Pool Way, Whitehill Road".

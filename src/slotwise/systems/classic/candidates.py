@@ -18,14 +18,14 @@ from torch import Tensor, nn
 
 from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Labels, Turn, flatten
 from slotwise.dialogue.spoken import as_typed, drawn_text, hypotheses
+from slotwise.language.tokens import value_words, words_of
 from slotwise.systems.classic.config import CandidatesConfig
 from slotwise.systems.classic.learner import UNKNOWN, ClassicLearner, Example
 from slotwise.systems.classic.ontology import REQUEST, Ontology, belief_after
-from slotwise.systems.classic.vectors import Vector, WordVectors
-from slotwise.systems.classic.words import value_words, words_of
 from slotwise.systems.learning import Material, blaming
 from slotwise.systems.swapping import swap_values
 from slotwise.systems.understanding import understander
+from slotwise.systems.vectors import Vector, WordVectors
 
 DETECTED = 0.5
 DROPPED = ""  # The word whose vector is zeros.

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
-Rate = Annotated[float, Field(ge=0, le=1)]
-Dropout = Annotated[float, Field(ge=0, lt=0.99)]
+from slotwise.systems.config import Dropout, Rate, VectorsConfig
 
 
 class ClassicConfig(BaseModel):
@@ -26,15 +25,9 @@ class WordsConfig(ClassicConfig):
     """How often a value that is said in training is replaced by another, so that rare values are met too."""
 
 
-class CandidatesConfig(WordsConfig):
+class CandidatesConfig(WordsConfig, VectorsConfig):
     """Of the trackers that rate every slot and value by static word vectors."""
 
-    vectors: str = "encoder"
-    """`encoder`, `random`, or the path of a GloVe, word2vec or Paragram text file."""
-    encoder: str | None = None
-    """The Transformers encoder that gives the vectors. By default an English or a multilingual one, by the schema."""
-    vector_words: PositiveInt = 100_000
-    """A file's first words are kept in the model, as are all that training meets."""
     hypotheses: PositiveInt = 10
     """How many of a spoken turn's recognition hypotheses are read."""
     positive_share: Annotated[float, Field(gt=0, lt=1)] | None = None

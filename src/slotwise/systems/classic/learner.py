@@ -9,22 +9,18 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from pydantic import TypeAdapter
-from safetensors import SafetensorError
-from safetensors import torch as safetensors
 from torch import Tensor, nn
 
 from slotwise.dialogue import Belief, Context, Dialogue, Labels, Schema, Tracker, Turn
-from slotwise.errors import SlotwiseError
 from slotwise.systems.classic.config import ClassicConfig
 from slotwise.systems.classic.familiar import familiar_acts, with_familiar_acts
 from slotwise.systems.classic.ontology import Ontology, learn_ontology
 from slotwise.systems.learning import Material
-from slotwise.systems.saved import read_json, whole_file
+from slotwise.systems.saved import read_json
+from slotwise.systems.tensors import WEIGHTS, load_weights, write_tensors
 
 ACTS = "acts.json"
 ONTOLOGY = "ontology.json"
-VOCABULARY = "vocabulary.json"
-WEIGHTS = "model.safetensors"
 UNKNOWN = -1  # A target that is masked.
 
 Config = TypeVar("Config", bound=ClassicConfig)
@@ -65,12 +61,7 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
     def adopt(self, network: nn.Module, start: Path | None) -> None:
         self.network = network.eval()
         if start:
-            try:
-                network.load_state_dict(read_tensors(start / WEIGHTS))
-            except RuntimeError as error:
-                raise SlotwiseError(
-                    f"{start}: its weights do not fit the settings under `model`. Leave its sizes as they are."
-                ) from error
+            load_weights(network, start)
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return []
@@ -119,15 +110,3 @@ def summed_loss(logits: Tensor, right: Tensor) -> Tensor:
     return nn.functional.cross_entropy(
         logits.flatten(0, -2).float(), right.flatten(), ignore_index=UNKNOWN, reduction="sum"
     )
-
-
-def read_tensors(path: Path) -> dict[str, Tensor]:
-    try:
-        return safetensors.load_file(whole_file(path))
-    except SafetensorError as error:
-        raise SlotwiseError(f"{path} is damaged ({error}). Copy the model again.") from error
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
-    # Not save_file, which makes a file that only its owner can read.
-    path.write_bytes(safetensors.save({name: tensor.detach().cpu().clone() for name, tensor in tensors.items()}))

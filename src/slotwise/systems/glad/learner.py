@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from slotwise.dialogue import DialogueAct
+from slotwise.language.tokens import value_words, words_of
 from slotwise.systems.classic.candidates import CandidatesLearner, Exchange, Sequences, slot_words
 from slotwise.systems.classic.ontology import REQUEST, Ontology
-from slotwise.systems.classic.vectors import Vector, spelling_vector
-from slotwise.systems.classic.words import value_words, words_of
 from slotwise.systems.glad.config import GladConfig
 from slotwise.systems.glad.network import GladNetwork
 from slotwise.systems.learning import Material
+from slotwise.systems.vectors import Vector, spelling_vector
 
 START, END, SENTINEL = "<sos>", "<eos>", "<sentinel>"
 

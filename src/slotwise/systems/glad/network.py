@@ -10,15 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from slotwise.systems.classic.candidates import Sequences
-from slotwise.systems.classic.recurrent import BiLstm, padding
 from slotwise.systems.glad.config import GladConfig
 from slotwise.systems.layers import RULED_OUT, ByteDropout
+from slotwise.systems.recurrent import Bidirectional, padding
 
 
 class LstmAndAttention(nn.Module):
     def __init__(self, inputs: int, config: GladConfig) -> None:
         super().__init__()
-        self.lstm = BiLstm(inputs, config.hidden)
+        self.lstm = Bidirectional(inputs, config.hidden)
         self.attention = nn.Linear(2 * config.hidden, 1)
 
     def pool(self, states: Tensor, is_padding: Tensor) -> Tensor:

@@ -9,13 +9,13 @@ import torch
 
 from slotwise.dialogue import Belief
 from slotwise.dialogue.spoken import CONFIRMING, IMPLICITLY_CONFIRMING
+from slotwise.language.tokens import value_words
 from slotwise.systems.classic.candidates import CandidatesLearner, Exchange, slot_words
 from slotwise.systems.classic.ontology import REQUEST, Ontology
-from slotwise.systems.classic.vectors import Vector
-from slotwise.systems.classic.words import value_words
 from slotwise.systems.learning import Material
 from slotwise.systems.nbt.config import NbtConfig
 from slotwise.systems.nbt.network import NbtNetwork
+from slotwise.systems.vectors import Vector
 
 _NEGLIGIBLE = 0.01
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from slotwise.systems.classic.candidates import Sequences
-from slotwise.systems.classic.recurrent import padding
 from slotwise.systems.layers import ByteDropout
 from slotwise.systems.nbt.config import NbtConfig
+from slotwise.systems.recurrent import padding
 
 ORDERS = (1, 2, 3)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import DONTCARE, Schema, flatten
+from slotwise.language.tokens import words_of
 from slotwise.systems.classic.learner import Example
-from slotwise.systems.classic.words import words_of
 from slotwise.systems.mentions import MentionFinder
 
 _FEWEST_TURNS = 2

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from slotwise.dialogue import DONTCARE, Belief, Context, Scalar, flatten
 from slotwise.dialogue.spoken import as_typed, drawn_text
 from slotwise.language.normalise import normalise
-from slotwise.systems.classic.learner import UNKNOWN, VOCABULARY, ClassicLearner, Example, summed_loss
+from slotwise.language.tokens import value_words, words_of
+from slotwise.systems.classic.learner import UNKNOWN, ClassicLearner, Example, summed_loss
 from slotwise.systems.classic.ontology import Ontology, belief_after
-from slotwise.systems.classic.words import value_words, words_of
 from slotwise.systems.layers import RULED_OUT
 from slotwise.systems.learning import Material, blaming
 from slotwise.systems.pointer.aliases import with_aliases
@@ -25,6 +25,7 @@ from slotwise.systems.pointer.history import History, Mention, mentions, read_hi
 from slotwise.systems.pointer.network import ANY, NONE, OTHER, ZEROS, Histories, PointerNetwork
 from slotwise.systems.saved import read_json
 from slotwise.systems.swapping import swap_values, swaps_for
+from slotwise.systems.tensors import VOCABULARY
 
 LONGEST_VALUE = 8  # Words.
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from slotwise.systems.classic.recurrent import BiLstm, padding
 from slotwise.systems.layers import RULED_OUT, ByteDropout, take
 from slotwise.systems.pointer.config import PointerConfig
+from slotwise.systems.recurrent import Bidirectional, padding
 
 NONE, ANY, OTHER = range(3)
 ZEROS = 0  # The word that pads, and that stands for a dropped or an unknown one.
@@ -30,7 +30,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.words = nn.Embedding(vocabulary, config.word_width, padding_idx=ZEROS)
         self.speakers = nn.Embedding(2, config.speaker_width)
-        self.lstm = BiLstm(config.word_width + config.speaker_width, config.hidden)
+        self.lstm = Bidirectional(config.word_width + config.speaker_width, config.hidden)
         self.dropout = ByteDropout(config.dropout)
         self.words.weight.data.mul_(0.3)
 

@@ -9,15 +9,15 @@ from torch import Tensor, nn
 
 from slotwise.corpora import Delexicaliser
 from slotwise.dialogue import Database, Dialogue, Schema, State
-from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
+from slotwise.systems.filling import matches
 from slotwise.systems.fixed_slots import domain_in_focus
-from slotwise.systems.learning import Material, blaming
+from slotwise.systems.learning import Material, blaming, refuse_without_responses
 from slotwise.systems.saved import read_tables, write_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
-from slotwise.systems.simpletod.responder import SimpleTod, matches
+from slotwise.systems.simpletod.responder import SimpleTod
 from slotwise.systems.simpletod.text import SimpleTodText, added_tokens
 from slotwise.systems.simpletod.tracker import SimpleTodTracker
 from slotwise.systems.swapping import swap_values
@@ -37,7 +37,7 @@ class SimpleTodLearner(CausalLearner):
         super().__init__(backbone, materials, lambda slots: added_tokens(config, slots))
         self._config, self._text = config, SimpleTodText(config, backbone)
         if config.end_to_end:
-            _refuse_without_responses(materials)
+            refuse_without_responses(materials, "set model.end_to_end to false")
             self._tables = (materials[0].schema, materials[0].tables) if materials or not start else read_tables(start)
         self._examples = [example for material in materials for example in self._examples_of(material)]
         self.count = len(self._examples)
@@ -109,11 +109,3 @@ class SimpleTodLearner(CausalLearner):
                 continue
             for model, task in enumerate(tasks):
                 yield model, [Piece(piece.tokens) for earlier in tasks[:model] for piece in earlier] + task
-
-
-def _refuse_without_responses(materials: Sequence[Material]) -> None:
-    labels = (each for material in materials for dialogue in material.dialogues for each in dialogue.labels)
-    if materials and not any(each.response for each in labels):
-        raise SlotwiseError(
-            "model.end_to_end: no training turn has a `response` to learn from. Add them, or set it to false."
-        )

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from slotwise.dialogue import Database, EndToEnd, Response, Situation, State
+from slotwise.dialogue import Database, EndToEnd, Response, Situation
 from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.decoding import Decoder, Job
 from slotwise.systems.causal.history import History
-from slotwise.systems.filling import fill
+from slotwise.systems.filling import fill, matches
 from slotwise.systems.saved import read_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
 from slotwise.systems.simpletod.text import Segment
@@ -20,13 +20,6 @@ def load_tracker(folder: Path, config: SimpleTodConfig) -> SimpleTodTracker:
     if config.end_to_end:
         return SimpleTod(config, backbone, rows_database(*read_tables(folder)))
     return SimpleTodTracker(config, backbone)
-
-
-def matches(database: Database, domain: str | None, state: State) -> int | None:
-    """None if there is no table to search."""
-    if domain is None or not database.rows(domain, {}, limit=1):
-        return None
-    return database.count(domain, state.get(domain, {}))
 
 
 class SimpleTod(SimpleTodTracker, EndToEnd):

@@ -13,10 +13,11 @@ from torch import Tensor, nn
 
 from slotwise.dialogue import Belief, Context, Distribution, Labels, Scalar, Schema, Turn, flatten
 from slotwise.language.normalise import normalise
-from slotwise.systems.classic.learner import UNKNOWN, VOCABULARY, ClassicLearner, summed_loss
+from slotwise.systems.classic.learner import UNKNOWN, ClassicLearner, summed_loss
 from slotwise.systems.classic.ontology import REQUEST, Candidate, Ontology, belief_after
 from slotwise.systems.learning import Material
 from slotwise.systems.saved import read_json
+from slotwise.systems.tensors import VOCABULARY
 from slotwise.systems.understanding import understander
 from slotwise.systems.window_dnn.config import WindowDnnConfig
 from slotwise.systems.window_dnn.features import ActTypes, Array, history, read_turn, windowed

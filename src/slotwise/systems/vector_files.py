@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slotwise.errors import SlotwiseError
-from slotwise.systems.classic.words import fold
+from slotwise.language.tokens import fold
 
 _ENDS_IN_A_NUMBER = re.compile(r"[ \t]-?\d[\d.e-]*$")
 _REMEDY = "Give a UTF-8 text file with a word and its numbers on each line."

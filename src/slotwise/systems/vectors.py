@@ -14,12 +14,13 @@ from pydantic import BaseModel
 from tokenizers import Tokenizer
 
 from slotwise.errors import SlotwiseError
+from slotwise.language.tokens import is_marker
 from slotwise.language.words import base_language
-from slotwise.systems.classic.config import CandidatesConfig
-from slotwise.systems.classic.learner import VOCABULARY, read_tensors, write_tensors
-from slotwise.systems.classic.vector_files import read_vector_file
+from slotwise.systems.config import VectorsConfig
 from slotwise.systems.ranker.config import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from slotwise.systems.saved import read_json, whole_file
+from slotwise.systems.tensors import VOCABULARY, read_tensors, write_tensors
+from slotwise.systems.vector_files import read_vector_file
 
 TABLE = "vectors.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -48,7 +49,7 @@ class WordVectors:
             tokenizer.no_truncation()
 
     @classmethod
-    def make(cls, config: CandidatesConfig, language: str, wanted: Container[str]) -> Self:
+    def make(cls, config: VectorsConfig, language: str, wanted: Container[str]) -> Self:
         if config.vectors == "random":
             return cls(np.zeros((0, _RANDOM_WIDTH), np.float16), _Index(words=[]))
         if config.vectors == "encoder":
@@ -98,11 +99,6 @@ class WordVectors:
         if not rows or self._index.unknown_piece in rows or is_marker(word):
             return spelling_vector(word, self.width)
         return _unit(self._table[rows].astype(np.float32).sum(0))
-
-
-def is_marker(word: str) -> bool:
-    """No text is split into such a word."""
-    return word.startswith("<") and word.endswith(">")
 
 
 @lru_cache(maxsize=1 << 16)

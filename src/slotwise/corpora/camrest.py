@@ -1,0 +1,71 @@
+"""CamRest676 (Wen et al. 2017), with its table, cut 3:1:1 in file order as Sequicity cuts it."""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from slotwise.corpora import woz
+from slotwise.corpora.corpus import Corpus
+from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name, state_from
+from slotwise.dialogue import Dialogue, Domain, Labels, Row, Schema, Slot, Turn
+from slotwise.language.normalise import spelling_table
+
+SIZES = {"train": 405, "dev": 135, "test": 136}
+
+_DIALOGUES = "CamRest676.json"
+_DOMAIN = "restaurant"
+_SPELLINGS = spelling_table({**SPECIAL_VALUES, **woz.MISSPELLINGS})
+
+
+def is_camrest(folder: Traversable) -> bool:
+    return (folder / _DIALOGUES).is_file()
+
+
+def read_camrest(folder: Traversable, name: str) -> Corpus:
+    with parsing(file := folder / "CamRestOTGY.json"):
+        slots = tuple(map(partial(_slot, read_json(file)["informable"]), woz.DESCRIPTIONS))
+    with parsing(file := folder / "CamRestDB.json"):
+        rows: list[Row] = [{slot.name: row.get(slot.name) for slot in slots} for row in read_json(file)]
+    with parsing(file := folder / _DIALOGUES):
+        records = read_json(file)
+        dev, test = len(records) * 3 // 5, len(records) * 4 // 5
+        parts = {"train": records[:dev], "dev": records[dev:test], "test": records[test:]}
+    readers = {split: partial(_read_split, file, part) for split, part in parts.items()}
+    schema = Schema((Domain(_DOMAIN, slots, woz.TASK),))
+    return Corpus(name, schema, readers, _SPELLINGS, SIZES, tables={_DOMAIN: rows})
+
+
+def _slot(ontology: Any, label: str) -> Slot:
+    values = tuple(ontology.get(slot_name(label), ()))
+    return Slot(
+        slot_name(label),
+        woz.DESCRIPTIONS[label],
+        values=values,
+        closed=bool(values) and label != "food",
+        synonyms={variant: usual for variant, usual in woz.MISSPELLINGS.items() if usual in values},
+        informable=bool(values),
+        names_row=label == "name",
+        label=label,
+    )
+
+
+def _read_split(file: Traversable, records: list[Any]) -> Iterator[Dialogue]:
+    with parsing(file):
+        for record in records:
+            with parsing(file, record["dialogue_id"]):
+                labels = tuple(map(_labels, record["dial"]))
+                systems = ["", *(each.response or "" for each in labels)]
+                users = [turn["usr"]["transcript"].strip() for turn in record["dial"]]
+                yield Dialogue(str(record["dialogue_id"]), tuple(map(Turn, systems, users)), labels)
+
+
+def _labels(turn: Any) -> Labels:
+    # Not by the act, which is wrong in four turns: a request is ["slot", NAME].
+    pairs = [pair for entry in turn["usr"]["slu"] for pair in entry["slots"]]
+    return Labels(
+        state=state_from(((f"{_DOMAIN}.{slot}", value) for slot, value in pairs if slot != "slot"), _SPELLINGS),
+        requests=tuple(sorted({f"{_DOMAIN}.{value}" for slot, value in pairs if slot == "slot"})),
+        response=turn["sys"]["sent"].strip(),
+        domain=_DOMAIN,
+    )
