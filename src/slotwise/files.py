@@ -3,10 +3,12 @@
 import gzip
 import os
 import shutil
+import tomllib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import chardet
 
@@ -29,6 +31,13 @@ def read_text(path: Path) -> str:
         raise SlotwiseError(f"{path}: not a whole gzip file ({error}). Copy or compress it again.") from error
     except OSError as error:
         raise SlotwiseError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SlotwiseError(f"{path}: not valid TOML: {error}. Correct that line.") from error
 
 
 def refuse_existing(path: Path) -> None:

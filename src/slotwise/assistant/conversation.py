@@ -41,7 +41,8 @@ class Assistant:
 
     `domain` is a table file, a `domain.toml`, an SGD `schema.json` or a built-in name. Without one it is the model's
     own schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so,
-    from the tables that it was trained on. `model` is a folder, a hub id or a loaded `Model`.
+    from the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
+    `model` is a folder, a hub id or a loaded `Model`.
     `now` fixes the moment from which "tomorrow" is reckoned.
     """
 
@@ -62,8 +63,9 @@ class Assistant:
         self.schema = loaded.schema
         self.database: Database = loaded.database or rows_database(loaded.schema, {})
         self.responder: Responder = TablePolicy() if loaded.database else StatePolicy()
-        if domain is None and isinstance(model.tracker, EndToEnd):
-            self.database, self.responder = model.tracker.database, model.tracker
+        if isinstance(model.tracker, EndToEnd) and (domain is None or not model.tracker.tracks_state):
+            self.responder = model.tracker
+            self.database = model.tracker.database if domain is None else self.database
         self.greeting = introduction(loaded.schema)
 
     def conversation(self) -> "Conversation":

@@ -20,15 +20,11 @@ app = typer.Typer(help="List, download and check corpora.", no_args_is_help=True
 @app.command("list")
 def list_corpora() -> None:
     """Show the corpora that have names, and which of them are here."""
-    from slotwise.corpora import RELEASES, data_folder
+    from slotwise.corpora import GENERATED, RELEASES, data_folder
 
-    shared.show_table(
-        ("name", "corpus", "licence", "here"),
-        (
-            (name, release.title, release.licence, "yes" if release.is_present else "no")
-            for name, release in RELEASES.items()
-        ),
-    )
+    rows = [(name, it.title, it.licence, "yes" if it.is_present else "no") for name, it in RELEASES.items()]
+    rows += [(name, it.title, "MIT", "made when needed") for name, it in GENERATED.items()]
+    shared.show_table(("name", "corpus", "licence", "here"), rows)
     typer.echo(f"They are kept in {data_folder()}, which SLOTWISE_DATA changes. Get one: slotwise data download NAME")
 
 

@@ -13,7 +13,9 @@ def evaluate(
     model: Annotated[str, typer.Argument(help="A model's folder or hub id, 'default' (the packaged one) or 'focus'.")],
     corpus: shared.CorpusArgument,
     split: shared.SplitOption = "test",
-    protocol: shared.ProtocolOption = "strict",
+    protocol: Annotated[
+        str | None, typer.Option(help=f"{shared.PROTOCOL_HELP} By default strict, or zsdg for a ZSDG model.")
+    ] = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the predictions in a new file; end it in .gz to compress.")
     ] = None,
@@ -26,12 +28,14 @@ def evaluate(
     """Run a model over a corpus and score it."""
     from slotwise import metrics, pipeline
     from slotwise.corpora.lines import refuse_unwritable
+    from slotwise.dialogue import EndToEnd
     from slotwise.systems import load_model
 
-    metrics.find_protocol(protocol)
+    metrics.find_protocol(protocol or "strict")
     if predictions:
         refuse_unwritable(predictions)
     tracker = load_model(model).tracker
+    protocol = protocol or ("zsdg" if isinstance(tracker, EndToEnd) and not tracker.tracks_state else "strict")
     loaded = shared.open_corpus(corpus, schema, seed)
     began = time.monotonic()
     result, predicted = pipeline.evaluate(

@@ -18,7 +18,8 @@ CorpusArgument = Annotated[
     str, typer.Argument(help="A name from `slotwise data list`, or the path of a folder, zip or JSON Lines file.")
 ]
 SplitOption = Annotated[str, typer.Option(help="train, dev or test; in dialog_babi also test-oov.")]
-ProtocolOption = Annotated[str, typer.Option(help="The rules of scoring: strict, simpletod, three-slots or dstc2.")]
+PROTOCOL_HELP = "The rules of scoring: strict, simpletod, three-slots, dstc2, sequicity or zsdg."
+ProtocolOption = Annotated[str, typer.Option(help=PROTOCOL_HELP)]
 SchemaOption = Annotated[
     str | None,
     typer.Option(metavar="DOMAIN", help="A table, domain.toml or SGD schema.json, in place of the corpus's schema."),

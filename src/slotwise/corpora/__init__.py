@@ -1,6 +1,6 @@
 """Corpora: one reader for each format. `slotwise.corpora.download` is apart, since it is slow to import."""
 
-from slotwise.corpora.catalogue import RELEASES, data_folder
+from slotwise.corpora.catalogue import GENERATED, RELEASES, data_folder
 from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.delexicalisation import CHOICE, PLACEHOLDER, Delexicaliser
@@ -13,6 +13,7 @@ from slotwise.corpora.services import read_sgd_schema
 
 __all__ = [
     "CHOICE",
+    "GENERATED",
     "PLACEHOLDER",
     "RELEASES",
     "Corpus",

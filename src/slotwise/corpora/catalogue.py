@@ -157,3 +157,13 @@ RELEASES = {
     ),
     "sgd": Release("Schema-Guided Dialogue", "CC BY-SA 4.0", "sgd", "sgd", (RemoteFile(_SGD, "sgd.zip"),)),
 }
+
+
+class Generated(NamedTuple):
+    title: str
+    maker: str
+    """A function from the name to the corpus, as `module:attribute`. It is imported only when it is used."""
+
+
+# These need no download.
+GENERATED = {"simdial": Generated("Simulated, after SimDial", "slotwise.simulation.benchmark:simdial")}

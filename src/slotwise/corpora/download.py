@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pooch
 
-from slotwise.corpora.catalogue import RELEASES, RemoteFile, how_to_get
+from slotwise.corpora.catalogue import GENERATED, RELEASES, RemoteFile, how_to_get
 from slotwise.corpora.load import read_release
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import atomically, refuse_existing
@@ -21,6 +21,8 @@ Progress = Callable[[str, int, int], None]
 
 def download(name: str, progress: Progress = lambda *_: None) -> Path:
     """Fetch a named corpus into `$SLOTWISE_DATA`, and return its folder."""
+    if name in GENERATED:
+        raise SlotwiseError(f"{name} is made when it is needed, and has nothing to download. Use it by its name.")
     if name not in RELEASES:
         raise unknown("corpus", name, RELEASES)
     release = RELEASES[name]

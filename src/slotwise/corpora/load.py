@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 from slotwise.collector import collector_paused
-from slotwise.corpora.catalogue import RELEASES, Release, how_to_get
+from slotwise.corpora import simdial
+from slotwise.corpora.catalogue import GENERATED, RELEASES, Release, how_to_get
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.formats import FORMATS, find_corpus, is_zip
 from slotwise.corpora.own import read_own_file
@@ -24,6 +26,8 @@ def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed:
     with collector_paused():
         if isinstance(name_or_path, str) and name_or_path in RELEASES:
             corpus = _load_named(name_or_path)
+        elif isinstance(name_or_path, str) and name_or_path in GENERATED:
+            corpus = resolve_name(GENERATED[name_or_path].maker)(name_or_path)
         else:
             corpus = _load_path(Path(name_or_path).expanduser(), seed)
     return replace(corpus, schema=schema) if schema else corpus
@@ -52,11 +56,14 @@ def _load_named(name: str) -> Corpus:
 
 def _load_path(path: Path, seed: int) -> Corpus:
     if not path.exists():
-        raise SlotwiseError(f"{unknown('corpus', str(path), RELEASES)} Or give the path of an existing file or folder.")
+        stranger = unknown("corpus", str(path), [*RELEASES, *GENERATED])
+        raise SlotwiseError(f"{stranger} Or give the path of an existing file or folder.")
     if _RELEASE_FILE.fullmatch(path.name) and any(kind.recognises(path.parent) for kind in FORMATS.values()):
         path = path.parent
     # ConvLab calls every archive data.zip, so the folder says more.
     name = path.resolve().parent.name if path.name == "data.zip" else path.resolve().name
+    if simdial.FILE_NAME.fullmatch(path.name):
+        return simdial.read_simdial(path, name)
     if not path.is_dir() and not is_zip(path):
         return read_own_file(path, name, seed)
     if found := find_corpus(path, FORMATS.values()):

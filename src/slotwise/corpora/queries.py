@@ -5,14 +5,23 @@ The system says `QUERY #area north #food thai GOALS #phone`, and the next user t
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple, cast
 
-from slotwise.dialogue import Value
+from slotwise.dialogue import Domain, Scalar, Slot, Value
+from slotwise.tables.cells import read_amount
 
 QUERY, GOALS, RESULT, NOTHING = "QUERY", "GOALS", "RET", "nothing"
 
-_QUERY = re.compile(rf"\b{QUERY}\b(.*?)\b{GOALS}\b(.*)", re.IGNORECASE)
+_QUERY = re.compile(rf"\b{QUERY}(?= #| {GOALS}\b)(.*?)(?:\b{GOALS}\b(.*)|$)", re.IGNORECASE)
 _TERM = re.compile(r"(?<!\S)(#\w+)")
+_RELATION = re.compile(r"(?<!\S)(any_of|none_of|[gl]te?)(?= )")
+
+
+class Query(NamedTuple):
+    lead: str
+    """What was said before it."""
+    wanted: dict[str, Value]
+    goals: list[str]
 
 
 def term(slot: str) -> str:
@@ -44,12 +53,33 @@ def is_result(text: str) -> bool:
     return re.search(rf"(?<!\S){RESULT} (#|{NOTHING}$)", text) is not None
 
 
-def read_query(text: str) -> tuple[str, dict[str, str], list[str]] | None:
-    """The words before a query, the text of each term's value, and the goals' terms."""
+def read_query(text: str, domain: Domain) -> Query | None:
+    """None if the text holds no query. A term that is no slot of the domain is passed over."""
     if (found := _QUERY.search(text)) is None:
         return None
-    parts = [part.strip() for part in _TERM.split(found[1])[1:]]
-    return text[: found.start()].strip(), dict(zip(parts[::2], parts[1::2], strict=True)), _TERM.findall(found[2])
+    slots = {term(slot.name): slot for slot in domain.slots}
+    pairs = ((name, value) for name, value in _split(_TERM, found[1]) if name in slots)
+    wanted = {slots[name].name: _value(value, slots[name]) for name, value in pairs}
+    goals = [slots[name].name for name in _TERM.findall(found[2] or "") if name in slots]
+    return Query(text[: found.start()].strip(), wanted, goals)
+
+
+def _value(text: str, slot: Slot) -> Value:
+    def typed(item: str) -> Scalar:
+        if slot.type == "number" and (amount := read_amount(item, ".")):
+            return amount.number
+        return {"yes": True, "no": False}.get(item, item) if slot.type == "boolean" else item
+
+    parts = {
+        name: [typed(item.strip()) for item in part.split(",")] if name.endswith("_of") else typed(part)
+        for name, part in _split(_RELATION, text)
+    }
+    return cast(Value, parts) or typed(text)
+
+
+def _split(head: re.Pattern[str], text: str) -> Iterable[tuple[str, str]]:
+    parts = [part.strip() for part in head.split(text)[1:]]
+    return zip(parts[::2], parts[1::2], strict=True)
 
 
 def _pairs(values: Mapping[str, Value | None]) -> list[str]:

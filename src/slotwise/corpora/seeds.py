@@ -1,9 +1,9 @@
 """Seed responses: files of them, and a choice of them from labelled dialogues."""
 
 import csv
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -65,17 +65,21 @@ def write_seeds(path: Path, seeds: Iterable[Seed]) -> None:
 
 
 def draw_seeds(dialogues: Iterable[Dialogue], count: int) -> list[Seed]:
-    """Up to `count` different utterances for each domain, taken in turn from each kind of utterance."""
-    kinds: defaultdict[str, defaultdict[object, dict[str, Seed]]] = defaultdict(lambda: defaultdict(dict))
+    """Up to `count` different utterances for each domain. Commoner kinds of utterance get more, but not in proportion."""
+    kinds: defaultdict[str, defaultdict[object, list[Seed]]] = defaultdict(lambda: defaultdict(list))
     for dialogue in dialogues:
         for domain, speaker, text, acts in _utterances(dialogue):
             if domain and text and acts:
                 kind = (speaker, *((act.act, act.slot) for act in acts))
-                kinds[domain][kind].setdefault(text, Seed(domain, speaker, text, annotation(acts)))
+                kinds[domain][kind].append(Seed(domain, speaker, text, annotation(acts)))
     seeds: list[Seed] = []
     for groups in kinds.values():
-        commonest = sorted((group.values() for group in groups.values()), key=len, reverse=True)
-        seeds += islice(filter(None, chain.from_iterable(zip_longest(*commonest))), count)
+        ranks = {
+            seed: place / math.sqrt(len(group))
+            for group in groups.values()
+            for place, seed in enumerate(dict.fromkeys(group), start=1)
+        }
+        seeds += sorted(ranks, key=ranks.__getitem__)[:count]
     return seeds
 
 

@@ -1,6 +1,5 @@
 """Opening a DOMAIN: a table file, a `domain.toml`, an SGD `schema.json` or a built-in name."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,8 +8,8 @@ from pydantic import Field, ValidationError
 
 from slotwise.dialogue import Schema
 from slotwise.errors import SlotwiseError, invalid
-from slotwise.files import read_text
-from slotwise.tables import SqlDatabase, Table, TableSettings, read_table
+from slotwise.files import read_toml
+from slotwise.tables import SqlDatabase, TableSettings, read_table
 from slotwise.tables.settings import Settings
 
 DEFAULT_DOMAIN = "town"
@@ -26,6 +25,8 @@ class TableEntry(TableSettings):
 class DomainFile(Settings):
     format: Literal[1] = 1
     language: str = "en"
+    phrasebook: str | None = None
+    """Relative to the domain file."""
     tables: dict[str, TableEntry] = Field(min_length=1)
 
 
@@ -34,6 +35,8 @@ class LoadedDomain:
     schema: Schema
     database: SqlDatabase | None = None
     """None where there is a schema and no rows."""
+    phrasebook: Path | None = None
+    """The simulator's wording for it, which its domain file names."""
 
 
 def load_domain(domain: str | Path) -> LoadedDomain:
@@ -42,15 +45,10 @@ def load_domain(domain: str | Path) -> LoadedDomain:
         from slotwise.corpora import read_sgd_schema
 
         return LoadedDomain(read_sgd_schema(path))
-    database = SqlDatabase(_read_domain_file(path) if path.suffix.lower() == ".toml" else [read_table(path)])
+    if path.suffix.lower() == ".toml":
+        return _read_domain_file(path)
+    database = SqlDatabase([read_table(path)])
     return LoadedDomain(database.schema, database)
-
-
-def load_rows(domain: str | Path) -> SqlDatabase:
-    """The database of a domain that must have one."""
-    if (database := load_domain(domain).database) is None:
-        raise SlotwiseError(f"{domain} has no rows for a simulated user to look for. Give a table or a domain.toml.")
-    return database
 
 
 def _locate(domain: str | Path) -> Path:
@@ -78,11 +76,9 @@ def _is_sgd_schema(path: Path) -> bool:
         raise SlotwiseError(f"{path}: {error.strerror}. Check the file's permissions.") from error
 
 
-def _read_domain_file(path: Path) -> list[Table]:
+def _read_domain_file(path: Path) -> LoadedDomain:
     try:
-        described = DomainFile.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise SlotwiseError(f"{path}: not valid TOML: {error}. Correct that line.") from error
+        described = DomainFile.model_validate(read_toml(path))
     except ValidationError as error:
         raise invalid(path, error) from error
     tables = []
@@ -91,4 +87,5 @@ def _read_domain_file(path: Path) -> list[Table]:
             tables.append(read_table(path.parent / entry.file, entry, name=name, language=described.language))
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
-    return tables
+    database = SqlDatabase(tables)
+    return LoadedDomain(database.schema, database, path.parent / described.phrasebook if described.phrasebook else None)

@@ -1,7 +1,18 @@
-"""A simulated user, who talks to the table assistant and so yields labelled dialogues for any table."""
+"""A simulated user, who talks to a system through a noisy channel and so yields labelled dialogues for any table."""
 
-from slotwise.simulation.behaviour import Behaviour
+from slotwise.simulation.behaviour import SPOKEN, Behaviour
 from slotwise.simulation.dialogues import simulate
 from slotwise.simulation.made_up import MadeUpDatabase, made_up_databases, subjects
+from slotwise.simulation.phrasebooks import read_phrasebooks
+from slotwise.simulation.sources import open_domain
 
-__all__ = ["Behaviour", "MadeUpDatabase", "made_up_databases", "simulate", "subjects"]
+__all__ = [
+    "SPOKEN",
+    "Behaviour",
+    "MadeUpDatabase",
+    "made_up_databases",
+    "open_domain",
+    "read_phrasebooks",
+    "simulate",
+    "subjects",
+]

@@ -1,9 +1,11 @@
 """How often the simulated user does each thing."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from slotwise.errors import invalid
 from slotwise.tables.settings import Settings
 
 Rate = Annotated[float, Field(ge=0, le=1)]
@@ -41,6 +43,10 @@ class Behaviour(Settings):
     drop: Rate = 0.14
     """Makes a change by withdrawing the wish."""
     request: Rate = 0.45
+    several_goals: Rate = 0.25
+    """Asks for one more fact in the same turn."""
+    yes_no_question: Rate = 0.35
+    """Asks for a fact by guessing at it: "is it in the north?"."""
     another: Rate = 0.18
     accept: Rate = 0.4
     undo: Rate = 0.04
@@ -60,8 +66,45 @@ class Behaviour(Settings):
     relative_dates: Rate = 0.6
     self_correction: Rate = 0.04
     hesitation: Rate = 0.04
+    false_start: Rate = 0.02
+    """Breaks a sentence off and starts it again."""
     terse: Rate = 0.12
     typos: Rate = 0.05
     """The chance for each listed value, and again for the rest of the sentence."""
     any_case: Rate = 0.5
     no_punctuation: Rate = 0.35
+
+    # How it is heard
+    recognition_errors: Rate = 0
+    """A turn's confidence is drawn around 1 less this, and 1 less the confidence is the chance of a misheard value."""
+    explicit_confirmation: Rate = 0.6
+    """Below this confidence, the system asks whether it heard right."""
+    implicit_confirmation: Rate = 0.95
+    """Below this confidence, the operator says what it heard. The table assistant always does."""
+
+    def changed(self, settings: Iterable[str]) -> "Behaviour":
+        """With settings such as `hesitation=0.3`."""
+        given = {name.strip(): rate.strip() for name, _, rate in (setting.partition("=") for setting in settings)}
+        try:
+            return Behaviour.model_validate(self.model_dump() | given)
+        except ValidationError as error:
+            raise invalid("--set", error) from error
+
+
+# SimDial's rates, and none of what SimDial or speech lacks.
+SPOKEN = Behaviour(
+    table_only=0.5,
+    several_slots=0.3,
+    dontcare=0.1,
+    several_goals=0.4,
+    yes_no_question=0.4,
+    request=0.6,
+    change_of_mind=0.1,
+    courtesy=0.25,
+    self_correction=0.2,
+    hesitation=0.4,
+    false_start=0.1,
+    recognition_errors=0.3,
+    **dict.fromkeys(("off_goal", "unknown_value", "exclusion", "alternatives", "ordering", "name_row", "drop"), 0),
+    **dict.fromkeys(("another", "undo", "restart", "small_talk", "paraphrase", "typos", "any_case"), 0),
+)

@@ -1,24 +1,28 @@
-"""The simulated user in conversation with the table assistant's own policy."""
+"""The simulated user in conversation with a system, through the channel."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
-from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Response, Turn, nest
-from slotwise.language.phrasebook import load_phrasebook
-from slotwise.policy import TablePolicy
+from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Turn, nest
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.cache import cached
+from slotwise.simulation.channel import hear
 from slotwise.simulation.marks import unmark
 from slotwise.simulation.moves import next_move
 from slotwise.simulation.noise import typed
-from slotwise.simulation.phrases import Phrasebook
+from slotwise.simulation.operator import Operator
+from slotwise.simulation.phrasebooks import read_phrasebooks
+from slotwise.simulation.phrases import Phrasebook, Phraser
+from slotwise.simulation.reply import Assistant, Reply, System
 from slotwise.simulation.speaker import Speaker
 from slotwise.simulation.topics import Topic, read_topics
 from slotwise.simulation.user import User
 
 MAX_TURNS = 10
+"""Of the user's, apart from answers to "Did you say ...?", of which there may be as many again."""
 # After these acts, as after an ordering, a choice or a change of table, it is unclear what "undo" takes back.
 _NOT_UNDOABLE = frozenset({"undo", "restart", "another"})
 
@@ -30,48 +34,63 @@ def simulate(
     seed: int,
     behaviour: Behaviour | None = None,
     phrasebook: Mapping[str, Any] | None = None,
+    system: Literal["assistant", "operator"] = "assistant",
 ) -> Iterator[Dialogue]:
-    """Fully labelled dialogues. `phrasebook` replaces the `user` phrasebook of the schema's language."""
+    """Fully labelled dialogues. `phrasebook`, from `read_phrasebooks`, replaces that of the schema's language."""
     schema, behaviour = database.schema, behaviour or Behaviour()
-    book = Phrasebook(phrasebook or load_phrasebook(schema.language, "user"))
+    book = Phrasebook(phrasebook or read_phrasebooks(schema.language))
     topics = read_topics(database, book)
     database = cached(database)
     for number in range(count):
         # The schema is part of the seed, so that one seed does not say the same things of every table.
         name = f"{schema.fingerprint[:8]}-{seed}-{number}"
-        yield _converse(name, User(database, topics, behaviour, Random(name)), book)
+        user = User(database, topics, behaviour, Random(name))
+        operator = Operator(database, topics, Phraser(book, user.rng), behaviour)
+        yield _converse(name, user, book, operator if system == "operator" else Assistant(database), operator)
 
 
-def _converse(name: str, user: User, book: Phrasebook) -> Dialogue:
+def _converse(name: str, user: User, book: Phrasebook, system: System, operator: Operator) -> Dialogue:
     keys = list(user.database.schema.slots)
     columns = {column.key: column for topic in user.topics for column in topic.searched}
     now = _now(user.topics, user.rng)
-    policy, response = TablePolicy(), Response("")
+    reply, taken = Reply(), 0
     turns: list[Turn] = []
     labels: list[Labels] = []
-    while not user.gone and len(turns) < MAX_TURNS:
-        asked = columns.get(response.memory.get("asked") or "")
+    while not user.gone and taken < MAX_TURNS:
+        taken += not reply.confirming
+        asked = columns.get(reply.asked or "")
         user.speaker = speaker = Speaker(book, user.rng, user.rates, now.date() if now else date.min, asked)
-        user.requests, user.ordering = [], None
+        user.requests, user.guesses, user.ordering = [], {}, None
         before, topic = dict(user.state), user.topic
-        sentence = next_move(user, response.reply, response.memory.get("offered"))
-        if not sentence:
+        if not (sentence := next_move(user, reply)):
             break
-        text, spans = unmark(typed(speaker.repair(sentence), speaker, user.rates), keys)
-        turns.append(Turn(response.reply, text, now=now))
+        said, spans = unmark(typed(speaker.repair(sentence), speaker, user.rates), keys)
+        text, spans, confidence, doubtful = hear(user, said, spans, before)
+        is_spoken = confidence < 1
+        turns.append(Turn(reply.text, text, asr=((text, confidence),) * is_spoken, now=now))
         acts = tuple(act for act in ACTS if act in speaker.used)
         user.has_spoken = True
         if user.ordering or user.content or user.topic is not topic or _NOT_UNDOABLE.intersection(acts):
             user.undoable = None
         elif user.state != before:
-            user.undoable = before
+            user.undoable = None if user.misheard or reply.confirming else before
 
         state, requests = nest(user.state), tuple(column.key for column in user.requests)
         domain = user.topic.name if user.visited or len(user.topics) == 1 else None
         belief = Belief(state, requests, acts[0] if acts else None, domain, user.orders.get(user.topic.name))
-        response = policy.respond(turns, belief, user.database, response.memory)
+        if doubtful and confidence < user.rates.explicit_confirmation and not (requests or reply.confirming):
+            reply = operator.confirm(doubtful, user.state[doubtful.key])
+        else:
+            reply = system.reply(turns, belief, confidence, user.guesses)
+        if reply.is_silent_on_heard:
+            user.misheard = None
         order = f"{'-' * user.ordering.descending}{user.ordering.slot}" if user.ordering else ""
-        labels.append(Labels(state, requests, acts, spans, response.reply, domain, order))
+        told = Labels(state, requests, acts, spans, reply.text, domain, order, response_acts=reply.acts)
+        labels.append(replace(told, transcript=said) if is_spoken else told)
+        if reply.result:
+            turns.append(Turn(reply.text, reply.result[0], now=now))
+            reply = reply.result[1]
+            labels.append(Labels(state, (), (), {}, reply.text, domain, "", response_acts=reply.acts))
     return Dialogue(name, tuple(turns), tuple(labels))
 
 

@@ -40,6 +40,8 @@ def typed(text: str, phraser: Phraser, behaviour: Behaviour) -> str:
             pieces[at] = pieces[at][:start] + phraser.say("hesitation") + pieces[at][end:]
         else:
             pieces[0] = phraser.say("hesitant", text=pieces[0])
+    if phraser.chance(behaviour.false_start) and (spaces := list(_SPACE.finditer(pieces[0]))):
+        pieces[0] = phraser.say("false_start", start=pieces[0][: rng.choice(spaces[:2]).start()], text=pieces[0])
     text = "".join(pieces)
     if phraser.chance(behaviour.any_case):
         text = rng.choices([text.lower(), text, text.upper()], [15, 4, 1])[0]

@@ -5,18 +5,22 @@ from collections.abc import Callable, Iterator, Mapping
 from random import Random
 from typing import Any
 
+from slotwise.errors import SlotwiseError
+from slotwise.simulation.specs import TableWording
+
 # A function is called only if its field is used. A template that uses a field which is None is passed over.
 Field = str | Callable[[], str] | None
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
-_FIELD = re.compile(r"\{(\w+)\}")
+FIELD = re.compile(r"\{(\w+)\}")
 
 
 class Phrasebook:
     """A loaded phrasebook, with the templates of `[say.time]` under `time.RULE`."""
 
     def __init__(self, book: Mapping[str, Any]) -> None:
-        self.rules = {name: [(it, _FIELD.findall(it)) for it in templates] for name, templates in _rules(book["say"])}
+        self.rules = {name: [(it, FIELD.findall(it)) for it in templates] for name, templates in rules_of(book["say"])}
+        self.tables: Mapping[str, TableWording] = book.get("tables", {})
         self.words: Mapping[str, list[str]] = book.get("words", {})
         self.patterns = {name: re.compile(pattern) for name, pattern in book.get("patterns", {}).items()}
         self.rewrites: Mapping[str, list[tuple[re.Pattern[str], str]]] = {
@@ -46,11 +50,16 @@ class Phraser:
 
         def text_of(match: re.Match[str]) -> str:
             field = fields.get(match[1])
+            if field is None and match[1] not in self.book.rules:
+                raise SlotwiseError(
+                    f"The phrasebook's template {template!r} has {match[0]}, which is no rule, and no field there. "
+                    f"Its fields are: {', '.join(sorted(name for name in fields if fields[name] is not None))}."
+                )
             if field is None:
                 return self.say(match[1], **fields)
             return field if isinstance(field, str) else field()
 
-        return _FIELD.sub(text_of, self.choose(template))
+        return FIELD.sub(text_of, self.choose(template))
 
     def choose(self, template: str) -> str:
         text, made = template, 1
@@ -75,9 +84,9 @@ def literal(text: str) -> str:
     return re.sub(r"[(){}|]", "", text)
 
 
-def _rules(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
+def rules_of(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
     for name, entry in table.items():
         if isinstance(entry, dict):
-            yield from _rules(entry, f"{prefix}{name}.")
+            yield from rules_of(entry, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", entry

@@ -8,11 +8,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, field_validator
 
 from slotwise.dialogue import Comparison, SlotType
+from slotwise.tables.settings import Settings
 
 _FOLDER = Path(__file__).with_name("specs")
 
 
-class ColumnSpec(BaseModel, extra="forbid", frozen=True):
+class ColumnSpec(Settings):
     """Every key is optional, and docs/simulation.md has an example of each. Wordings are templates."""
 
     # The header
@@ -52,9 +53,15 @@ class ColumnSpec(BaseModel, extra="forbid", frozen=True):
     most: str = ""
     asks: str = ""
 
+    # The operator's words
+    question: str = ""
+    fact: str = ""
+
     @field_validator("values", "idioms", mode="before")
     @classmethod
-    def _split(cls, text: str) -> dict[str, str]:
+    def _split(cls, text: object) -> dict[str, str]:
+        if not isinstance(text, str):
+            raise ValueError('write one string, such as "centre: downtown; north"')
         return {value: wording for value, _, wording in (entry.partition(": ") for entry in text.split("; "))}
 
     @property
@@ -64,6 +71,14 @@ class ColumnSpec(BaseModel, extra="forbid", frozen=True):
         if self.values or self.pattern:
             return "string"
         return "number" if self.range or self.numbers else "time" if self.hours else "boolean"
+
+
+class TableWording(Settings):
+    """What a phrasebook file may say of a real table."""
+
+    nouns: str = ""
+    needs: str = ""
+    columns: dict[str, ColumnSpec] = {}
 
 
 class Subject(BaseModel, extra="forbid", frozen=True):

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from random import Random
 
 from slotwise.dialogue import Database, Domain, Row, Scalar, Slot
+from slotwise.errors import unknown
 from slotwise.policy.wording import is_stray
 from slotwise.simulation.made_up import MadeUpDatabase
 from slotwise.simulation.phrases import Phrasebook, Phraser, literal
-from slotwise.simulation.specs import ColumnSpec, Subject, common, common_columns
+from slotwise.simulation.specs import ColumnSpec, Subject, TableWording, common, common_columns
 from slotwise.tables import Unit
 
 _SAMPLE_ROWS = 500
@@ -40,9 +41,14 @@ class Topic:
     """The column that names rows, if a state can hold it."""
     searched: list[Column]
     requestable: list[Column]
+    columns: dict[str, Column]
+    """All of them, by `domain.slot`."""
 
 
 def read_topics(database: Database, book: Phrasebook) -> list[Topic]:
+    names = [domain.name for domain in database.schema.domains]
+    for name in book.tables.keys() - names:
+        raise unknown("table", name, names, "the phrasebook")
     return [_topic(database, domain, Phraser(book, Random(0))) for domain in database.schema.domains]
 
 
@@ -51,12 +57,21 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     subject = Subject(nouns="|".join(map(literal, (domain.spoken_name, *domain.synonyms))))
     if isinstance(database, MadeUpDatabase):
         subject = database.wordings[domain.name]
+    given = phraser.book.tables.get(domain.name, TableWording())
+    subject = subject.model_copy(update=given.model_dump(include={"nouns", "needs"}, exclude_defaults=True))
+    for name in given.columns.keys() - {slot.name for slot in domain.slots}:
+        raise unknown("column", name, (slot.name for slot in domain.slots), f"the phrasebook's table {domain.name}")
     places = {key: place for place, key in enumerate(database.schema.slots)}
     cells = {slot.name: _cells(slot, rows) for slot in domain.slots}
     words, measures = {}, {}
     for slot in domain.slots:
         unit = Unit(*slot.unit)
         words[slot.name] = subject.columns.get(slot.name) or _guess_words(slot, unit, phraser)
+        if own := given.columns.get(slot.name):
+            # Wording borrowed by the column's name gives way whole, but a unit or a feature is the schema's own.
+            kept = {name: getattr(words[slot.name], name) for name in ("names", "unit", "feature", "before")}
+            kept["before"] *= slot.type == "boolean"
+            words[slot.name] = own.model_copy(update={name: getattr(own, name) or it for name, it in kept.items()})
         is_year = slot.type == "number" and not unit.name and all(cell in _YEARS for cell in cells[slot.name])
         measures[slot.name] = ("year" if is_year else slot.type, words[slot.name].unit)
     columns = []
@@ -74,6 +89,7 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
         naming=next((column for column in informable if column.slot.names_row), None),
         searched=[column for column in informable if not column.slot.names_row],
         requestable=[column for column in columns if column.slot.requestable and not column.slot.names_row],
+        columns={column.key: column for column in columns},
     )
 
 

@@ -20,11 +20,15 @@ class User:
     # These last for one turn.
     speaker: Speaker
     requests: list[Column]
+    guesses: dict[str, Value | None]
+    """What each yes/no question supposes of its `domain.slot`."""
     ordering: Order | None
 
     def __init__(self, database: Database, topics: Sequence[Topic], rates: Behaviour, rng: Random) -> None:
         self.database, self.topics, self.rates, self.rng = database, topics, rates, rng
         self.has_spoken = self.leaving = self.gone = False
+        self.misheard: Wish | None = None
+        """What was really said, while the state holds what was heard."""
         self.start_afresh()
 
     def start_afresh(self) -> None:

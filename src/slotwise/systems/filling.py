@@ -34,7 +34,7 @@ def fill(template: str, domain: str | None, situation: Situation) -> Response:
     known = {each.name: each for each in database.schema.domains}
     if domain is None or domain not in known:
         is_whole = template and not re.search(r"[\[\]]", template)
-        return Response(_tidied(template) if is_whole else say("unfilled"), memory, template=template)
+        return Response(tidied(template) if is_whole else say("unfilled"), memory, template=template)
     wanted = belief.state.get(domain, {})
     rows = sorted(database.rows(domain, wanted, limit=_ROWS_READ), key=lambda row: row != memory.get(domain))
     columns = [name for row in database.rows(domain, {}, limit=1) for name in row]
@@ -69,7 +69,7 @@ class _Filler:
     def fill(self, sentence: str) -> str:
         if re.search(r"[\[\]]", PLACEHOLDER.sub("", sentence)):
             raise _UnfillableError("")
-        parts = PLACEHOLDER.split(_tidied(sentence))
+        parts = PLACEHOLDER.split(tidied(sentence))
         names = parts[1::2]
         rows, used = self._rows, []
         said: dict[str, list[Scalar | None]] = {}
@@ -107,7 +107,7 @@ def _shown(value: Scalar) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
 
-def _tidied(template: str) -> str:
+def tidied(template: str) -> str:
     """Models write lower case, with a space before punctuation."""
     text = re.sub(r" ([.,?!;:]|'\w)", r"\1", template)
     return re.sub(r"(?:^|(?<=[.?!] ))\w|\bi\b", lambda letter: letter[0].upper(), text)

@@ -6,13 +6,14 @@ from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from slotwise.corpora import Corpus, load_corpus, read_seeds
 from slotwise.dialogue import Database, Dialogue, Row, Scalar, Value, flatten, nest
-from slotwise.domains import load_domain, load_rows
+from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
-from slotwise.simulation import made_up_databases, simulate
+from slotwise.simulation import made_up_databases, open_domain, simulate
 from slotwise.systems.learning import Material
 from slotwise.training.recipe import Recipe, Simulation, Source
 
@@ -53,17 +54,18 @@ def _without_domains(corpora: Mapping[str, Corpus], held_out: Sequence[str]) -> 
 def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None]) -> Iterator[Material]:
     chance = Random(seed)
 
-    def talk_about(database: Database, count: int) -> Material:
-        dialogues = simulate(database, count, seed=chance.getrandbits(32), behaviour=simulation.behaviour)
+    def talk_about(database: Database, book: Mapping[str, Any] | None, count: int) -> Material:
+        seed = chance.getrandbits(32)
+        dialogues = simulate(database, count, seed=seed, behaviour=simulation.behaviour, phrasebook=book)
         return Material(database.schema, list(dialogues))
 
     for name, count in simulation.domains.items():
         announce(f"Simulating dialogues about {name}")
-        yield talk_about(load_rows(name), count)
+        yield talk_about(*open_domain(name), count)
     for number, database in enumerate(made_up_databases(simulation.databases, seed=seed)):
         if number % 50 == 0:
             announce(f"Simulating dialogues: {number} of {simulation.databases} databases done")
-        yield talk_about(database, simulation.dialogues_each)
+        yield talk_about(database, None, simulation.dialogues_each)
 
 
 def _material(corpus: Corpus, source: Source, seed: int) -> Material:

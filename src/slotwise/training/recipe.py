@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from slotwise.errors import SlotwiseError, invalid, unknown
-from slotwise.files import read_text
+from slotwise.files import read_toml
 from slotwise.metrics import find_protocol
 from slotwise.simulation import Behaviour
 from slotwise.systems.registry import part
@@ -121,10 +121,7 @@ def load_recipe(name_or_path: str | Path, overrides: Iterable[str] = ()) -> Reci
     path = PACKAGED / f"{name_or_path}.toml" if name_or_path in recipe_names() else Path(name_or_path)
     if not path.is_file() and path.suffix != ".toml":
         raise unknown("recipe", str(name_or_path), [*recipe_names(), "the path of a TOML file"])
-    try:
-        settings = {"name": path.stem, **tomllib.loads(read_text(path))}
-    except tomllib.TOMLDecodeError as error:
-        raise SlotwiseError(f"{path}: {error}. Mend that line: the file must be TOML.") from error
+    settings = {"name": path.stem, **read_toml(path)}
     for override in overrides:
         _apply(settings, override)
     recipe = _validate(Recipe, settings, str(name_or_path))

@@ -47,8 +47,10 @@ class ListedValues:
                 if self._form(variant) not in whole:
                     self._add(key, variant, value)
         for key, wording, value in listed:
-            # "Birmingham" is short for "Birmingham New Street".
+            # "Birmingham" is short for "Birmingham New Street", unless all of the domain is in Birmingham.
             first = wording.partition(" ")[0]
+            if first in schema.domain(key.partition(".")[0]).description.lower().split():
+                continue
             if len(first) >= _SHORTEST_ALONE and not self._is_common_noun(key) and not self._is_address(key):
                 if self._form(first) not in self._entries:
                     self._doubtful.add(self._form(first))

@@ -1,14 +1,19 @@
 """What the simulated user does next. Every move changes the user's mind and returns the words that say so."""
 
 from slotwise.dialogue import Row
-from slotwise.simulation.moves import answering, asking, changing, looking
+from slotwise.simulation.moves import answering, asking, changing, confirming, looking
+from slotwise.simulation.reply import Reply
 from slotwise.simulation.user import User
 
 
-def next_move(user: User, reply: str, offered: Row | None) -> str:
+def next_move(user: User, reply: Reply) -> str:
     """The user's answer to a reply, or "" for leaving without a word."""
-    rates, chance = user.rates, user.chance
-    closed = bool(user.speaker.book.patterns["closed_question"].search(reply))
+    rates, chance, offered = user.rates, user.chance, reply.offered
+    if reply.confirming:
+        return confirming.answer(user)
+    if user.misheard:
+        return confirming.correct(user, user.misheard, "misheard")
+    closed = bool(user.speaker.book.patterns["closed_question"].search(reply.text))
     if user.leaving:
         user.gone = True
         return user.say("parting" if closed else "farewell")
@@ -24,7 +29,7 @@ def next_move(user: User, reply: str, offered: Row | None) -> str:
         return user.say("afresh")
     if not user.visited:
         return _politely(user, looking.open_topic(user))
-    if not user.database.count(user.topic.name, user.wanted()):
+    if reply.is_no_match:
         return (chance(rates.persistence) and changing.loosen(user)) or _leave(user)
     if len(user.topics) > 1 and chance(rates.switch * (4 if user.content else 1.5 if offered else 0.5)):
         return looking.switch(user)
@@ -34,7 +39,7 @@ def next_move(user: User, reply: str, offered: Row | None) -> str:
         return (chance(rates.request) and asking.request(user)) or _leave(user)
     if text := _second_thoughts(user):
         return _politely(user, text)
-    if user.speaker.asked and not chance(rates.other_slot):
+    if user.speaker.asked and not (len(user.free()) > 1 and chance(rates.other_slot)):
         return _politely(user, answering.answer(user, user.speaker.asked, closed))
     if offered and (text := _react(user, offered)):
         return text

@@ -47,7 +47,7 @@ class ClassicLearner(ABC, Tracker, Generic[Config]):
         self._acts = sorted({*earlier, *familiar_acts(turns, self.ontology.schema)})
         self.examples = [
             Example(schema.only(dialogue.domains), dialogue, turn)
-            for schema, dialogues, _ in materials
+            for schema, dialogues, *_ in materials
             for dialogue in (replace(each, turns=self._sifted(each.turns)) for each in dialogues)
             for turn, labels in enumerate(dialogue.labels)
             if labels.state is not None or labels.requests is not None

@@ -29,7 +29,7 @@ class RankerLearner:
         )
         self._examples: list[Example] = []
         self.lengths: list[int] = []
-        for schema, dialogues, _ in materials:
+        for schema, dialogues, *_ in materials:
             for dialogue in dialogues:
                 with blaming(dialogue):
                     for example in examples_of(schema, dialogue):

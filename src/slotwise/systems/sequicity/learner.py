@@ -15,8 +15,8 @@ from slotwise.language.tokens import is_marker, words_of
 from slotwise.systems.copying import END, PAD, Vocabulary, padded, sample
 from slotwise.systems.filling import matches
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange, sole_domain
-from slotwise.systems.learning import Material, blaming, refuse_without_responses
-from slotwise.systems.saved import Tables, write_tables
+from slotwise.systems.learning import Material, blaming, refuse_without_responses, tables_for_chat
+from slotwise.systems.saved import write_tables
 from slotwise.systems.sequicity.config import SequicityConfig
 from slotwise.systems.sequicity.network import Batch
 from slotwise.systems.sequicity.spans import request_word, spans_for
@@ -45,7 +45,7 @@ class SequicityLearner:
             self._system = Sequicity.load(start, config)
             schema, texts = self._system.database.schema, self._system.texts
         else:
-            schema, tables = materials[0].schema, _tables_for_chat(materials[0])
+            schema, tables = materials[0].schema, tables_for_chat(materials[0])
             texts = Texts(schema, tables)
         self._examples: list[_Example] = []
         for material in materials:
@@ -179,9 +179,3 @@ def _replaced(words: Sequence[str], old: Sequence[str], new: Sequence[str]) -> l
         return "".join(f"\0{word}\0" for word in these)
 
     return lines(words).replace(lines(old), lines(new)).split("\0")[1::2]
-
-
-def _tables_for_chat(material: Material) -> Tables:
-    """Where each dialogue has its own rows, a domain's first ones stand for them."""
-    given = (pair for dialogue in material.dialogues[::-1] for pair in (dialogue.tables or {}).items())
-    return {domain: rows for domain, rows in given if rows} | dict(material.tables)

@@ -1,0 +1,98 @@
+"""From dialogues and seeds, as words, to the network's inputs."""
+
+from collections.abc import Container, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import torch
+
+from slotwise.dialogue import Turn
+from slotwise.language.tokens import terms_of
+from slotwise.systems.copying import END, UNKNOWN, Vocabulary, padded
+from slotwise.systems.zsdg.network import Replies, Sources
+
+
+class Utterance(NamedTuple):
+    words: tuple[str, ...]
+    """Its speaker and its domain come first."""
+    confidence: float = 1
+
+
+class Passage(NamedTuple):
+    """A dialogue, or a seed's annotation."""
+
+    context: Sequence[Utterance]
+    replies: Sequence[tuple[int, Utterance]] = ()
+    """Each with the number of the context's utterances before it."""
+    hidden: Container[str] = ()
+
+    @property
+    def source(self) -> list[str]:
+        return [word for utterance in self.context for word in utterance.words]
+
+
+def domain_marker(domain: str | None) -> str:
+    return f"<in {domain}>"
+
+
+def utterance(speaker: str, domain: str | None, text: str, longest: int, confidence: float = 1) -> Utterance:
+    return Utterance((f"<{speaker}>", domain_marker(domain), *terms_of(text)[:longest]), confidence)
+
+
+def spoken(turn: Turn, domain: str | None, longest: int) -> list[Utterance]:
+    """The system's utterance, if there was one, and the user's."""
+    user = utterance("user", domain, turn.user, longest, max((chance for _, chance in turn.asr), default=1))
+    return [utterance("system", domain, turn.system, longest), user] if turn.system else [user]
+
+
+class Batcher:
+    """An utterance that recurs in the batch is encoded once."""
+
+    def __init__(self, passages: Sequence[Passage], vocabulary: Vocabulary, device: torch.device) -> None:
+        self._passages, self._vocabulary, self._device = passages, vocabulary, device
+        self._distinct: dict[tuple[tuple[int, ...], float], int] = {}
+        self._contexts = [[self._place(it, passage) for it in passage.context] for passage in passages]
+        self._own = [self._place(it, passage) for passage in passages for _, it in passage.replies]
+        self._most_utterances = max(map(len, self._contexts))
+
+    def sources(self) -> Sources:
+        longest = max(len(words) for words, _ in self._distinct)
+        places, owners, numbers = [], [], []
+        for row, (passage, context) in enumerate(zip(self._passages, self._contexts, strict=True)):
+            spots = [(at, word) for at, it in enumerate(passage.context) for word in range(len(it.words))]
+            places.append([context[at] * longest + word for at, word in spots])
+            owners.append([row * self._most_utterances + at for at, _ in spots])
+            numbers.append(self._vocabulary.numbers(source := passage.source, source, passage.hidden))
+        return Sources(
+            padded([words for words, _ in self._distinct], self._device),
+            torch.tensor([confidence for _, confidence in self._distinct], device=self._device),
+            *(padded(rows, self._device) for rows in (self._contexts, places, owners, numbers)),
+        )
+
+    def last_utterances(self) -> torch.Tensor:
+        rows = [row * self._most_utterances + len(context) - 1 for row, context in enumerate(self._contexts)]
+        return torch.tensor(rows, device=self._device)
+
+    def replies(self) -> Replies:
+        longest = max(len(it.words) - 1 for passage in self._passages for _, it in passage.replies)
+        last: list[int] = []
+        inputs = []
+        gathered: list[list[tuple[int, int, int]]] = [[] for _ in self._passages]
+        for row, passage in enumerate(self._passages):
+            source, ends = passage.source, [0, *accumulate(len(it.words) for it in passage.context)]
+            for count, reply in passage.replies:
+                numbers = self._vocabulary.numbers(reply.words[1:], source[: ends[count]], passage.hidden)
+                targets = enumerate([*numbers[1:], END], start=len(last) * longest)
+                gathered[row] += [(step, ends[count], target) for step, target in targets]
+                last.append(row * self._most_utterances + count - 1)
+                inputs.append(numbers)
+        return Replies(
+            *(torch.tensor(rows, device=self._device) for rows in (last, self._own)),
+            padded(inputs, self._device),
+            *(padded([[each[part] for each in row] for row in gathered], self._device) for part in range(3)),
+        )
+
+    def _place(self, said: Utterance, passage: Passage) -> int:
+        numbers = self._vocabulary.numbers(said.words, ())
+        seen = tuple(UNKNOWN if word in passage.hidden else it for word, it in zip(said.words, numbers, strict=True))
+        return self._distinct.setdefault((seen, said.confidence), len(self._distinct))

@@ -1,0 +1,135 @@
+"""ZSDG in the training loop. Batches of dialogues and batches of seeds alternate at random."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from slotwise.corpora.queries import is_result, written
+from slotwise.corpora.seeds import draw_seeds
+from slotwise.dialogue import DONTCARE, Dialogue, Seed, flatten
+from slotwise.errors import SlotwiseError
+from slotwise.language.tokens import terms_of
+from slotwise.systems.copying import Vocabulary
+from slotwise.systems.fixed_slots import sole_domain
+from slotwise.systems.learning import Material, blaming, refuse_without_responses, tables_for_chat
+from slotwise.systems.saved import write_tables
+from slotwise.systems.tensors import WEIGHTS, write_tensors
+from slotwise.systems.zsdg.batches import Batcher, Passage, spoken, utterance
+from slotwise.systems.zsdg.config import ZsdgConfig
+from slotwise.systems.zsdg.system import Zsdg
+
+_SEEDS_DRAWN = 100
+
+
+class _Example(NamedTuple):
+    passage: Passage
+    values: Sequence[tuple[str, ...]]
+    """The words of each value that may be hidden."""
+
+
+class ZsdgLearner:
+    def __init__(self, config: ZsdgConfig, materials: Sequence[Material], start: Path | None) -> None:
+        refuse_without_responses(materials, "choose a system that only tracks")
+        self._config = config
+        self._dialogues: list[_Example] = []
+        for schema, dialogues, *_ in materials:
+            for dialogue in dialogues:
+                with blaming(dialogue):
+                    self._dialogues += self._examples_of(dialogue, sole_domain(schema.only(dialogue.domains)))
+        self._seeds = list(map(self._example_of, _seeds(materials))) if config.action_matching and materials else []
+        if start:
+            self._system = Zsdg.load(start, config)
+        else:
+            self._system = Zsdg(config, self._vocabulary(), materials[0].schema, tables_for_chat(materials[0]))
+        if start and any(word not in self._system.vocabulary for word in self._seed_words()):
+            raise SlotwiseError(f"start_from: {start} lacks words of the seed responses. Train a new model with them.")
+        self.network = self._system.network
+        # A length of 0 brings the seeds together in batches of their own.
+        odds = config.seed_share / (1 - config.seed_share) * bool(self._seeds)
+        self.lengths = [len(it.passage.source) for it in self._dialogues] + [0] * round(odds * len(self._dialogues))
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return []
+
+    def loss(self, network: nn.Module, examples: Sequence[tuple[int, Random]]) -> Tensor:
+        dialogues, seeds = [], []
+        for number, chance in examples:
+            if number < len(self._dialogues):
+                dialogues.append(self._varied(self._dialogues[number], chance))
+            else:
+                seeds += [self._varied(it, chance) for it in chance.choices(self._seeds, k=self._config.seeds_together)]
+        system, losses = self._system, []
+        for are_seeds, passages in ((False, dialogues), (True, seeds)):
+            if passages:
+                batcher = Batcher(passages, system.vocabulary, system.device)
+                losses.append(network(batcher.sources(), batcher.replies(), are_seeds))
+        return torch.stack(losses).sum()
+
+    def tracker(self) -> Zsdg:
+        return self._system
+
+    def save(self, folder: Path) -> None:
+        self._system.vocabulary.save(folder)
+        write_tables(folder, self._system.tables)
+        write_tensors(folder / WEIGHTS, self.network.state_dict())
+
+    def _examples_of(self, dialogue: Dialogue, only_domain: str | None) -> Iterator[_Example]:
+        longest, span = self._config.longest_utterance, self._config.longest_context
+        domain = only_domain or next((labels.domain for labels in dialogue.labels if labels.domain), None)
+        exchanges = list(zip(dialogue.turns, dialogue.labels, strict=True))
+        for start in range(0, len(exchanges), span):
+            context, replies, values = [], [], set()
+            for turn, labels in exchanges[start : start + span]:
+                context += spoken(turn, domain, longest)
+                if labels.response is not None:
+                    replies.append((len(context), utterance("system", domain, labels.response, longest)))
+                values |= {terms_of(written(it)) for it in flatten(labels.state or {}).values()}
+                values |= set(_values_in(turn.user)) if is_result(turn.user) else set()
+            if replies:
+                yield _Example(Passage(context, replies), sorted(values - {(DONTCARE,)}))
+
+    def _example_of(self, seed: Seed) -> _Example:
+        longest = self._config.longest_utterance
+        annotation = utterance(seed.speaker, seed.domain, seed.annotation, longest)
+        said = utterance(seed.speaker, seed.domain, seed.text, longest)
+        return _Example(Passage([annotation], [(1, said)]), sorted(set(_values_in(seed.annotation)) - {(DONTCARE,)}))
+
+    def _varied(self, example: _Example, chance: Random) -> Passage:
+        rate = self._config.value_dropout * self._config.copying
+        return example.passage._replace(hidden={word for it in example.values if chance.random() < rate for word in it})
+
+    def _vocabulary(self) -> Vocabulary:
+        counts = Counter(word for passage, _ in self._dialogues for word in _words(passage))
+        return Vocabulary([*(word for word, _ in counts.most_common(self._config.vocabulary)), *self._seed_words()])
+
+    def _seed_words(self) -> list[str]:
+        return [word for passage, _ in self._seeds for word in _words(passage)]
+
+
+def _seeds(materials: Sequence[Material]) -> list[Seed]:
+    """A domain that has dialogues and no seeds gets them from its dialogues' acts."""
+    seeds = [seed for material in materials for seed in material.seeds()]
+    seeded = {seed.domain for seed in seeds}
+    unseeded = (it for material in materials for it in material.dialogues if seeded.isdisjoint(it.domains or ()))
+    seeds += [seed for seed in draw_seeds(unseeded, _SEEDS_DRAWN) if seed.domain not in seeded]
+    if not seeds:
+        raise SlotwiseError(
+            "Action Matching needs seed responses, and the corpus has neither those nor `response_acts`. "
+            "Name a file of them under `seeds`, or set model.action_matching to false."
+        )
+    return seeds
+
+
+def _words(passage: Passage) -> list[str]:
+    return [*passage.source, *(word for _, reply in passage.replies for word in reply.words)]
+
+
+def _values_in(text: str) -> Iterator[tuple[str, ...]]:
+    """What follows each `#slot`."""
+    return filter(None, (terms_of(value) for value in re.findall(r"#\w+([^#;]*)", text)))
