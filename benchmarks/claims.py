@@ -22,7 +22,8 @@ from slotwise.errors import unknown
 
 FOOD = "restaurant.food"
 UNKNOWN_SHARE = 0.35
-DROPOUT_RATES = (0, 0.02, 0.05, 0.1, 0.2, 0.4)
+# For each corpus, the epochs and the rates.
+DROPOUT_TRIALS = {"woz2": (10, (0, 0.05, 0.1, 0.2, 0.4)), "dstc2": (5, (0, 0.1, 0.4))}
 FREQUENCIES = {"Met 0 to 4 times": range(5), "5 to 19": range(5, 20), "20 or more": range(20, 10**6)}
 
 
@@ -54,20 +55,25 @@ def rare_values(runs):
 
 
 def unknown_values(runs):
-    """Xu and Hu: targeted dropout finds values that training never met."""
-    corpus = load_corpus("dstc2")
-    counts = count_values(corpus.split("train"))[FOOD]
-    rarest = sorted(counts, key=lambda food: (counts[food], food))[: round(UNKNOWN_SHARE * len(counts))]
-    folder = runs / "dstc2-without-rare-foods"
-    for split, dialogues in {"train": without(rarest, corpus.split("train")), "dev": corpus.split("dev")}.items():
-        if not (folder / f"{split}.jsonl").exists():
-            write_dialogues(folder / f"{split}.jsonl", dialogues)
-    common = ["model.word_dropout=0", "training.epochs=5", "training.dev_dialogues=1"]
-    variants = [
-        Variant(f"Dropout {rate}", "pointer-dstc2", [*common, f"model.targeted_dropout={rate}"])
-        for rate in DROPOUT_RATES
-    ]
-    plot(compare(runs, "claims/unknown-values", variants, corpus=folder, group=by_acquaintance))
+    """Xu and Hu: targeted dropout finds values that training never met. Typed first, then spoken as in the paper."""
+    common = ["model.word_dropout=0", "model.value_swapping=0", "training.dev_dialogues=1", "training.choose_from=1"]
+    curves = {}
+    for name, (epochs, rates) in DROPOUT_TRIALS.items():
+        corpus = load_corpus(name)
+        counts = count_values(corpus.split("train"))[FOOD]
+        rarest = sorted(counts, key=lambda food: (counts[food], food))[: round(UNKNOWN_SHARE * len(counts))]
+        folder = runs / f"{name}-without-rare-foods"
+        for split, dialogues in {"train": without(rarest, corpus.split("train")), "dev": corpus.split("dev")}.items():
+            if not (folder / f"{split}.jsonl").exists():
+                write_dialogues(folder / f"{split}.jsonl", dialogues)
+        settings = [*common, f"training.epochs={epochs}"]
+        variants = [
+            Variant(f"Dropout {rate}", f"pointer-{name}", [*settings, f"model.targeted_dropout={rate}"])
+            for rate in rates
+        ]
+        results = compare(runs, f"claims/unknown-values-{name}", variants, corpus=folder, group=by_acquaintance)
+        curves[name] = dict(zip(rates, results, strict=True))
+    plot(curves)
 
 
 def changes(dialogue):
@@ -118,14 +124,15 @@ def without(foods, dialogues):
             yield replace(dialogue, turns=tuple(turns))
 
 
-def plot(results):
-    figure = Figure(figsize=(5.5, 3), layout="constrained")
-    axes = figure.subplots()
-    for group in results[0]["groups"]:
-        accuracies = [100 * right / whole for right, whole in (result["groups"][group] for result in results)]
-        axes.plot(DROPOUT_RATES, accuracies, marker="o", label=group)
-    axes.set(xlabel="Targeted dropout rate", ylabel="Food accuracy on dev", ylim=(0, 100))
-    axes.legend(frameon=False)
+def plot(curves):
+    figure = Figure(figsize=(7.5, 3), layout="constrained")
+    for axes, (name, results) in zip(figure.subplots(ncols=len(curves), sharey=True), curves.items(), strict=True):
+        for group in results[0]["groups"]:
+            accuracies = [100 * right / whole for right, whole in (it["groups"][group] for it in results.values())]
+            axes.plot(list(results), accuracies, marker="o", label=group)
+        axes.set(title=name, xlabel="Targeted dropout rate", ylim=(0, 100))
+    figure.axes[0].set_ylabel("Food accuracy on dev")
+    figure.axes[0].legend(frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "slotwise"}):
         figure.savefig(tables.PAGE.with_name("unknown-values.svg"), metadata={"Date": None})
 

@@ -9,5 +9,5 @@ Departures from the paper:
 - It is smaller, and attention is bilinear where the paper's is additive.
 - The vocabulary has no word of a test set. Training hides some values, so that unknown words are copied.
 - An example is a whole dialogue, whose replies share one pass of the encoders.
-- The domain is given to the decoder, which in the paper writes it.
+- The decoder is given the domain at every step, where in the paper it writes the domain as its first word.
 """

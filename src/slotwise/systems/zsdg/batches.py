@@ -8,7 +8,7 @@ import torch
 
 from slotwise.dialogue import Turn
 from slotwise.language.tokens import terms_of
-from slotwise.systems.copying import END, UNKNOWN, Vocabulary, padded
+from slotwise.systems.copying import END, START, UNKNOWN, Vocabulary, padded
 from slotwise.systems.zsdg.network import Replies, Sources
 
 
@@ -76,18 +76,19 @@ class Batcher:
     def replies(self) -> Replies:
         longest = max(len(it.words) - 1 for passage in self._passages for _, it in passage.replies)
         last: list[int] = []
-        inputs = []
+        domains, inputs = [], []
         gathered: list[list[tuple[int, int, int]]] = [[] for _ in self._passages]
         for row, passage in enumerate(self._passages):
             source, ends = passage.source, [0, *accumulate(len(it.words) for it in passage.context)]
             for count, reply in passage.replies:
-                numbers = self._vocabulary.numbers(reply.words[1:], source[: ends[count]], passage.hidden)
-                targets = enumerate([*numbers[1:], END], start=len(last) * longest)
+                domain, *numbers = self._vocabulary.numbers(reply.words[1:], source[: ends[count]], passage.hidden)
+                targets = enumerate([*numbers, END], start=len(last) * longest)
                 gathered[row] += [(step, ends[count], target) for step, target in targets]
                 last.append(row * self._most_utterances + count - 1)
-                inputs.append(numbers)
+                domains.append(domain)
+                inputs.append([START, *numbers])
         return Replies(
-            *(torch.tensor(rows, device=self._device) for rows in (last, self._own)),
+            *(torch.tensor(rows, device=self._device) for rows in (last, self._own, domains)),
             padded(inputs, self._device),
             *(padded([[each[part] for each in row] for row in gathered], self._device) for part in range(3)),
         )

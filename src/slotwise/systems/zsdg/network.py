@@ -27,6 +27,7 @@ class Replies(NamedTuple):
 
     last: Tensor  # [R], where the utterance that each answers lies in `utterances`, flattened
     own: Tensor  # [R], the reply itself among the U utterances
+    domains: Tensor  # [R]
     inputs: Tensor  # [R, T]
     steps: Tensor  # [B, W], where each word's step lies in `inputs`, flattened
     reach: Tensor  # [B, W], how many of the context's words came before its reply
@@ -48,7 +49,7 @@ class ActionMatcher(nn.Module):
         self.recognition = Bidirectional(config.word_width + 1, config.hidden, nn.GRU)
         self.context = nn.LSTM(width, width, batch_first=True)
         self.policy = nn.Linear(width, width)
-        self.decoder = nn.LSTM(config.word_width, width, batch_first=True)
+        self.decoder = nn.LSTM(2 * config.word_width, width, batch_first=True)
         self.query = nn.Linear(width, width)
         self.sentinel = nn.Linear(width, 1) if config.copying else None
         self.generate = nn.Sequential(nn.Linear(2 * width, width), nn.Tanh(), self.dropout, nn.Linear(width, words))
@@ -57,7 +58,7 @@ class ActionMatcher(nn.Module):
         """The summed loss of replies to contexts, or of seeds given their annotations."""
         config, encoded = self.config, self.encode(sources, are_seeds)
         actions = encoded.actions[replies.last]
-        states = self.decoder(self.dropout(self.embedding(replies.inputs)), (actions[None], actions[None]))[0]
+        states = self.decoder(self._read(replies.inputs, replies.domains), (actions[None], actions[None]))[0]
         choices = self._choices(_rows(states, replies.steps), encoded.memory, replies.reach)
         copied = sources.numbers[:, : None if config.copying else 0]
         loss = -likelihood(choices, copied, replies.targets).sum()
@@ -80,21 +81,24 @@ class ActionMatcher(nn.Module):
         turns = self.context(self.dropout(utterances))[0]
         return Encoded(recognised, self.policy(turns).flatten(0, 1), memory + _rows(turns, sources.owners))
 
-    def stepper(self, sources: Sources, last: Tensor, opening: Tensor) -> Step:
-        """For one reply to each context, decoded greedily. `opening` [B] is the domain, which stands for the start."""
+    def stepper(self, sources: Sources, last: Tensor, domains: Tensor) -> Step:
+        """For one reply to each context, decoded greedily. `last` and `domains` [B] are as in `Replies`."""
         encoded = self.encode(sources)
         state = (encoded.actions[last][None],) * 2
         reach = (sources.numbers != PAD).sum(1, keepdim=True)
-        first: Tensor | None = opening
 
         def step(words: Tensor, _: Tensor) -> Tensor:
-            nonlocal state, first
-            output, state = self.decoder(self.embedding(words if first is None else first)[:, None], state)
-            first = None
+            nonlocal state
+            output, state = self.decoder(self._read(words[:, None], domains), state)
             choices = self._choices(output, encoded.memory, reach)[:, 0]
             return by_word(choices, sources.numbers[:, : None if self.config.copying else 0])
 
         return step
+
+    def _read(self, words: Tensor, domains: Tensor) -> Tensor:
+        """words [R, T], domains [R] -> [R, T, 2 * E]"""
+        both = torch.stack([words, domains[:, None].expand_as(words)], -1)
+        return self.dropout(self.embedding(both).flatten(2))  # type: ignore[no-any-return]
 
     def _choices(self, states: Tensor, memory: Tensor, reach: Tensor) -> Tensor:
         """states [B, W, D], memory [B, S, D], reach [B, W] -> log probabilities [B, W, V + S], or [B, W, V]"""

@@ -61,8 +61,8 @@ class Zsdg(EndToEnd):
             for turns, domain in zip(recent, domains, strict=True)
         ]
         batcher = Batcher(passages, self.vocabulary, self.device)
-        opening = torch.tensor(self.vocabulary.numbers(list(map(domain_marker, domains)), ()), device=self.device)
-        step = self.network.eval().stepper(batcher.sources(), batcher.last_utterances(), opening)
+        markers = torch.tensor(self.vocabulary.numbers(list(map(domain_marker, domains)), ()), device=self.device)
+        step = self.network.eval().stepper(batcher.sources(), batcher.last_utterances(), markers)
         found = search(step, len(passages), self.device, longest=config.longest_utterance)
         responses = []
         for passage, domain, (numbers,) in zip(passages, domains, found, strict=True):
