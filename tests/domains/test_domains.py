@@ -60,7 +60,7 @@ def test_a_bad_domain_file_is_named_with_the_cause(load, text, message):
 
 
 def test_an_unknown_name_lists_the_built_in_ones():
-    with pytest.raises(SlotwiseError, match=r"twon: no such file.*built-in domain: town"):
+    with pytest.raises(SlotwiseError, match=r"twon: no such file.*built-in domain: .*town"):
         load_domain("twon")
 
 

@@ -5,8 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from slotwise.dialogue import DONTCARE, flatten
-from slotwise.language.phrasebook import load_phrasebook
-from slotwise.simulation import Behaviour, made_up_databases, simulate
+from slotwise.simulation import Behaviour, made_up_databases, read_phrasebooks, simulate
 
 Step = namedtuple("Step", "text rules labels values said asked matches listed")
 
@@ -14,16 +13,13 @@ Step = namedtuple("Step", "text rules labels values said asked matches listed")
 SIGNS = {}
 
 
-def signed(rules):
-    return {
-        name: signed(entry)
-        if isinstance(entry, dict)
-        else [f"{SIGNS.setdefault(name, chr(0x2801 + len(SIGNS)))}({template})" for template in entry]
-        for name, entry in rules.items()
-    }
+def signed(name, templates):
+    sign = SIGNS.setdefault(name if name.startswith("operator") else name.split(".")[-1], chr(0x2801 + len(SIGNS)))
+    return [f"{sign}({template})" for template in templates]
 
 
-BOOK = load_phrasebook("en", "user") | {"say": signed(load_phrasebook("en", "user")["say"])}
+BOOK = read_phrasebooks("en")
+BOOK["say"] = {name: signed(name, templates) for name, templates in BOOK["say"].items()}
 
 
 def uses(*rules):
@@ -63,6 +59,8 @@ SIGNS_OF = {
     "persistence": (uses("no_luck"), {}),
     "drop": (uses("drop"), {}),
     "request": (lambda step: step.labels.requests, {}),
+    "several_goals": (lambda step: len(step.labels.requests) > 1, {}),
+    "yes_no_question": (lambda step: "check" in step.rules and "huts.has_stove" not in step.labels.requests, {}),
     "another": (lambda step: "another" in step.labels.acts, {}),
     "accept": (uses("accept"), {}),
     "undo": (uses("undo"), {}),
@@ -76,6 +74,13 @@ SIGNS_OF = {
     "relative_dates": (uses("in_0", "in_1", "in_2", "this_week", "in_days"), {}),
     "self_correction": (uses("correction"), {}),
     "hesitation": (uses("hesitation", "hesitant"), {}),
+    "false_start": (uses("false_start"), {}),
+    "recognition_errors": (lambda step: step.labels.transcript not in (None, step.text), {}),
+    "explicit_confirmation": (uses("confirmed", "refuted"), {"recognition_errors": 0.3}),
+    "implicit_confirmation": (
+        lambda step: SIGNS["operator.implicit_confirm"] in step.labels.response,
+        {"recognition_errors": 0.3, "system": "operator"},
+    ),
     "terse": (uses("keywords"), {}),
     "typos": (strays, EXACT),
     "any_case": (lambda step: re.search(r"(?<!\S)i(?!\S)", step.text), {}),
@@ -83,10 +88,10 @@ SIGNS_OF = {
 }
 
 
-def steps(database, **rates):
+def steps(database, system="assistant", **rates):
     slots = database.schema.slots
     listed = {key: {it.lower() for it in slot.values} for key, slot in slots.items() if slot.type == "string"}
-    for dialogue in simulate(database, 20, seed=0, behaviour=Behaviour(**rates), phrasebook=BOOK):
+    for dialogue in simulate(database, 20, seed=0, behaviour=Behaviour(**rates), phrasebook=BOOK, system=system):
         for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True):
             yield Step(
                 turn.user,
@@ -107,11 +112,12 @@ def test_a_rate_of_nought_removes_its_behaviour(rate, seaside):
     assert not any(map(shows, steps(seaside, **others | {rate: 0})))
 
 
-def test_the_extremes_of_every_rate_still_give_dialogues():
+@pytest.mark.parametrize("system", ["assistant", "operator"])
+def test_the_extremes_of_every_rate_still_give_dialogues(system):
     (database,) = made_up_databases(1, seed=0, only=["flight"])
     for level in (0, 1):
         behaviour = Behaviour(**dict.fromkeys(Behaviour.model_fields, level))
-        assert all(dialogue.turns for dialogue in simulate(database, 10, seed=0, behaviour=behaviour))
+        assert all(dialogue.turns for dialogue in simulate(database, 10, seed=0, behaviour=behaviour, system=system))
 
 
 @pytest.mark.parametrize(("given", "message"), [({"typo": 0.1}, "Choose from: .*typos"), ({"typos": 2}, "equal to 1")])

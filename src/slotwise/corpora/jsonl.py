@@ -105,5 +105,6 @@ def _written(dialogue: Dialogue) -> dict[str, Any]:
 
 def _written_turn(turn: Turn, labels: Labels) -> dict[str, Any]:
     given = {**vars(turn), "now": turn.now and turn.now.isoformat(), **vars(labels)}
-    optional = {name: value for name, value in given.items() if value != _TurnRecord.model_fields[name].default}
+    defaults = _TurnRecord.model_fields
+    optional = {name: value for name, value in given.items() if value != defaults[name].default}
     return {"system": turn.system, **optional}

@@ -89,7 +89,9 @@ class _Move:
         self.order = order_for(domain.name, belief)
         self.changed = wanted != self.last.wanted or self.order != self.last.order
         self.matches = database.count(domain.name, wanted)
-        self.search = self.last.model_copy(update={"wanted": self.wanted, "order": self.order}, deep=True)
+        self.search = self.last.model_copy(
+            update={"wanted": self.wanted, "order": self.order, "asks": {**self.last.asks}}
+        )
         self.recall = Recall(domain=domain.name, searches={**before.searches, domain.name: self.search})
         if self.changed:
             self.search.position, self.search.settled = self._position_still_on_offer(), False

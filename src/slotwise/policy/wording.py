@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
@@ -21,7 +22,7 @@ class Voice:
         self._book = load_phrasebook(language, "replies")
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")
-        self._seed = seed
+        self._language, self._seed = language, seed
 
     def say(self, message: str, **fields: object) -> str:
         text = self._pick(self._book["messages"][message]).format(**fields)
@@ -36,10 +37,10 @@ class Voice:
 
     def one(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
         """As in "a hotel in the north with parking"."""
-        return self._described(domain, wanted, lambda noun: self._inflect(noun, "indefinite"))
+        return self._described(domain, wanted, lambda noun: _inflect(self._language, noun, "indefinite"))
 
     def many(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
-        return self._described(domain, wanted, lambda noun: self._inflect(noun, "plural"))
+        return self._described(domain, wanted, lambda noun: _inflect(self._language, noun, "plural"))
 
     def counted(self, count: int, domain: Domain, wanted: Mapping[str, Value]) -> str:
         if count == 1:
@@ -109,7 +110,7 @@ class Voice:
         nouns, rest = [domain.spoken_name], dict(wanted)
         for slot in domain.slots:
             # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
-            kinds = as_constraint(wanted.get(slot.name))
+            kinds = as_constraint(wanted[slot.name]) if slot.name in wanted else {}
             if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
                 nouns = list(map(str, kinds["any_of"]))
                 del rest[slot.name]
@@ -117,11 +118,7 @@ class Voice:
 
     def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
         values = (str(value).lower() for value in slot.values)
-        return suggests(slot.name, self._vocabulary, "kind") and domain.spoken_name in values
-
-    def _inflect(self, word: str, form: str) -> str:
-        rules = self._vocabulary["singulars"] if form == "singular" else self._book["inflections"][form]
-        return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
+        return _names_a_kind(self._language, slot.name) and domain.spoken_name in values
 
     def _wishes_for(self, slot: Slot, value: Value) -> list[tuple[int, str]]:
         parts: dict[str, Any] = dict(as_constraint(value, slot.comparison))
@@ -145,19 +142,10 @@ class Voice:
 
     def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
         """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
-        label = slot.spoken_name
-        if slot.type == "boolean":
-            label = re.sub(self._words["flag_prefix"], "", label)
-        fields = {
-            "slot": label,
-            "a_slot": self._inflect(label, "indefinite"),
-            "one_slot": self._inflect(label, "singular"),
-            "value": value,
-            "bare": bare,
-            "it": subject or self._words["it"],
-        }
-        for rank, entry in enumerate(self._book["columns"]):
-            if _fits(entry, slot, value):
+        names, entries = _ways_to_say(self._language, slot.spoken_name, slot.type, slot.names_row)
+        fields = {**names, "value": value, "bare": bare, "it": subject or self._words["it"]}
+        for rank, entry in entries:
+            if "value" not in entry or re.search(entry["value"], value, re.IGNORECASE):
                 if key in entry:
                     return rank, self._pick(entry[key]).format(**fields)
                 if key == "not" and not entry.get("wish", _FEATURE).startswith(_FEATURE):
@@ -180,13 +168,34 @@ def is_stray(slot: Slot, cell: Scalar) -> bool:
     return isinstance(cell, str) and slot.type != "string" and not (slot.type in ("time", "date") and cell[0].isdigit())
 
 
-def _fits(entry: Mapping[str, Any], slot: Slot, value: str) -> bool:
-    return bool(
-        entry.get("type", slot.type) == slot.type
-        and entry.get("names_row", slot.names_row) == slot.names_row
-        and re.search(entry.get("slot", ""), slot.spoken_name, re.IGNORECASE)
-        and re.search(entry.get("value", ""), value, re.IGNORECASE)
-    )
+@lru_cache(maxsize=1 << 12)
+def _ways_to_say(
+    language: str, name: str, kind: str, names_row: bool
+) -> tuple[dict[str, str], list[tuple[int, Mapping[str, Any]]]]:
+    """A slot's name in its forms, and the phrasebook's entries that fit the slot, each after its rank."""
+    book = load_phrasebook(language, "replies")
+    label = re.sub(book["words"]["flag_prefix"], "", name) if kind == "boolean" else name
+    forms = {"a_slot": _inflect(language, label, "indefinite"), "one_slot": _inflect(language, label, "singular")}
+    return {"slot": label, **forms}, [
+        (rank, entry)
+        for rank, entry in enumerate(book["columns"])
+        if entry.get("type", kind) == kind and entry.get("names_row", names_row) == names_row
+        if re.search(entry.get("slot", ""), name, re.IGNORECASE)
+    ]
+
+
+@lru_cache(maxsize=1 << 12)
+def _inflect(language: str, word: str, form: str) -> str:
+    if form == "singular":
+        rules = load_phrasebook(language, "tables")["singulars"]
+    else:
+        rules = load_phrasebook(language, "replies")["inflections"][form]
+    return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
+
+
+@lru_cache(maxsize=1 << 12)
+def _names_a_kind(language: str, header: str) -> bool:
+    return suggests(header, load_phrasebook(language, "tables"), "kind")
 
 
 def _as_date(text: str) -> date | None:

@@ -30,6 +30,8 @@ def hear(user: User, text: str, spans: Spans, before: Mapping[str, Value]) -> He
         column
         for column in user.topic.searched
         if column.kind == "string" and column.key in spans
+        # After "not red", what is left of two alternatives is not the value that was said.
+        if not isinstance(before.get(column.key), dict)
         if before.get(column.key) != user.state.get(column.key) in column.values
     ]
     if not columns:

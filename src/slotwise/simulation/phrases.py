@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -27,6 +28,10 @@ class Phrasebook:
             name: [(re.compile(old), new) for old, new in pairs] for name, pairs in book.get("rewrites", {}).items()
         }
         self.repairs = [(re.compile(old), new) for old, new in book.get("repairs", {}).items()]
+        self.usable = cache(self._usable)
+
+    def _usable(self, rule: str, absent: tuple[str, ...]) -> list[str]:
+        return [template for template, names in self.rules[rule] if set(absent).isdisjoint(names)]
 
 
 class Phraser:
@@ -41,9 +46,8 @@ class Phraser:
 
     def say(self, rule: str, /, **fields: Field) -> str:
         self.used.add(rule)
-        absent = {name for name, field in fields.items() if field is None}
-        templates = [template for template, names in self.book.rules[rule] if absent.isdisjoint(names)]
-        return self.fill(self.rng.choice(templates), **fields)
+        absent = tuple(name for name, field in fields.items() if field is None)
+        return self.fill(self.rng.choice(self.book.usable(rule, absent)), **fields)
 
     def fill(self, template: str, /, **fields: Field) -> str:
         """Choices are made before fields go in, so a cell's own brackets and braces stay as they are."""
@@ -59,13 +63,14 @@ class Phraser:
                 return self.say(match[1], **fields)
             return field if isinstance(field, str) else field()
 
-        return FIELD.sub(text_of, self.choose(template))
+        text = self.choose(template)
+        return FIELD.sub(text_of, text) if "{" in text else text
 
     def choose(self, template: str) -> str:
         text, made = template, 1
-        while made:
+        while made and "(" in text:
             text, made = _CHOICE.subn(lambda match: self.rng.choice(match[1].split("|")), text)
-        return self.rng.choice(text.split("|"))
+        return self.rng.choice(text.split("|")) if "|" in text else text
 
     def rewrite(self, name: str, text: str) -> str:
         for pattern, replacement in self.book.rewrites[name]:

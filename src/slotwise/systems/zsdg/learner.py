@@ -101,8 +101,12 @@ class ZsdgLearner:
         return _Example(Passage([annotation], [(1, said)]), sorted(set(_values_in(seed.annotation)) - {(DONTCARE,)}))
 
     def _varied(self, example: _Example, chance: Random) -> Passage:
-        rate = self._config.value_dropout * self._config.copying
-        return example.passage._replace(hidden={word for it in example.values if chance.random() < rate for word in it})
+        config, passage = self._config, example.passage
+        if not config.copying:
+            return passage
+        hidden = {word for value in example.values if chance.random() < config.value_dropout for word in value}
+        hidden |= {word for word in dict.fromkeys(passage.source[1:]) if chance.random() < config.word_dropout}
+        return passage._replace(hidden=hidden - {"<user>", "<system>"})
 
     def _vocabulary(self) -> Vocabulary:
         counts = Counter(word for passage, _ in self._dialogues for word in _words(passage))

@@ -71,7 +71,10 @@ class ActionMatcher(nn.Module):
 
     def encode(self, sources: Sources, are_seeds: bool = False) -> Encoded:
         lengths = (sources.words != PAD).sum(1)
-        embedded = self.dropout(self.embedding(sources.words))
+        words = sources.words
+        if not self.config.domain_in_context:
+            words = words.index_fill(1, words.new_tensor([1]), 2)
+        embedded = self.dropout(self.embedding(words))
         confidences = sources.confidences[:, None, None].expand(-1, embedded.shape[1], 1).to(embedded)
         states = self.recognition(torch.cat([embedded, confidences], -1), lengths)  # [U, L, D]
         recognised, memory = final_states(states, lengths), _rows(states, sources.places)
