@@ -1,4 +1,4 @@
-"""Train a recipe's variants for the same few steps, score each on dev, and rewrite the docs' tables.
+"""Train a recipe's variants for the same steps, score each on dev, and rewrite the docs' tables.
 
     python benchmarks/ablations.py RUNS_FOLDER [RECIPE]...
 
@@ -14,7 +14,7 @@ from experiments import Variant, compare
 # For each recipe, what all its variants change, and then what each does.
 ABLATIONS = {
     "simpletod-woz2": (
-        ["dialogues=300", "training.epochs=1", "training.batch_size=2"],
+        ["dialogues=300", "training.epochs=1", "training.batch_size=2", "training.dev_dialogues=1"],
         {
             "The recipe": [],
             "No markers": ["model.markers=false"],
@@ -23,7 +23,7 @@ ABLATIONS = {
         },
     ),
     "agdst-woz2": (
-        ["dialogues=300", "training.epochs=1", "training.batch_size=8"],
+        ["dialogues=300", "training.epochs=1", "training.batch_size=8", "training.dev_dialogues=1"],
         {
             "The recipe: heuristic sampling, previous state": [],
             "Random sampling": ["model.sampling=random"],
@@ -34,14 +34,27 @@ ABLATIONS = {
             "No special tokens": ["model.special_tokens=false"],
         },
     ),
+    "sequicity-camrest676": (
+        [],
+        {
+            "The recipe": [],
+            "No copying": ["model.copying=false"],
+            "No belief span": ["model.belief_span=false"],
+            "No database signal": ["model.match_classes=0"],
+            "No reinforcement learning": ["model.reinforcement=0"],
+        },
+    ),
 }
+
+
+def variants_of(recipe):
+    common, variants = ABLATIONS[recipe]
+    return [Variant(title, recipe, [*common, *own]) for title, own in variants.items()]
 
 
 def main(runs: Path, recipes: Annotated[list[str] | None, typer.Argument()] = None):
     for name in recipes or ABLATIONS:
-        common, variants = ABLATIONS[name]
-        settings = {title: [*common, *own, "training.dev_dialogues=1"] for title, own in variants.items()}
-        compare(runs, f"ablations/{name}", [Variant(title, name, each) for title, each in settings.items()])
+        compare(runs, f"ablations/{name}", variants_of(name))
 
 
 if __name__ == "__main__":

@@ -14,10 +14,9 @@ from slotwise.cli.shared import show_result, with_progress
 from slotwise.corpora import load_corpus
 from slotwise.dialogue import Tracker
 from slotwise.files import atomically
-from slotwise.metrics import write_predictions
+from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
-from slotwise.systems.classic.config import ClassicConfig
 from slotwise.systems.registry import part
 from slotwise.systems.saved import FOCUS_NAME, read_manifest
 from slotwise.training.hardware import keep_freed_memory
@@ -52,10 +51,12 @@ def main(model: str):
 
     result, predictions = scored(load_model(model).tracker)
     show_result(result, as_json=False, per_slot=False)
-    is_int8 = model != FOCUS_NAME and not isinstance(recipe.model_settings(), ClassicConfig)
+    is_int8 = recipe.system in ("ranker", "simpletod", "agdst")
+    strict = score(corpus, recipe.test_split, predictions) if recipe.protocol == "sequicity" else None
     published = {
         **result.to_dict(),
         **({"full_precision_metrics": scored(InFloats(Path(model)))[0].metrics} if is_int8 else {}),
+        **({"strict": {"metrics": strict.metrics, "intervals": strict.intervals}} if strict else {}),
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }

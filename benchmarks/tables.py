@@ -10,11 +10,25 @@ from pathlib import Path
 RESULTS = Path(__file__).parent / "results"
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 GENERATED = re.compile(r"(<!-- generated from benchmarks/results: ([\w -]+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
+CONDITIONS = {
+    "restaurant": "In domain",
+    "restaurant_new_values": "Unseen values",
+    "restaurant_new_wording": "Unseen phrasing",
+    "movie": "New domain",
+}
 
 
 def runs(metric):
     results = (json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json")))
     return [result for result in results if metric in result["metrics"]]
+
+
+def stored(folder, name):
+    return json.loads((RESULTS / folder / f"{name}.json").read_text())
+
+
+def minutes(result):
+    return f"{result['training_seconds'] / 60:.0f} min"
 
 
 def name(result):
@@ -31,7 +45,7 @@ def cost(result):
         return {"Training": "none", "Parameters": ""}
     count = result["parameters"]
     return {
-        "Training": f"{result['training_seconds'] / 60:.0f} min",
+        "Training": minutes(result),
         "Parameters": f"{count / 1e6:.1f}M" if count > 2e5 else f"{count / 1e3:.0f}k",
     }
 
@@ -83,8 +97,52 @@ def end_to_end():
         yield {"Replies": "The human ones", **{title: result["human"].get(key, "") for key, title in titles.items()}}
 
 
+def entities():
+    for result in runs("entity_match"):
+        yield {"Recipe": name(result), "Protocol": "sequicity", **entity_figures(result), **cost(result)}
+        strict = result["strict"]
+        yield {"Recipe": "", "Protocol": "strict", **entity_figures(strict), **dict.fromkeys(cost(result), "")}
+
+
+def entity_figures(result):
+    titles = {"entity_match": "Entity match", "success_f1": "Success F1", "bleu": "BLEU"}
+    return {title: with_interval(result, key) for key, title in titles.items()}
+
+
+def entity_ablations(recipe):
+    for result in stored("ablations", recipe):
+        yield {f"`{recipe}`, on dev": result["variant"], **entity_figures(result)}
+
+
+def unseen_values():
+    for result in stored("claims", "unseen-values"):
+        shares = {f"{float(share):.0%}": figure for share, figure in result["entity_match"].items()}
+        yield {"Foods replaced": result["variant"], **shares}
+
+
+def four_conditions():
+    for result in stored("zero-shot", "simdial"):
+        beaks = {title: result["per_domain"][domain]["beak"] for domain, title in CONDITIONS.items()}
+        yield {"BEAK": result["variant"], **beaks, "Training": minutes(result)}
+
+
+def beak_parts():
+    titles = {"bleu": "BLEU", "entity_f1": "Entity F1", "act_f1": "Act F1", "kb_f1": "KB F1", "beak": "BEAK"}
+    for result in runs("beak"):
+        for domain, condition in CONDITIONS.items():
+            yield {name(result): condition, **{it: result["per_domain"][domain][key] for key, it in titles.items()}}
+
+
+def held_out():
+    for result in stored("zero-shot", "kvret"):
+        domain, _, model = result["variant"].partition(": ")
+        figures = result["per_domain"][domain]
+        scores = {"BLEU": figures["bleu"], "Entity F1": figures["entity_f1"], "Training": minutes(result)}
+        yield {f"`{result['recipe']}`, holding out": domain, "Model": model, **scores}
+
+
 def ablations(recipe):
-    for result in json.loads((RESULTS / "ablations" / f"{recipe}.json").read_text()):
+    for result in stored("ablations", recipe):
         draft = result["metrics"].get("draft_joint_goal_accuracy", "")
         yield {
             f"`{recipe}`": result["variant"],
@@ -96,7 +154,7 @@ def ablations(recipe):
 
 
 def claim(experiment):
-    for result in json.loads((RESULTS / "claims" / f"{experiment}.json").read_text()):
+    for result in stored("claims", experiment):
         groups = result.get("groups", {})
         yield {
             "Variant": result["variant"],
@@ -106,9 +164,9 @@ def claim(experiment):
         }
 
 
-TABLES = {
-    each.__name__.replace("_", "-"): each for each in (tracking, challenge, amending, end_to_end, ablations, claim)
-}
+TRACKING = (tracking, challenge, amending, ablations, claim)
+REPLYING = (end_to_end, entities, entity_ablations, unseen_values, four_conditions, beak_parts, held_out)
+TABLES = {each.__name__.replace("_", "-"): each for each in (*TRACKING, *REPLYING)}
 
 
 def table(title):

@@ -60,6 +60,29 @@ def plain_turns(chance):
     ]
 
 
+def replying_turns(chance):
+    """With replies and their acts, which the next turn has as what the system said."""
+    food, area = chance.choice(FOODS), chance.choice(AREAS)
+    both = {"cafe": {"food": food, "area": area}}
+    last = chance.choice(
+        [
+            ("what is the phone", both, ["cafe.phone"], "it is 01632 960001.", "inform"),
+            ("any area will do", {"cafe": {"food": food, "area": "dontcare"}}, [], "as you like.", "agree"),
+            ("that is all", both, [], "have a good meal.", "bye"),
+        ]
+    )
+    exchanges = [
+        (f"i want {food} food", {"cafe": {"food": food}}, [], f"{food} it is. which area?", "request"),
+        (f"the {area} please", both, [], f"there is {food} food in the {area}.", "offer"),
+        last,
+    ]
+    systems = ["", *(response for _, _, _, response, _ in exchanges)]
+    return [
+        {"system": system, "user": user, "state": state, "requests": asked, "response": reply, "response_acts": [[act]]}
+        for system, (user, state, asked, reply, act) in zip(systems, exchanges, strict=False)
+    ]
+
+
 @pytest.fixture(scope="session")
 def write_corpus(tmp_path_factory):
     """A function from a maker of one dialogue's turns, and each split's size, to a corpus's folder."""
@@ -82,6 +105,11 @@ def cafe_corpus(write_corpus):
 @pytest.fixture(scope="session")
 def plain_corpus(write_corpus):
     return write_corpus(plain_turns, train=120, dev=12, test=12)
+
+
+@pytest.fixture(scope="session")
+def replying_corpus(write_corpus):
+    return write_corpus(replying_turns, train=120, dev=12, test=12)
 
 
 @pytest.fixture(scope="session")
@@ -128,7 +156,7 @@ def tiny_gpt2(tmp_path_factory, cafe_corpus):
 
 
 @pytest.fixture(scope="session")
-def tiny_recipes(tmp_path_factory, cafe_corpus, plain_corpus, tiny_encoder, tiny_gpt2):
+def tiny_recipes(tmp_path_factory, cafe_corpus, plain_corpus, replying_corpus, tiny_encoder, tiny_gpt2):
     """A recipe file for every system."""
     causal = f"backbone = '{tiny_gpt2}'\ntrain_embeddings = true\ndropout = 0\nlongest_output = 64"
     classic = {
@@ -139,21 +167,27 @@ def tiny_recipes(tmp_path_factory, cafe_corpus, plain_corpus, tiny_encoder, tiny
     }
     settings = {
         **classic,
+        "sequicity": "vectors = 'random'\nword_width = 24\nhidden = 32\ndropout = 0\nvalue_dropout = 0.3",
+        "zsdg": "word_width = 24\nhidden = 16\ndropout = 0",
         "simpletod": causal,
         "agdst": f"{causal}\ncorruption_rate = 0.5",
         "ranker": f"encoder = '{tiny_encoder}'\nfrozen_layers = 0\nwidth = 48\nlayers = 1\nwindow = 16\ndropout = 0.02",
     }
     schedules = {
         **dict.fromkeys(classic, "epochs = 15"),
+        "sequicity": "epochs = 12\nchoose_from = 1",
+        "zsdg": "epochs = 25\nchoose_from = 1\nchoose_by = 'bleu'",
         "ranker": "epochs = 30\npretrained_learning_rate = 1e-3",
         "simpletod": "epochs = 70\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
         "agdst": "epochs = 25\npretrained_learning_rate = 4e-3\ndev_dialogues = 1",
     }
+    corpora = {**dict.fromkeys(classic, plain_corpus), "sequicity": replying_corpus, "zsdg": replying_corpus}
     folder = tmp_path_factory.mktemp("recipes")
     for system, model in settings.items():
-        corpus, rate = (plain_corpus, 1e-2) if system in classic else (cafe_corpus, 2e-3)
+        corpus = corpora.get(system, cafe_corpus)
+        rate, protocol = 2e-3 if corpus == cafe_corpus else 1e-2, "zsdg" if system == "zsdg" else "strict"
         (folder / f"{system}-cafe.toml").write_text(
-            f"system = '{system}'\ncorpus = '{corpus}'\n[model]\n{model}\n[training]\n"
+            f"system = '{system}'\ncorpus = '{corpus}'\nprotocol = '{protocol}'\n[model]\n{model}\n[training]\n"
             f"batch_size = 12\nprecision = 'fp32'\nlearning_rate = {rate}\n{schedules[system]}\n"
         )
     return {system: folder / f"{system}-cafe.toml" for system in settings}

@@ -30,7 +30,7 @@ def test_the_predictions_score_as_published(path):
     published = json.loads(path.read_text())
     recipe = Recipe.model_validate(published["config"])
     name = recipe.corpus
-    if not RELEASES[name].is_present:
+    if name in RELEASES and not RELEASES[name].is_present:
         pytest.skip(f"$SLOTWISE_DATA has no {name}")
     predictions = read_predictions(path.with_suffix(".jsonl.gz"))
     result = score(loaded(name), recipe.test_split, predictions, protocol=recipe.protocol)

@@ -1,11 +1,14 @@
-"""Predictions published with MultiWOZ's and DSTC2's own scorers score as they do there."""
+"""Predictions published with MultiWOZ's, DSTC2's and Sequicity's own scorers score as they do there."""
 
+import csv
+import re
+from collections import defaultdict
 from functools import cache
 
 import pytest
 
 from slotwise.corpora import RELEASES, data_folder, load_corpus
-from slotwise.metrics import read_predictions, score
+from slotwise.metrics import PredictedTurn, Prediction, read_predictions, score
 
 # PPTOD's file lacks a turn of this dialogue, and MinTL's the whole of that one.
 INCOMPLETE = {"pptod": ["PMUL3688.json"], "ubar": [], "mintl": ["MUL0789.json"]}
@@ -70,3 +73,36 @@ def test_the_dstc2_organisers_trackers(dstc2, tracker, known):
     accuracies = [result.metrics[f"{part}_accuracy"] / 100 for part in ("joint_goal", "request", "method")]
     assert accuracies == pytest.approx(known, abs=1e-7)
     assert result.turns == 9689
+
+
+def authors_outputs(corpus, name):
+    """Their spans have no slot names, and the protocol needs none, so every value goes into one slot."""
+    path = data_folder() / "reference" / "sequicity" / name
+    if not path.is_file():
+        pytest.skip(f"$SLOTWISE_DATA has no reference/sequicity/{name}")
+    domain, slot = next(key for key, slot in corpus.schema.slots.items() if slot.informable).split(".")
+    turns = defaultdict(list)
+    for row in csv.DictReader(path.read_text().partition("START_CSV_SECTION\n")[2].splitlines()):
+        span = row["generated_bspan"].partition("EOS_Z1")[0].replace(";", "").strip()
+        reply = re.sub(r"(\w+)_SLOT", r"[\1]", re.sub(r"<go> | (?='|n't)", "", row["generated_response"]))
+        turns[int(row["dial_id"])].append(PredictedTurn({domain: {slot: span}} if span else {}, response=reply))
+    for dialogue, number in zip(corpus.split("test"), sorted(turns), strict=True):
+        given = iter(turns[number])
+        whole = (PredictedTurn({}) if labels.response is None else next(given) for labels in dialogue.labels)
+        yield Prediction(dialogue.id, tuple(whole))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "file", "published", "slack"),
+    [
+        ("camrest676", "camrest-rl.csv", (92.7, 85.4, 25.3), 0.7),
+        # Their labels and references differ from the release's: docs/scoring.md has the gap.
+        ("kvret", "kvret-rl.csv", (84.5, 81.1, 21.9), 4.5),
+    ],
+)
+def test_sequicitys_own_outputs(corpus, file, published, slack):
+    if not RELEASES[corpus].is_present:
+        pytest.skip(f"$SLOTWISE_DATA has no {corpus}")
+    loaded = load_corpus(corpus)
+    metrics = score(loaded, "test", list(authors_outputs(loaded, file)), protocol="sequicity").metrics
+    assert [metrics[name] for name in ("entity_match", "success_f1", "bleu")] == pytest.approx(published, abs=slack)

@@ -70,4 +70,4 @@ def test_spoken_dialogues_come_with_seed_responses(table, tmp_path):
     found = read_seeds(seeds)
     assert len(found) == 100
     assert {(seed.domain, seed.speaker) for seed in found} == {("kites", "system"), ("kites", "user")}
-    assert "request #colour" in {seed.annotation for seed in found if seed.speaker == "system"}
+    assert "request #slot1" in {seed.annotation for seed in found if seed.speaker == "system"}

@@ -14,7 +14,9 @@ from slotwise.simulation.specs import all_subjects, common
 
 BOOK = Phrasebook(load_phrasebook("en", "user"))
 SENTENCE = "noun nouns one many something wishes slot v plain bare after verb"
-PARTS = "text start a b old any no slots question other adjective thing singular limit figure digits er est extreme phrase"
+PARTS = (
+    "text start a b old any no slots question other adjective thing singular limit figure digits er est extreme phrase"
+)
 CALENDAR = "H HH MM h hour half daypart d dth month mon year weekday iso n"
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 

@@ -30,9 +30,12 @@ def in_training(folder):
 
 
 def test_it_fits_a_tiny_set(folder, corpus):
-    metrics = evaluate(load_model(folder).tracker, corpus, "train")[0].metrics
-    assert metrics["joint_goal_accuracy"] > 98
-    assert metrics["request_accuracy"] > 98
+    tracker = load_model(folder).tracker
+    protocol, criteria = "zsdg", ["bleu", "entity_f1", "act_f1"]
+    if getattr(tracker, "tracks_state", True):
+        protocol, criteria = "strict", ["joint_goal_accuracy", "request_accuracy"]
+    metrics = evaluate(tracker, corpus, "train", protocol=protocol)[0].metrics
+    assert min(metrics[name] for name in criteria) > 98
 
 
 def test_the_saved_model_predicts_as_the_trained_network_does(folder, corpus):

@@ -60,6 +60,6 @@ def simulate(
     typer.echo(f"Wrote {count:,} dialogues to {out}", err=True)
     if seed_responses:
         # From other dialogues, so that those just written can serve as a test.
-        seeds = draw_seeds(make(_SEED_RESPONSES, seed=~seed), _SEED_RESPONSES)
+        seeds = draw_seeds(make(_SEED_RESPONSES, seed=~seed), database.schema, _SEED_RESPONSES)
         write_seeds(seed_responses, seeds)
         typer.echo(f"Wrote {len(seeds):,} seed responses to {seed_responses}", err=True)

@@ -53,6 +53,11 @@ def is_result(text: str) -> bool:
     return re.search(rf"(?<!\S){RESULT} (#|{NOTHING}$)", text) is not None
 
 
+def values_in(text: str) -> list[str]:
+    """What follows each `#slot`, in a result or in a seed's annotation."""
+    return [value.strip() for value in re.findall(r"#\w+\b([^#;]*)", text) if value.strip()]
+
+
 def read_query(text: str, domain: Domain) -> Query | None:
     """None if the text holds no query. A term that is no slot of the domain is passed over."""
     if (found := _QUERY.search(text)) is None:

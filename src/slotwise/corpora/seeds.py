@@ -3,12 +3,12 @@
 import csv
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from slotwise.corpora.queries import is_result, term, written
-from slotwise.dialogue import Dialogue, DialogueAct, Seed, Value, flatten
+from slotwise.dialogue import Dialogue, DialogueAct, Schema, Seed, Value, flatten
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import atomically, refuse_existing
 from slotwise.tables.cells import tidy
@@ -64,14 +64,15 @@ def write_seeds(path: Path, seeds: Iterable[Seed]) -> None:
         csv.writer(file, delimiter="\t").writerows([("domain", *_NEEDED), *rows])
 
 
-def draw_seeds(dialogues: Iterable[Dialogue], count: int) -> list[Seed]:
-    """Up to `count` different utterances for each domain. Commoner kinds of utterance get more, but not in proportion."""
+def draw_seeds(dialogues: Iterable[Dialogue], schema: Schema, count: int) -> list[Seed]:
+    """Up to `count` different utterances for each domain. Commoner kinds get more, but not in proportion."""
+    terms = _terms(schema)
     kinds: defaultdict[str, defaultdict[object, list[Seed]]] = defaultdict(lambda: defaultdict(list))
     for dialogue in dialogues:
         for domain, speaker, text, acts in _utterances(dialogue):
             if domain and text and acts:
                 kind = (speaker, *((act.act, act.slot) for act in acts))
-                kinds[domain][kind].append(Seed(domain, speaker, text, annotation(acts)))
+                kinds[domain][kind].append(Seed(domain, speaker, text, _annotation(acts, terms)))
     seeds: list[Seed] = []
     for groups in kinds.values():
         ranks = {
@@ -83,10 +84,18 @@ def draw_seeds(dialogues: Iterable[Dialogue], count: int) -> list[Seed]:
     return seeds
 
 
-def annotation(acts: Sequence[DialogueAct]) -> str:
-    """As in "implicit_confirm #area north ; request #food"."""
-    parts = ([act, term(key) if "." in key else "", value] for act, key, value in acts)
-    return " ; ".join(" ".join(filter(None, words)) for words in parts)
+def _terms(schema: Schema) -> dict[str, str]:
+    """A searched slot goes by its place, so that asking for the first is one act in every domain."""
+    terms = {key: term(key) for key in schema.slots}
+    for domain in schema.domains:
+        searched = (slot.name for slot in domain.slots if slot.informable and not slot.names_row)
+        terms |= {f"{domain.name}.{name}": f"#slot{place}" for place, name in enumerate(searched, start=1)}
+    return terms
+
+
+def _annotation(acts: Sequence[DialogueAct], terms: Mapping[str, str]) -> str:
+    """As in "implicit_confirm #slot1 north ; request #slot2"."""
+    return " ; ".join(" ".join(filter(None, [act, terms.get(key), value])) for act, key, value in acts)
 
 
 def _utterances(dialogue: Dialogue) -> Iterator[tuple[str | None, Literal["system", "user"], str, list[DialogueAct]]]:

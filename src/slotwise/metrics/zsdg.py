@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from slotwise.corpora import Corpus
-from slotwise.corpora.queries import GOALS, QUERY, term
+from slotwise.corpora.queries import GOALS, QUERY, is_result, term, values_in
 from slotwise.language.tokens import terms_of
 from slotwise.metrics.bleu import bleu_of, word_counts
 from slotwise.metrics.pairing import Pair
@@ -49,7 +49,7 @@ def _figures(sums: Sequence[int]) -> dict[str, float]:
 
 @lru_cache(maxsize=4)
 def _tools(corpus: Corpus, split: str) -> tuple["_Entities", "_ActTagger"]:
-    entities = _Entities(corpus)
+    entities = _Entities(corpus, split)
     tagged: defaultdict[str | None, dict[Words, set[str]]] = defaultdict(dict)
     for labels in (labels for dialogue in corpus.split(split) for labels in dialogue.labels):
         if labels.response and labels.response_acts and len(tagged[labels.domain]) < _MOST_TAGGED:
@@ -58,10 +58,12 @@ def _tools(corpus: Corpus, split: str) -> tuple["_Entities", "_ActTagger"]:
 
 
 class _Entities:
-    """The schema's values, the tables' cells, and the words of a query."""
+    """The schema's values, the tables' cells, those that the split's queries return, and the words of a query."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, split: str) -> None:
         cells = [cell for rows in corpus.tables.values() for row in rows for cell in row.values()]
+        results = {turn.user for dialogue in corpus.split(split) for turn in dialogue.turns if is_result(turn.user)}
+        cells += [cell for result in results for cell in values_in(result)]
         values = [value for slot in corpus.schema.slots.values() for value in slot.values]
         self._values = {terms_of(str(value)) for value in (*cells, *values) if not isinstance(value, bool | None)}
         self._keywords = {QUERY.lower(), GOALS.lower(), *map(term, corpus.schema.slots)}

@@ -26,6 +26,7 @@ _SEED_RESPONSES, _THEIR_SEED = 100, 3
 def simdial(name: str) -> Corpus:
     """Its name has a digest of some of its dialogues, so that a change to the simulator shows in every signature."""
     opened = {domain: open_domain(domain) for domain in (*SOURCES, *TARGETS)}
+    schema = Schema(tuple(database.schema.domain(domain) for domain, (database, _) in opened.items()))
 
     def dialogues(seed: int, counts: dict[str, int]) -> Iterator[Dialogue]:
         for domain, count in counts.items():
@@ -34,12 +35,12 @@ def simdial(name: str) -> Corpus:
             yield from (replace(it, id=f"{domain}-{seed}-{at}", domains=(domain,)) for at, it in enumerate(made))
 
     def seeds() -> list[Seed]:
-        return draw_seeds(dialogues(_THEIR_SEED, dict.fromkeys(opened, _SEED_RESPONSES)), _SEED_RESPONSES)
+        return draw_seeds(dialogues(_THEIR_SEED, dict.fromkeys(opened, _SEED_RESPONSES)), schema, _SEED_RESPONSES)
 
     sample = [(turn.system, turn.user) for it in dialogues(0, dict.fromkeys(opened, 20)) for turn in it.turns]
     return Corpus(
         f"{name} #{hashlib.sha256(repr(sample).encode()).hexdigest()[:8]}",
-        Schema(tuple(database.schema.domain(domain) for domain, (database, _) in opened.items())),
+        schema,
         {split: partial(dialogues, *plan) for split, plan in _SPLITS.items()},
         tables={domain: it.rows(domain, {}, limit=it.count(domain, {})) for domain, (it, _) in opened.items()},
         seeds=seeds,

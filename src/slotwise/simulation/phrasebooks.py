@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_toml
@@ -21,8 +21,8 @@ _Templates = Annotated[list[str], BeforeValidator(lambda given: [given] if isins
 class _Extension(Settings):
     say: Annotated[
         dict[str, _Templates], BeforeValidator(lambda it: dict(rules_of(it)) if isinstance(it, dict) else it)
-    ] = {}
-    tables: dict[str, TableWording] = {}
+    ] = Field(default_factory=dict)
+    tables: dict[str, TableWording] = Field(default_factory=dict)
 
 
 def read_phrasebooks(language: str, files: Iterable[str | Path] = ()) -> dict[str, Any]:

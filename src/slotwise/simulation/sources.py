@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from slotwise.corpora.values import map_slots
-from slotwise.dialogue import Database, Scalar, Schema, Slot
+from slotwise.dialogue import Database, Row, Scalar, Schema, Slot
 from slotwise.domains import load_domain
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
@@ -28,7 +28,7 @@ def _made_up_rows(schema: Schema, phraser: Phraser) -> Database:
     pools = {
         key: slot.values or [_made_up(slot, phraser) for _ in range(_VALUES)] for key, slot in schema.slots.items()
     }
-    tables = {
+    tables: dict[str, list[Row]] = {
         domain.name: [
             {slot.name: phraser.rng.choice(pools[f"{domain.name}.{slot.name}"]) for slot in domain.slots}
             for _ in range(_ROWS)

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from slotwise.dialogue import Comparison, SlotType
 from slotwise.tables.settings import Settings
@@ -24,7 +24,7 @@ class ColumnSpec(Settings):
 
     # The cells
     type: SlotType | None = None
-    values: dict[str, str] = {}
+    values: dict[str, str] = Field(default_factory=dict)
     """Each with its paraphrases."""
     range: tuple[float, float, float] | None = None
     numbers: tuple[float, ...] = ()
@@ -36,7 +36,7 @@ class ColumnSpec(Settings):
     after: str = ""
     says: str = ""
     head: bool = False
-    idioms: dict[str, str] = {}
+    idioms: dict[str, str] = Field(default_factory=dict)
     same: str = ""
     feature: str = ""
     opposite: str = ""
@@ -78,7 +78,7 @@ class TableWording(Settings):
 
     nouns: str = ""
     needs: str = ""
-    columns: dict[str, ColumnSpec] = {}
+    columns: dict[str, ColumnSpec] = Field(default_factory=dict)
 
 
 class Subject(BaseModel, extra="forbid", frozen=True):

@@ -1,6 +1,7 @@
 """Training dialogues whose values are replaced by others, so that a model copies values and does not recall them."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from random import Random
 
@@ -27,10 +28,13 @@ def swap_values(dialogue: Dialogue, schema: Schema, rate: float, chance: Random)
                 said = _whole_words([value]).search(f"{turn.system} {turn.user}")
                 if said and value in others and chance.random() < rate:
                     swaps[value.lower()] = str(chance.choice(others))
-    if not swaps:
-        return dialogue
-    # Values that stay are matched too, so that "european" is not replaced inside "modern european".
-    pattern = _whole_words(sorted(seen, key=lambda value: (-len(value), value)))
+    return with_swaps(dialogue, swaps, seen) if swaps else dialogue
+
+
+def with_swaps(dialogue: Dialogue, swaps: Mapping[str, str], values: Iterable[str]) -> Dialogue:
+    """All of `values` are matched, swapped or not, so that "european" is not replaced inside "modern european"."""
+    states = [flatten(labels.state or {}) for labels in dialogue.labels]
+    pattern = _whole_words(sorted(values, key=lambda value: (-len(value), value)))
 
     def reworded(text: str) -> str:
         return pattern.sub(lambda match: swaps.get(match[0].lower(), match[0]), text)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from slotwise.systems.classic.config import CandidatesConfig, Dropout
+from slotwise.systems.classic.config import CandidatesConfig
+from slotwise.systems.config import Dropout
 
 
 class GladConfig(CandidatesConfig):

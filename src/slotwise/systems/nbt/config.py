@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
-from slotwise.systems.classic.config import CandidatesConfig, Dropout
+from slotwise.systems.classic.config import CandidatesConfig
+from slotwise.systems.config import Dropout
 
 
 class NbtConfig(CandidatesConfig):

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
-from slotwise.systems.classic.config import Dropout, WordsConfig
+from slotwise.systems.classic.config import WordsConfig
+from slotwise.systems.config import Dropout
 
 
 class PointerConfig(WordsConfig):

@@ -15,6 +15,8 @@ class SequicityConfig(VectorsConfig):
     dropout: Dropout = 0.5
     value_dropout: Rate = 0.1
     """How often training makes a value of an open slot an unknown word, which can only be copied."""
+    word_dropout: Rate = 0.05
+    """How often it does so to another word of the user's, so that not every unknown word is taken for a value."""
     value_swapping: Rate = 0.0
     """How often a value that is said in training is replaced by another, so that rare values are met too."""
 

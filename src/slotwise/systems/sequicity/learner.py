@@ -149,6 +149,9 @@ class SequicityLearner:
                 reply = reply and _replaced(reply, old, words)
             if self._config.copying and chance.random() < self._config.value_dropout:
                 hidden.update(words)
+        written = {*span, *(reply or ())}
+        unused = [word for word in dict.fromkeys(source) if word.isalpha() and word not in written]
+        hidden.update(word for word in unused if chance.random() < self._config.word_dropout)
         return example._replace(exchange=Exchange(source, span, found, hidden), reply=reply)
 
     @torch.no_grad()

@@ -78,11 +78,12 @@ class Spans:
             parts[key][relation].append(value)
 
     def _homes(self, text: str, previous: State, turn: Turn) -> Iterator[str]:
-        held = flatten(previous)
+        goals, held = self._goals, flatten(previous)
         yield from (key for key in self._goals if normalise(str(held.get(key))) == normalise(text))
         asked = [act.slot for act in self._understander.system_acts(turn) if act.act == "request"]
         open_slots = [key for key, slot in self._goals.items() if slot.type == "string" and not slot.closed]
-        yield from sorted(open_slots, key=lambda key: (key not in asked, -len(self._goals[key].values)))
+        # Failing a question, the slot with the most values is the likeliest to have another, a row's name apart.
+        yield from sorted(open_slots, key=lambda key: (key not in asked, goals[key].names_row, -len(goals[key].values)))
 
 
 @lru_cache(maxsize=32)

@@ -103,7 +103,7 @@ class Sequicity(EndToEnd):
             padded([numbers(it.source, it.source, it.hidden) for it in exchanges], self.device),
             padded([[*numbers(it.span, it.source, it.hidden), END] for it in exchanges], self.device),
             padded([numbers(it.copied, it.copied, it.hidden) for it in exchanges], self.device),
-            padded(signals, self.device),
+            padded(signals, self.device) * self.config.word_width**0.5,  # As loud as the word beside it.
         )
 
     def _exchange(self, situation: Situation) -> Exchange:

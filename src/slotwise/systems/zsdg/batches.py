@@ -87,11 +87,9 @@ class Batcher:
                 last.append(row * self._most_utterances + count - 1)
                 domains.append(domain)
                 inputs.append([START, *numbers])
-        return Replies(
-            *(torch.tensor(rows, device=self._device) for rows in (last, self._own, domains)),
-            padded(inputs, self._device),
-            *(padded([[each[part] for each in row] for row in gathered], self._device) for part in range(3)),
-        )
+        of_replies = [torch.tensor(rows, device=self._device) for rows in (last, self._own, domains)]
+        of_words = [padded([[each[part] for each in row] for row in gathered], self._device) for part in range(3)]
+        return Replies._make([*of_replies, padded(inputs, self._device), *of_words])
 
     def _place(self, said: Utterance, passage: Passage) -> int:
         numbers = self._vocabulary.numbers(said.words, ())

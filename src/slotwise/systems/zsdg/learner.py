@@ -1,8 +1,8 @@
 """ZSDG in the training loop. Batches of dialogues and batches of seeds alternate at random."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -10,9 +10,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from slotwise.corpora.queries import is_result, written
+from slotwise.corpora.queries import is_result, values_in, written
 from slotwise.corpora.seeds import draw_seeds
-from slotwise.dialogue import DONTCARE, Dialogue, Seed, flatten
+from slotwise.dialogue import DONTCARE, Dialogue, Schema, Seed, flatten
 from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import terms_of
 from slotwise.systems.copying import Vocabulary
@@ -38,11 +38,14 @@ class ZsdgLearner:
         refuse_without_responses(materials, "choose a system that only tracks")
         self._config = config
         self._dialogues: list[_Example] = []
-        for schema, dialogues, *_ in materials:
-            for dialogue in dialogues:
-                with blaming(dialogue):
-                    self._dialogues += self._examples_of(dialogue, sole_domain(schema.only(dialogue.domains)))
-        self._seeds = list(map(self._example_of, _seeds(materials))) if config.action_matching and materials else []
+        dialogues = [
+            _in_one_domain(it, material.schema) for material in materials for it in material.dialogues if it.turns
+        ]
+        for dialogue in dialogues:
+            with blaming(dialogue):
+                self._dialogues += self._examples_of(dialogue)
+        seeds = _seeds(materials, dialogues) if config.action_matching and materials else []
+        self._seeds = list(map(self._example_of, seeds))
         if start:
             self._system = Zsdg.load(start, config)
         else:
@@ -79,18 +82,17 @@ class ZsdgLearner:
         write_tables(folder, self._system.tables)
         write_tensors(folder / WEIGHTS, self.network.state_dict())
 
-    def _examples_of(self, dialogue: Dialogue, only_domain: str | None) -> Iterator[_Example]:
+    def _examples_of(self, dialogue: Dialogue) -> Iterator[_Example]:
         longest, span = self._config.longest_utterance, self._config.longest_context
-        domain = only_domain or next((labels.domain for labels in dialogue.labels if labels.domain), None)
         exchanges = list(zip(dialogue.turns, dialogue.labels, strict=True))
         for start in range(0, len(exchanges), span):
             context, replies, values = [], [], set()
             for turn, labels in exchanges[start : start + span]:
-                context += spoken(turn, domain, longest)
+                context += spoken(turn, labels.domain, longest)
                 if labels.response is not None:
-                    replies.append((len(context), utterance("system", domain, labels.response, longest)))
+                    replies.append((len(context), utterance("system", labels.domain, labels.response, longest)))
                 values |= {terms_of(written(it)) for it in flatten(labels.state or {}).values()}
-                values |= set(_values_in(turn.user)) if is_result(turn.user) else set()
+                values |= set(map(terms_of, values_in(turn.user))) if is_result(turn.user) else set()
             if replies:
                 yield _Example(Passage(context, replies), sorted(values - {(DONTCARE,)}))
 
@@ -98,7 +100,9 @@ class ZsdgLearner:
         longest = self._config.longest_utterance
         annotation = utterance(seed.speaker, seed.domain, seed.annotation, longest)
         said = utterance(seed.speaker, seed.domain, seed.text, longest)
-        return _Example(Passage([annotation], [(1, said)]), sorted(set(_values_in(seed.annotation)) - {(DONTCARE,)}))
+        return _Example(
+            Passage([annotation], [(1, said)]), sorted(set(map(terms_of, values_in(seed.annotation))) - {(DONTCARE,)})
+        )
 
     def _varied(self, example: _Example, chance: Random) -> Passage:
         config, passage = self._config, example.passage
@@ -116,12 +120,20 @@ class ZsdgLearner:
         return [word for passage, _ in self._seeds for word in _words(passage)]
 
 
-def _seeds(materials: Sequence[Material]) -> list[Seed]:
+def _in_one_domain(dialogue: Dialogue, schema: Schema) -> Dialogue:
+    """Every turn is labelled with the dialogue's first domain, as a conversation stays in the one that it opens."""
+    named = (name for labels in dialogue.labels for name in (labels.domain, *(labels.state or ())) if name)
+    if (domain := sole_domain(schema.only(dialogue.domains)) or next(named, None)) is None:
+        raise SlotwiseError(f"dialogue {dialogue.id!r} does not show its domain. Give it `domains`.")
+    return replace(dialogue, labels=tuple(replace(labels, domain=domain) for labels in dialogue.labels))
+
+
+def _seeds(materials: Sequence[Material], dialogues: Sequence[Dialogue]) -> list[Seed]:
     """A domain that has dialogues and no seeds gets them from its dialogues' acts."""
     seeds = [seed for material in materials for seed in material.seeds()]
     seeded = {seed.domain for seed in seeds}
-    unseeded = (it for material in materials for it in material.dialogues if seeded.isdisjoint(it.domains or ()))
-    seeds += [seed for seed in draw_seeds(unseeded, _SEEDS_DRAWN) if seed.domain not in seeded]
+    schema = Schema(tuple({it.name: it for material in materials for it in material.schema.domains}.values()))
+    seeds += draw_seeds((it for it in dialogues if it.labels[0].domain not in seeded), schema, _SEEDS_DRAWN)
     if not seeds:
         raise SlotwiseError(
             "Action Matching needs seed responses, and the corpus has neither those nor `response_acts`. "
@@ -132,8 +144,3 @@ def _seeds(materials: Sequence[Material]) -> list[Seed]:
 
 def _words(passage: Passage) -> list[str]:
     return [*passage.source, *(word for _, reply in passage.replies for word in reply.words)]
-
-
-def _values_in(text: str) -> Iterator[tuple[str, ...]]:
-    """What follows each `#slot`."""
-    return filter(None, (terms_of(value) for value in re.findall(r"#\w+([^#;]*)", text)))
