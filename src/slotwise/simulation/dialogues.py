@@ -1,5 +1,6 @@
 """The simulated user in conversation with a system, through the channel."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -41,9 +42,10 @@ def simulate(
     book = Phrasebook(phrasebook or read_phrasebooks(schema.language))
     topics = read_topics(database, book)
     database = cached(database)
+    # The slots are part of the seed, so that one seed does not say the same things of every table.
+    tables = zlib.crc32(repr([(key, slot.values) for key, slot in schema.slots.items()]).encode())
     for number in range(count):
-        # The schema is part of the seed, so that one seed does not say the same things of every table.
-        name = f"{schema.fingerprint[:8]}-{seed}-{number}"
+        name = f"{tables:08x}-{seed}-{number}"
         user = User(database, topics, behaviour, Random(name))
         operator = Operator(database, topics, Phraser(book, user.rng), behaviour)
         yield _converse(name, user, book, operator if system == "operator" else Assistant(database), operator)
