@@ -99,7 +99,7 @@ def test_check_fails_on_slots_that_a_given_schema_lacks(slotwise, tmp_path):
         ("evaluate default woz2 --predictions mine", "is a folder"),
         ("evaluate default woz2", "slotwise data download woz2"),
         ("evaluate default mine --split dev", "Choose from: test, train"),
-        ("score mine mine/test.jsonl --protocol lax", "Choose from: simpletod, strict"),
+        ("score mine mine/test.jsonl --protocol lax", "unknown protocol 'lax'. Choose from: dstc2"),
         ("score mine mine/train.jsonl", "not in mine test"),
         ("score mine absent.jsonl", "absent.jsonl: No such file"),
         ("track inns.csv inns.csv", "inns.csv, line 1"),

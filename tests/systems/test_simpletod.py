@@ -169,7 +169,7 @@ def test_a_table_that_it_never_learnt_is_refused(model):
 
 
 def test_end_to_end_training_needs_replies(tiny_recipes, tmp_path):
-    with pytest.raises(SlotwiseError, match="no training turn has a `response`"):
+    with pytest.raises(SlotwiseError, match="No training turn has a `response`"):
         train(load_recipe(tiny_recipes["simpletod"], ["model.end_to_end=true"]), tmp_path / "model")
 
 

@@ -129,7 +129,7 @@ def test_a_mix_can_skip_and_repeat_dialogues(short, cafe_corpus):
 def test_a_table_can_supply_the_schema_and_must_have_the_labelled_slots(short, tmp_path):
     table = tmp_path / "cafe.csv"
     table.write_text("name,food,area,price,phone\nAsh,Thai,Market,9,01632 960001\nYew,Welsh,Harbour,12,01632 960002\n")
-    [(schema, dialogues, tables)], _ = gather(short(f"domain={table}"))
+    [(schema, dialogues, tables, _)], _ = gather(short(f"domain={table}"))
     assert [row["name"] for row in tables["cafe"]] == ["Ash", "Yew"]
     assert schema.slots["cafe.food"].values == ("Thai", "Welsh")
     assert {"Market", "Harbour"} < {dialogue.labels[1].state["cafe"]["area"] for dialogue in dialogues}
@@ -140,7 +140,7 @@ def test_a_table_can_supply_the_schema_and_must_have_the_labelled_slots(short, t
 
 def test_the_training_seed_does_not_move_test_dialogues_into_train(short, cafe_corpus):
     file = cafe_corpus / "train.jsonl"
-    [(_, learnt, _)], _ = gather(short(f"corpus={file}", "seed=5", "dialogues=999"))
+    [(_, learnt, *_)], _ = gather(short(f"corpus={file}", "seed=5", "dialogues=999"))
     assert {each.id for each in learnt}.isdisjoint(each.id for each in load_corpus(file).split("test"))
 
 
