@@ -45,7 +45,7 @@ def shop_turns(chance):
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sledges")
     (folder / "sledges.csv").write_text("name,colour\nBlizzard,red\nFlurry,blue\nFrost,blue\nYeti,red\n")
-    rows = [f"system,QUERY #colour {it} GOALS #name,query #colour {it}" for it in COLOURS]
+    rows = [f"system,QUERY #colour {it} GOALS #name,query #slot1 {it}" for it in COLOURS]
     rows += [f"system,pull the {it},inform #name {it}" for it in ("husky", "polar", "icicle", "tundra")]
     (folder / "seeds").mkdir()
     (folder / "seeds" / "sledges.csv").write_text("\n".join(["speaker,text,acts", *rows]))
@@ -104,8 +104,8 @@ def test_action_matching_pulls_the_two_latent_actions_together(recipe, tmp_path)
     def distance(weight):
         train(recipe(f"model.matching_weight={weight}", "training.epochs=4"), tmp_path / str(weight))
         system = load_model(tmp_path / str(weight)).tracker
-        reply = utterance("system", "kites", "QUERY #colour red GOALS #name", 40)
-        batcher = Batcher([Passage(spoken(Turn("", "a red one"), "kites", 40), [(1, reply)])], system.vocabulary, "cpu")
+        reply = utterance("system", "QUERY #colour red GOALS #name", 40)
+        batcher = Batcher([Passage("kites", spoken(Turn("", "a red one"), 40), [(1, reply)])], system.vocabulary, "cpu")
         encoded, replies = system.network.encode(batcher.sources()), batcher.replies()
         return torch.dist(encoded.actions[replies.last], encoded.recognised[replies.own])
 
@@ -115,14 +115,14 @@ def test_action_matching_pulls_the_two_latent_actions_together(recipe, tmp_path)
 @pytest.mark.parametrize("copying", ["true", "false"])
 def test_a_reply_in_training_cannot_see_what_comes_after_it(recipe, copying):
     system = learner_of(recipe(f"model.copying={copying}")).tracker()
-    opening, reply = spoken(Turn("", "a red one"), "kites", 40), utterance("system", "kites", "fly the zed", 40)
+    opening, reply = spoken(Turn("", "a red one"), 40), utterance("system", "fly the zed", 40)
 
     def loss(*passages):
         batcher = Batcher(passages, system.vocabulary, "cpu")
         return system.network(batcher.sources(), batcher.replies(), False).item()
 
-    alone = Passage(opening, [(1, reply)])
-    followed = Passage([*opening, *spoken(Turn("fly the zed", "RET #name zed"), "kites", 40)], [(1, reply)])
+    alone = Passage("kites", opening, [(1, reply)])
+    followed = Passage("kites", [*opening, *spoken(Turn("fly the zed", "RET #name zed"), 40)], [(1, reply)])
     assert loss(followed) == pytest.approx(loss(alone), rel=1e-5)
     assert loss(alone, followed) == pytest.approx(2 * loss(alone), rel=1e-5)
 

@@ -9,5 +9,7 @@ Departures from the paper:
 - It is smaller, and attention is bilinear where the paper's is additive.
 - The vocabulary has no word of a test set. Training hides some values, so that unknown words are copied.
 - An example is a whole dialogue, whose replies share one pass of the encoders.
-- The decoder is given the domain at every step, where in the paper it writes the domain as its first word.
+- The encoders are not told the domain. The decoder is given it at every step, and it biases the choice of words;
+  in the paper every utterance begins with it.
+- With copying, the encoder takes an annotation's values for unknown words.
 """

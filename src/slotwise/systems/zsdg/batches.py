@@ -1,6 +1,6 @@
 """From dialogues and seeds, as words, to the network's inputs."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence, Set
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,17 +14,25 @@ from slotwise.systems.zsdg.network import Replies, Sources
 
 class Utterance(NamedTuple):
     words: tuple[str, ...]
-    """Its speaker and its domain come first."""
+    """Its speaker comes first."""
     confidence: float = 1
 
 
 class Passage(NamedTuple):
     """A dialogue, or a seed's annotation."""
 
+    domain: str | None
     context: Sequence[Utterance]
     replies: Sequence[tuple[int, Utterance]] = ()
     """Each with the number of the context's utterances before it."""
-    hidden: Container[str] = ()
+    hidden: Set[str] = frozenset()
+    """These count as unknown words."""
+    veiled: Set[str] = frozenset()
+    """The encoders alone take these for unknown, and only in the context."""
+
+    @property
+    def marker(self) -> str:
+        return domain_marker(self.domain)
 
     @property
     def source(self) -> list[str]:
@@ -35,14 +43,14 @@ def domain_marker(domain: str | None) -> str:
     return f"<in {domain}>"
 
 
-def utterance(speaker: str, domain: str | None, text: str, longest: int, confidence: float = 1) -> Utterance:
-    return Utterance((f"<{speaker}>", domain_marker(domain), *terms_of(text)[:longest]), confidence)
+def utterance(speaker: str, text: str, longest: int, confidence: float = 1) -> Utterance:
+    return Utterance((f"<{speaker}>", *terms_of(text)[:longest]), confidence)
 
 
-def spoken(turn: Turn, domain: str | None, longest: int) -> list[Utterance]:
+def spoken(turn: Turn, longest: int) -> list[Utterance]:
     """The system's utterance, if there was one, and the user's."""
-    user = utterance("user", domain, turn.user, longest, max((chance for _, chance in turn.asr), default=1))
-    return [utterance("system", domain, turn.system, longest), user] if turn.system else [user]
+    user = utterance("user", turn.user, longest, max((chance for _, chance in turn.asr), default=1))
+    return [utterance("system", turn.system, longest), user] if turn.system else [user]
 
 
 class Batcher:
@@ -51,8 +59,8 @@ class Batcher:
     def __init__(self, passages: Sequence[Passage], vocabulary: Vocabulary, device: torch.device) -> None:
         self._passages, self._vocabulary, self._device = passages, vocabulary, device
         self._distinct: dict[tuple[tuple[int, ...], float], int] = {}
-        self._contexts = [[self._place(it, passage) for it in passage.context] for passage in passages]
-        self._own = [self._place(it, passage) for passage in passages for _, it in passage.replies]
+        self._contexts = [[self._place(it, each.hidden | each.veiled) for it in each.context] for each in passages]
+        self._own = [self._place(it, passage.hidden) for passage in passages for _, it in passage.replies]
         self._most_utterances = max(map(len, self._contexts))
 
     def sources(self) -> Sources:
@@ -63,7 +71,9 @@ class Batcher:
             places.append([context[at] * longest + word for at, word in spots])
             owners.append([row * self._most_utterances + at for at, _ in spots])
             numbers.append(self._vocabulary.numbers(source := passage.source, source, passage.hidden))
+        domains = [self._vocabulary.numbers([it.marker], [it.marker], it.hidden)[0] for it in self._passages]
         return Sources(
+            torch.tensor(domains, device=self._device),
             padded([words for words, _ in self._distinct], self._device),
             torch.tensor([confidence for _, confidence in self._distinct], device=self._device),
             *(padded(rows, self._device) for rows in (self._contexts, places, owners, numbers)),
@@ -74,24 +84,24 @@ class Batcher:
         return torch.tensor(rows, device=self._device)
 
     def replies(self) -> Replies:
-        longest = max(len(it.words) - 1 for passage in self._passages for _, it in passage.replies)
+        longest = max(len(it.words) for passage in self._passages for _, it in passage.replies)
         last: list[int] = []
-        domains, inputs = [], []
+        owners, inputs = [], []
         gathered: list[list[tuple[int, int, int]]] = [[] for _ in self._passages]
         for row, passage in enumerate(self._passages):
             source, ends = passage.source, [0, *accumulate(len(it.words) for it in passage.context)]
             for count, reply in passage.replies:
-                domain, *numbers = self._vocabulary.numbers(reply.words[1:], source[: ends[count]], passage.hidden)
+                numbers = self._vocabulary.numbers(reply.words[1:], source[: ends[count]], passage.hidden)
                 targets = enumerate([*numbers, END], start=len(last) * longest)
                 gathered[row] += [(step, ends[count], target) for step, target in targets]
                 last.append(row * self._most_utterances + count - 1)
-                domains.append(domain)
+                owners.append(row)
                 inputs.append([START, *numbers])
-        of_replies = [torch.tensor(rows, device=self._device) for rows in (last, self._own, domains)]
+        of_replies = [torch.tensor(rows, device=self._device) for rows in (last, self._own, owners)]
         of_words = [padded([[each[part] for each in row] for row in gathered], self._device) for part in range(3)]
         return Replies._make([*of_replies, padded(inputs, self._device), *of_words])
 
-    def _place(self, said: Utterance, passage: Passage) -> int:
+    def _place(self, said: Utterance, hidden: Set[str]) -> int:
         numbers = self._vocabulary.numbers(said.words, ())
-        seen = tuple(UNKNOWN if word in passage.hidden else it for word, it in zip(said.words, numbers, strict=True))
+        seen = tuple(UNKNOWN if word in hidden else it for word, it in zip(said.words, numbers, strict=True))
         return self._distinct.setdefault((seen, said.confidence), len(self._distinct))

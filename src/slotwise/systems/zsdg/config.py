@@ -24,8 +24,6 @@ class ZsdgConfig(BaseModel):
     """How often training makes a value an unknown word, which can only be copied."""
     word_dropout: Rate = 0.05
     """How often it does so to any other word of a dialogue, its domain among them."""
-    domain_in_context: bool = True
-    """Whether the encoders are told the domain. The decoder always is."""
 
     matching_weight: NonNegativeFloat = 10
     """Of the mean squared distance between two latent actions, beside a reply's summed cross-entropy."""

@@ -88,28 +88,29 @@ class ZsdgLearner:
         for start in range(0, len(exchanges), span):
             context, replies, values = [], [], set()
             for turn, labels in exchanges[start : start + span]:
-                context += spoken(turn, labels.domain, longest)
+                context += spoken(turn, longest)
                 if labels.response is not None:
-                    replies.append((len(context), utterance("system", labels.domain, labels.response, longest)))
+                    replies.append((len(context), utterance("system", labels.response, longest)))
                 values |= {terms_of(written(it)) for it in flatten(labels.state or {}).values()}
                 values |= set(map(terms_of, values_in(turn.user))) if is_result(turn.user) else set()
             if replies:
-                yield _Example(Passage(context, replies), sorted(values - {(DONTCARE,)}))
+                yield _Example(Passage(dialogue.labels[0].domain, context, replies), sorted(values - {(DONTCARE,)}))
 
     def _example_of(self, seed: Seed) -> _Example:
         longest = self._config.longest_utterance
-        annotation = utterance(seed.speaker, seed.domain, seed.annotation, longest)
-        said = utterance(seed.speaker, seed.domain, seed.text, longest)
-        return _Example(
-            Passage([annotation], [(1, said)]), sorted(set(map(terms_of, values_in(seed.annotation))) - {(DONTCARE,)})
-        )
+        annotation, said = (utterance(seed.speaker, text, longest) for text in (seed.annotation, seed.text))
+        values = sorted(set(map(terms_of, values_in(seed.annotation))) - {(DONTCARE,)})
+        # Blind to its values, an annotation's latent action is the same in every domain, and so draws theirs together.
+        veiled = {word for value in values for word in value if self._config.copying}
+        return _Example(Passage(seed.domain, [annotation], [(1, said)], veiled=veiled), values)
 
     def _varied(self, example: _Example, chance: Random) -> Passage:
         config, passage = self._config, example.passage
         if not config.copying:
             return passage
         hidden = {word for value in example.values if chance.random() < config.value_dropout for word in value}
-        hidden |= {word for word in dict.fromkeys(passage.source[1:]) if chance.random() < config.word_dropout}
+        words = dict.fromkeys([passage.marker, *passage.source])
+        hidden |= {word for word in words if chance.random() < config.word_dropout}
         return passage._replace(hidden=hidden - {"<user>", "<system>"})
 
     def _vocabulary(self) -> Vocabulary:
@@ -143,4 +144,4 @@ def _seeds(materials: Sequence[Material], dialogues: Sequence[Dialogue]) -> list
 
 
 def _words(passage: Passage) -> list[str]:
-    return [*passage.source, *(word for _, reply in passage.replies for word in reply.words)]
+    return [passage.marker, *passage.source, *(word for _, reply in passage.replies for word in reply.words)]

@@ -14,6 +14,7 @@ from slotwise.systems.zsdg.config import ZsdgConfig
 class Sources(NamedTuple):
     """B contexts, or annotations, made of the batch's U different utterances."""
 
+    domains: Tensor  # [B], as words
     words: Tensor  # [U, L]
     confidences: Tensor  # [U]
     utterances: Tensor  # [B, N], each context's
@@ -27,7 +28,7 @@ class Replies(NamedTuple):
 
     last: Tensor  # [R], where the utterance that each answers lies in `utterances`, flattened
     own: Tensor  # [R], the reply itself among the U utterances
-    domains: Tensor  # [R]
+    contexts: Tensor  # [R], which of the B each belongs to
     inputs: Tensor  # [R, T]
     steps: Tensor  # [B, W], where each word's step lies in `inputs`, flattened
     reach: Tensor  # [B, W], how many of the context's words came before its reply
@@ -45,6 +46,9 @@ class ActionMatcher(nn.Module):
         super().__init__()
         self.config, width = config, 2 * config.hidden
         self.embedding = Embedding(words, config.word_width)
+        # A word that only the seeds have then starts out much like an unknown one, and moves only as they teach.
+        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.domain_bias = nn.Linear(config.word_width, words, bias=False)
         self.dropout = ByteDropout(config.dropout)
         self.recognition = Bidirectional(config.word_width + 1, config.hidden, nn.GRU)
         self.context = nn.LSTM(width, width, batch_first=True)
@@ -58,8 +62,9 @@ class ActionMatcher(nn.Module):
         """The summed loss of replies to contexts, or of seeds given their annotations."""
         config, encoded = self.config, self.encode(sources, are_seeds)
         actions = encoded.actions[replies.last]
-        states = self.decoder(self._read(replies.inputs, replies.domains), (actions[None], actions[None]))[0]
-        choices = self._choices(_rows(states, replies.steps), encoded.memory, replies.reach)
+        inputs = self._read(replies.inputs, sources.domains[replies.contexts])
+        states = self.decoder(inputs, (actions[None], actions[None]))[0]
+        choices = self._choices(_rows(states, replies.steps), encoded.memory, replies.reach, sources.domains)
         copied = sources.numbers[:, : None if config.copying else 0]
         loss = -likelihood(choices, copied, replies.targets).sum()
         if config.copying:
@@ -71,10 +76,7 @@ class ActionMatcher(nn.Module):
 
     def encode(self, sources: Sources, are_seeds: bool = False) -> Encoded:
         lengths = (sources.words != PAD).sum(1)
-        words = sources.words
-        if not self.config.domain_in_context:
-            words = words.index_fill(1, words.new_tensor([1]), 2)
-        embedded = self.dropout(self.embedding(words))
+        embedded = self.dropout(self.embedding(sources.words))
         confidences = sources.confidences[:, None, None].expand(-1, embedded.shape[1], 1).to(embedded)
         states = self.recognition(torch.cat([embedded, confidences], -1), lengths)  # [U, L, D]
         recognised, memory = final_states(states, lengths), _rows(states, sources.places)
@@ -84,16 +86,16 @@ class ActionMatcher(nn.Module):
         turns = self.context(self.dropout(utterances))[0]
         return Encoded(recognised, self.policy(turns).flatten(0, 1), memory + _rows(turns, sources.owners))
 
-    def stepper(self, sources: Sources, last: Tensor, domains: Tensor) -> Step:
-        """For one reply to each context, decoded greedily. `last` and `domains` [B] are as in `Replies`."""
+    def stepper(self, sources: Sources, last: Tensor) -> Step:
+        """For one reply to each context, decoded greedily. `last` [B] is as in `Replies`."""
         encoded = self.encode(sources)
         state = (encoded.actions[last][None],) * 2
         reach = (sources.numbers != PAD).sum(1, keepdim=True)
 
         def step(words: Tensor, _: Tensor) -> Tensor:
             nonlocal state
-            output, state = self.decoder(self._read(words[:, None], domains), state)
-            choices = self._choices(output, encoded.memory, reach)[:, 0]
+            output, state = self.decoder(self._read(words[:, None], sources.domains), state)
+            choices = self._choices(output, encoded.memory, reach, sources.domains)[:, 0]
             return by_word(choices, sources.numbers[:, : None if self.config.copying else 0])
 
         return step
@@ -103,12 +105,13 @@ class ActionMatcher(nn.Module):
         both = torch.stack([words, domains[:, None].expand_as(words)], -1)
         return self.dropout(self.embedding(both).flatten(2))  # type: ignore[no-any-return]
 
-    def _choices(self, states: Tensor, memory: Tensor, reach: Tensor) -> Tensor:
-        """states [B, W, D], memory [B, S, D], reach [B, W] -> log probabilities [B, W, V + S], or [B, W, V]"""
+    def _choices(self, states: Tensor, memory: Tensor, reach: Tensor, domains: Tensor) -> Tensor:
+        """states [B, W, D], memory [B, S, D], reach [B, W], domains [B] -> log probabilities [B, W, V (+ S)]"""
         scores = self.query(states) @ memory.transpose(1, 2)
         scores = scores.masked_fill(torch.arange(memory.shape[1], device=reach.device) >= reach[..., None], RULED_OUT)
         seen = scores.softmax(-1) @ memory
-        generated: Tensor = self.generate(torch.cat([states, seen], -1)).float().log_softmax(-1)
+        logits = self.generate(torch.cat([states, seen], -1)) + self.domain_bias(self.embedding(domains))[:, None]
+        generated: Tensor = logits.float().log_softmax(-1)
         if self.sentinel is None:
             return generated
         pointed = torch.cat([self.sentinel(states), scores], -1).float().log_softmax(-1)

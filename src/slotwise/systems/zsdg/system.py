@@ -57,12 +57,11 @@ class Zsdg(EndToEnd):
         config, domains = self.config, [situation.belief.domain for situation in situations]
         recent = (situation.turns[-config.longest_context :] for situation in situations)
         passages = [
-            Passage([it for turn in turns for it in spoken(turn, domain, config.longest_utterance)])
+            Passage(domain, [it for turn in turns for it in spoken(turn, config.longest_utterance)])
             for turns, domain in zip(recent, domains, strict=True)
         ]
         batcher = Batcher(passages, self.vocabulary, self.device)
-        markers = torch.tensor(self.vocabulary.numbers(list(map(domain_marker, domains)), ()), device=self.device)
-        step = self.network.eval().stepper(batcher.sources(), batcher.last_utterances(), markers)
+        step = self.network.eval().stepper(batcher.sources(), batcher.last_utterances())
         found = search(step, len(passages), self.device, longest=config.longest_utterance)
         responses = []
         for passage, domain, (numbers,) in zip(passages, domains, found, strict=True):
