@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from slotwise.actions import Booking, RefusedError
     from slotwise.assistant import Assistant
     from slotwise.errors import SlotwiseError
 
-__all__ = ["Assistant", "SlotwiseError"]
+__all__ = ["Assistant", "Booking", "RefusedError", "SlotwiseError"]
 
-_HOMES = {"Assistant": "slotwise.assistant", "SlotwiseError": "slotwise.errors"}
+_HOMES = {"Assistant": "assistant", "Booking": "actions", "RefusedError": "actions", "SlotwiseError": "errors"}
 
 
 def __getattr__(name: str) -> object:
     # On demand, so that scoring and training never load SQL or the table readers.
     if name not in _HOMES:
         raise AttributeError(f"module 'slotwise' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"slotwise.{_HOMES[name]}"), name)

@@ -9,7 +9,7 @@ from slotwise.cli.chat import chat
 
 @pytest.fixture
 def run(model, monkeypatch):
-    monkeypatch.setattr("slotwise.assistant.conversation.load_model", lambda _: model)
+    monkeypatch.setattr("slotwise.assistant.assistant.load_model", lambda _: model)
     app = typer.Typer()
     app.command()(chat)
     return lambda text, *arguments: CliRunner().invoke(app, arguments, input=text, catch_exceptions=False)

@@ -2,7 +2,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.dialogue import Belief, Domain, Edit, Order, Schema, Slot, Span, edits_between, flatten, nest, revise
+from slotwise.dialogue import (
+    Belief,
+    Domain,
+    Edit,
+    Order,
+    Schema,
+    Slot,
+    Span,
+    edits_between,
+    flatten,
+    nest,
+    revise,
+    revise_listed,
+)
 
 numbers = st.integers(0, 5)
 edits = st.builds(Edit, st.sampled_from(["is", "also", "not", "gt", "gte", "lt", "lte"]), numbers)
@@ -99,3 +112,23 @@ def test_a_schema_is_a_cache_key_that_follows_its_values():
         return Schema((Domain("cafe", (Slot("food", values=values),)),))
 
     assert len({schema("thai"), schema("thai"), schema("thai", "greek")}) == 2
+
+
+LISTED_TURNS = st.tuples(
+    st.lists(st.builds(Edit, st.sampled_from(["is", "also", "not"]), numbers), min_size=1, max_size=3),
+    st.fixed_dictionaries({"either": st.booleans(), "afresh": st.booleans()}),
+)
+
+
+@seeded
+@given(st.lists(LISTED_TURNS, min_size=1, max_size=4))
+def test_a_lists_wishes_follow_the_newest_words_and_never_contradict(turns):
+    value = None
+    for said, manner in turns:
+        value = revise_listed(value, said, **manner)
+        parts = value if isinstance(value, dict) else {"all_of": [value]}
+        wanted, unwanted = {*parts.get("all_of", ()), *parts.get("any_of", ())}, set(parts.get("none_of", ()))
+        wished = {edit.value for edit in said if edit.relation != "not"}
+        assert wished <= wanted
+        assert {edit.value for edit in said} - wished <= unwanted
+        assert wanted.isdisjoint(unwanted)

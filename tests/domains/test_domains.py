@@ -6,6 +6,9 @@ from slotwise import SlotwiseError
 from slotwise.domains import load_domain
 
 TABLE = '[tables.room]\nfile = "data/rooms.csv"\n'
+NAMED = f'name = "rooms"\n{TABLE}'
+KEYED = f'{NAMED}key = "code"\n'
+ACTION = '[actions.booking]\nverbs = "book"\nslots.day.type = "date"\n'
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def test_a_domain_file_overrides_what_is_inferred(load):
         [tables.room.columns]
         view = { description = "outlook", synonyms = { sea = ["ocean"] } }
         rate = { label = "nightly rate", unit = "€", comparison = "lte" }
-        beds = { type = "string", searched = false }
+        beds = { type = "string", use = "shown" }
         """
     )
     code, view, rate, beds = loaded.schema.domain("room").slots
@@ -47,7 +50,20 @@ def test_a_domain_file_overrides_what_is_inferred(load):
         ("format = 2\n" + TABLE, "format: Input should be 1"),
         ('language = "xx"\n' + TABLE, "unknown language 'xx'. Choose from: en"),
         (TABLE + "lable = 'x'", r"tables.room: unknown key 'lable'. Choose from: .*label"),
-        (TABLE + "columns.view.serched = true", r"columns.view: unknown key 'serched'. Choose from: .*searched"),
+        (TABLE + "columns.view.hidden = true", r"columns.view: unknown key 'hidden'. Choose from: .*use"),
+        (TABLE + "key = 'code'\ncolumns.code.use = 'hidden'", "'code' is hidden, so it cannot be `key`"),
+        (TABLE + "other_columns = 'hidden'", "every column is hidden"),
+        (TABLE + "columns.view.wish = '{value.__class__}'", "is not a field of this wording. Its fields are: {value}"),
+        (TABLE + "columns.view.fact = '{it'", "columns.view.fact: expected '}'"),
+        (TABLE + "[replies]\noffer = '{name}?'", r"replies.offer: {name} is not a field.*{row}"),
+        (TABLE + "[replies]\nofer = 'Well?'", "unknown message 'ofer'"),
+        (TABLE + "database = 'postgresql://host/shop'", "either `file` or `database`"),
+        ("timezone = 'London'\n" + TABLE, "no time zone"),
+        (TABLE + ACTION, "Add name ="),
+        (NAMED + ACTION, "Give tables.room a key"),
+        (KEYED + ACTION + "table = 'rooms'", "unknown table 'rooms'"),
+        (KEYED + ACTION + "capacity = { per_day = 'left', date = 'day' }", "unknown column 'left'"),
+        (KEYED + ACTION + "capacity = { per_day = 1, date = 'when' }", "no slot of type date.*choose from: day"),
         (TABLE + "columns.price.unit = '£'", "unknown column 'price'. Choose from: beds, code, rate, view"),
         (TABLE + "columns.view.synonyms.lake = ['pond']", "unknown value 'lake'. Choose from: Sea, park"),
         (TABLE + "columns.beds.synonyms.2 = ['twin']", "only text has synonyms"),

@@ -67,6 +67,24 @@ def test_no_question_is_asked_more_than_twice():
     assert asked == ["cafe.food"] * 2 + ["cafe.area"] * 2 + ["cafe.garden"] * 2 + [None]
 
 
+def test_nor_is_the_question_of_which_table():
+    talk = Talk(TWO_TABLES)
+    assert [talk().endswith("?") for _ in range(4)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "closest"),
+    [
+        ({"price": {"lt": 9}}, "Birch, Alder and Damson"),
+        ({"price": {"gt": 1200}}, "Cedar, Elm and Damson"),
+        ({"food": "Greek", "price": 20}, "is Damson"),
+        ({"area": "south", "food": "Thai"}, "is Damson"),
+    ],
+)
+def test_with_no_match_it_names_the_closest_rows(wanted, closest):
+    assert Talk()(cafe(**wanted)).endswith(f"{closest}.")
+
+
 def test_it_says_what_it_understood_and_offers_once_few_are_left():
     talk = Talk()
     reply = talk(cafe(food="Thai", price={"lt": 20}))
@@ -191,11 +209,12 @@ BELIEFS = st.fixed_dictionaries(
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(BELIEFS, max_size=6))
-def test_any_beliefs_get_a_reply_and_any_offer_fits_the_state(beliefs):
+def test_any_beliefs_get_a_reply_and_any_offer_is_a_match_if_there_is_one(beliefs):
     talk = Talk(TWO_TABLES)
     for belief in beliefs:
         reply = talk(**belief)
         assert reply.endswith((".", "?", "!"))
         assert "None" not in reply
         if talk.offered:
-            assert talk.memory["offered"] in TWO_TABLES.rows(talk.domain, talk.state.get(talk.domain, {}), limit=9)
+            matches = TWO_TABLES.rows(talk.domain, talk.state.get(talk.domain, {}), limit=9)
+            assert talk.memory["offered"] in (matches or TWO_TABLES.rows(talk.domain, {}, limit=9))

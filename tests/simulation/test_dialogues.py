@@ -5,10 +5,9 @@ import sys
 import pytest
 from rapidfuzz.distance import OSA
 
-from slotwise.dialogue import DONTCARE, Order, as_constraint, edits_between, flatten
+from slotwise.dialogue import as_constraint, edits_between, flatten
 from slotwise.language import find_quantities
 from slotwise.simulation import Behaviour, simulate
-from slotwise.simulation.cache import cached
 from slotwise.tables import SqlDatabase, Table
 
 
@@ -132,16 +131,3 @@ def test_only_tables_with_dates_get_a_time_of_speaking(every_subject):
 def test_awkward_tables_are_talked_about(rows):
     dialogues = list(simulate(SqlDatabase([Table.from_rows("things", rows)]), 25, seed=0))
     assert all(dialogue.turns for dialogue in dialogues)
-
-
-def test_the_cache_answers_as_the_database_does(every_subject):
-    for database, dialogues in every_subject[:15]:
-        cache = cached(database)
-        for name, wanted in dialogues[0].labels[-1].state.items():
-            wanted = dict(list(wanted.items())[:2]) | dict.fromkeys(list(wanted)[2:], DONTCARE)
-            assert cache.count(name, wanted) == database.count(name, wanted)
-            for slot in database.schema.domain(name).slots:
-                page = {"order": Order(f"{name}.{slot.name}", True), "limit": 3, "offset": 1}
-                assert cache.rows(name, wanted, **page) == database.rows(name, wanted, **page)
-                tallies = (list(it.tally(name, wanted, slot.name).items()) for it in (cache, database))
-                assert next(tallies) == next(tallies)

@@ -1,6 +1,9 @@
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from slotwise import SlotwiseError
 from slotwise.dialogue import Order
@@ -84,3 +87,30 @@ def test_an_unknown_name_is_an_error(database, domain, wanted, message):
 def test_threads_share_a_database(database):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: names(database, {"area": "north"}), range(40))) == {"BD"}
+
+
+TAGS = st.lists(st.sampled_from(["bar", "barn", "50%", "a_b"]), unique=True, max_size=3)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(st.tuples(TAGS, st.none() | st.integers(2, 5)), min_size=1, max_size=8),
+    st.dictionaries(st.sampled_from(["any_of", "all_of", "none_of"]), TAGS),
+    st.booleans(),
+)
+def test_it_answers_as_a_plain_reading_of_the_rows_does(cells, wanted, descending):
+    rows = [{"name": f"n{at}", "tags": tags, "size": size} for at, (tags, size) in enumerate(cells)]
+    declared = TableSettings(columns={"tags": {"type": "list"}, "size": {"type": "number"}})
+    database = SqlDatabase([Table.from_rows("inn", rows, declared)])
+    found = [
+        row
+        for row in rows
+        if set(row["tags"]) >= set(wanted.get("all_of", ())) and set(row["tags"]).isdisjoint(wanted.get("none_of", ()))
+        if "any_of" not in wanted or set(row["tags"]) & set(wanted["any_of"])
+    ]
+    sizes = Counter(row["size"] for row in found if row["size"])
+    assert list(database.tally("inn", {"tags": wanted}, "size").items()) == sizes.most_common()
+    assert database.tally("inn", {"tags": wanted}, "tags") == Counter(tag for row in found for tag in row["tags"])
+    found.sort(key=lambda row: row["size"] * (-1 if descending else 1) if row["size"] else 9)
+    ordered = names(database, {"tags": wanted}, order=Order("inn.size", descending))
+    assert ordered == "".join(row["name"] for row in found)

@@ -26,7 +26,8 @@ def column(header, cells, **table_settings):
         ("stops", [0, 1], "number", [0, 1], ""),
         ("wifi", [0, 1], "boolean", [False, True], ""),
         ("parking", ["yes", "no", "street"], "string", ["yes", "no", "street"], ""),
-        ("storage", ["512 GB", "1 TB"], "string", ["512 GB", "1 TB"], ""),
+        ("storage", ["512 GB", "1.5 TB"], "number", [512, 1500], "GB"),
+        ("price", ["$5", "£6"], "string", ["$5", "£6"], ""),
         ("phone", [1632960001, 1632960002.0], "string", ["1632960001", "1632960002"], ""),
         ("zip", [90210, 10001], "string", ["90210", "10001"], ""),
         ("call", ["01632", "12345"], "string", ["01632", "12345"], ""),
@@ -117,3 +118,36 @@ def test_any_cells_are_refused_or_can_be_found_again(cells):
         return
     database = SqlDatabase([table])
     assert all({"x": cell} in database.rows("things", {"x": cell}, limit=9) for cell in table.columns[0].distinct)
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_listed"),
+    [
+        (["wifi; Pool", "pool;gym", "wifi", "gym; wifi; pool"], True),
+        ([["red", "box"], ["box", "red"], ["red"]], True),
+        (["Leeds, UK", "York, UK", "Leeds, UK", "Lyon, France", "Nice, France", "Hull, UK"], False),
+        (["quiet, and close to the sea", "large, with a view", "small"], False),
+    ],
+)
+def test_cells_that_list_several_values_are_told_from_other_commas(cells, is_listed):
+    assert bool(column("extras", cells).items) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("columns", "key"),
+    [
+        ({"name": "AB", "sku": "XY"}, ("sku",)),
+        ({"name": "AB", "sku": "XX"}, ("name",)),
+        ({"price": (1, 2, 3), "town": "XXY", "name": "ABA"}, ("name", "town")),
+        ({"name": "AA", "price": (1, 2)}, ()),
+    ],
+)
+def test_the_key_is_what_tells_rows_apart_and_stays_put(columns, key):
+    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    assert Table.from_rows("things", rows).domain.key == key
+
+
+@pytest.mark.parametrize(("second", "cause"), [("a1", "rows 1 and 2 have the same key"), ("", "row 2 lacks its key")])
+def test_a_declared_key_is_checked(second, cause):
+    with pytest.raises(SlotwiseError, match=cause):
+        Table.from_rows("things", [{"id": "A1", "n": 1}, {"id": second, "n": 2}], TableSettings(key="id"))

@@ -1,5 +1,6 @@
 """The public `Assistant`."""
 
-from slotwise.assistant.conversation import MAX_MESSAGE_LENGTH, Answer, Assistant, Conversation
+from slotwise.assistant.assistant import Assistant
+from slotwise.assistant.conversation import MAX_MESSAGE_LENGTH, Answer, Conversation
 
 __all__ = ["MAX_MESSAGE_LENGTH", "Answer", "Assistant", "Conversation"]

@@ -1,19 +1,18 @@
-"""An assistant, which is shared and never changes, and the conversations held with it."""
+"""One user's turns with an assistant."""
 
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import asdict, dataclass
-from datetime import datetime
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, tzinfo
+from typing import Any, NamedTuple
 
-from slotwise.dialogue import Belief, Database, EndToEnd, Responder, Response, Row, State, Turn
-from slotwise.domains import DEFAULT_DOMAIN, LoadedDomain, load_domain
+from slotwise.actions import Booking, Notes
+from slotwise.assistant.table_talk import Progress
+from slotwise.dialogue import Database, Row, Schema, State
 from slotwise.errors import SlotwiseError
-from slotwise.pipeline.turn import run_turn
-from slotwise.policy import StatePolicy, TablePolicy, introduction, order_for
-from slotwise.systems import Model, load_model
-from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
-from slotwise.tables import rows_database
+from slotwise.policy import Manner, order_for
+from slotwise.policy.search import nearest
+from slotwise.policy.wording import Voice
 from slotwise.tables.cells import tidy
 
 MAX_MESSAGE_LENGTH = 1000
@@ -31,86 +30,79 @@ class Answer:
     """How many rows of the table being talked about satisfy the state."""
     rows: list[Row]
     """The first few of those, in the order asked for."""
+    nearest: list[Row] = field(default_factory=list)
+    """If there are none, the few that come closest."""
+    booking: Booking | None = None
+    """What this turn recorded."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Without `nearest` and `booking`, where there are none."""
+        return {key: value for key, value in asdict(self).items() if value or key not in ("nearest", "booking")}
 
 
-class Assistant:
-    """A tracker and the tables that it talks about. Any number of conversations and threads may share one.
+class Service(NamedTuple):
+    """An assistant as it stands while its files stay as they are."""
 
-    `domain` is a table file, a `domain.toml`, an SGD `schema.json` or a built-in name. Without one it is the model's
-    own schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so,
-    from the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
-    `model` is a folder, a hub id or a loaded `Model`.
-    `now` fixes the moment from which "tomorrow" is reckoned.
-    """
-
-    def __init__(
-        self,
-        domain: str | Path | None = None,
-        model: str | Path | Model | None = None,
-        *,
-        now: datetime | str | None = None,
-    ) -> None:
-        self.now = _parse_moment(now) if isinstance(now, str) else now
-        if domain is None and model in (None, PACKAGED_NAME, FOCUS_NAME):
-            domain = DEFAULT_DOMAIN
-        loaded = None if domain is None else load_domain(domain)
-        model = model if isinstance(model, Model) else load_model(model)
-        loaded = loaded or LoadedDomain(model.schema)
-        self.tracker = model.tracker
-        self.schema = loaded.schema
-        self.database: Database = loaded.database or rows_database(loaded.schema, {})
-        self.responder: Responder = TablePolicy() if loaded.database else StatePolicy()
-        if isinstance(model.tracker, EndToEnd) and (domain is None or not model.tracker.tracks_state):
-            self.responder = model.tracker
-            self.database = model.tracker.database if domain is None else self.database
-        self.greeting = introduction(loaded.schema)
-
-    def conversation(self) -> "Conversation":
-        return Conversation(self)
+    database: Database
+    step: Callable[[Progress, str, datetime], Progress]
+    greeting: str
+    manner: Manner
+    zone: tzinfo | None
 
 
 class Conversation:
-    """One user's turns with an assistant."""
-
-    def __init__(self, assistant: Assistant) -> None:
-        self._assistant = assistant
-        self._turns: tuple[Turn, ...] = ()
-        self._belief = Belief()
-        self._response = Response("")
+    def __init__(self, service: Callable[[], Service], now: Callable[[], datetime | None]) -> None:
+        self._service, self._now = service, now
+        self._progress, self._schema = Progress(), Schema(())
 
     def say(self, text: str) -> Answer:
         """Answer a message. If it is refused or the turn fails, the conversation stays as it was."""
         if len(text) > MAX_MESSAGE_LENGTH:
             raise SlotwiseError(f"The message is longer than {MAX_MESSAGE_LENGTH:,} characters. Please shorten it.")
-        bot = self._assistant
+        service = self._service()
+        before, schema = self._continued(service), service.database.schema
         if not (text := tidy(text)):
-            return self.standing(self._response.reply or bot.greeting)
-        turns = (*self._turns, Turn(self._response.reply, text, now=bot.now or datetime.now()))
-        previous, memory = deepcopy((self._belief, self._response.memory))
-        belief, response = run_turn(bot.tracker, bot.responder, bot.database, turns, previous, memory)
-        answer = self._answer(response.reply, belief, response.domain, list(belief.requests))
-        self._turns, self._belief, self._response = turns, belief, response
-        return answer
+            return self.standing(before.response.reply or service.greeting)
+        own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
+        after = service.step(own, text, self._moment(service.zone))
+        reply = after.response.reply
+        if self._progress.belief.state and before is not self._progress:
+            reply = f"{Voice(schema.language, manner=service.manner).say('table_changed')} {reply}"
+        answer = replace(_answer(reply, after, service.database), requests=list(after.belief.requests))
+        self._progress, self._schema = after, schema
+        return replace(answer, booking=deepcopy(after.recorded))
 
     def standing(self, reply: str) -> Answer:
         """The state and its rows as they stand, under a reply of the caller's. No turn is taken."""
-        return self._answer(reply, self._belief, self._response.domain, [])
+        service = self._service()
+        return _answer(reply, self._continued(service), service.database)
 
-    def _answer(self, reply: str, belief: Belief, focus: str | None, requests: list[str]) -> Answer:
-        database = self._assistant.database
-        matches, rows = 0, []
-        for name in [focus] if focus else [domain.name for domain in database.schema.domains]:
-            wanted = belief.state.get(name, {})
-            matches += database.count(name, wanted)
-            rows += database.rows(name, wanted, order=order_for(name, belief), limit=_ROWS_SHOWN)
-        return Answer(reply, deepcopy(belief.state), requests, matches, rows[:_ROWS_SHOWN])
+    def _continued(self, service: Service) -> Progress:
+        """The search starts afresh if a column that it may have used has gone, or is of another kind."""
+        schema = service.database.schema
+        if schema is self._schema or _kinds(self._schema) <= _kinds(schema):
+            return self._progress
+        return Progress(notes=Notes(latest=self._progress.notes.latest))
+
+    def _moment(self, zone: tzinfo | None) -> datetime:
+        """A moment that names no zone is already local."""
+        now = self._now() or datetime.now(zone)
+        return now.astimezone(zone) if zone and now.tzinfo else now
 
 
-def _parse_moment(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError as error:
-        raise SlotwiseError(f"now: {text!r} is not an ISO date or time. Write it like 2025-03-14T09:30.") from error
+def _kinds(schema: Schema) -> set[object]:
+    return {(key, slot.type, slot.informable, slot.multiple) for key, slot in schema.slots.items()}
+
+
+def _answer(reply: str, progress: Progress, database: Database) -> Answer:
+    belief, focus = progress.belief, progress.response.domain
+    matches, rows, near = 0, [], []
+    for domain in [database.schema.domain(focus)] if focus else database.schema.domains:
+        wanted, order = belief.state.get(domain.name, {}), order_for(domain.name, belief)
+        matches += database.count(domain.name, wanted)
+        rows += database.rows(domain.name, wanted, order=order, limit=_ROWS_SHOWN)
+        # The policy knows which wish came first, and so which gives way.
+        oldest_first = progress.response.memory.get("searches", {}).get(focus, {}).get("wanted")
+        if oldest_first and not matches and (pool := nearest(database, domain, oldest_first, order)):
+            near = database.rows(domain.name, pool[0], order=pool[1], limit=_ROWS_SHOWN)
+    return Answer(reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,13 +28,17 @@ def chat(
     now: Annotated[
         str | None, typer.Option(metavar="ISO", help='The moment from which "tomorrow" is reckoned.')
     ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Where it is reckoned, such as Europe/London.")
+    ] = None,
+    store: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep bookings in this SQLite file.")] = None,
 ) -> None:
     """Talk to the assistant, in a terminal or through a pipe. The line /reset starts a new conversation."""
     with collector_paused():
         from slotwise.assistant import MAX_MESSAGE_LENGTH, Assistant
         from slotwise.tables.cells import tidy
 
-        assistant = Assistant(domain, model, now=now)
+        assistant = Assistant(domain, model, now=now, timezone=timezone, store=store)
     conversation = assistant.conversation()
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from slotwise.cli import chat, data, evaluate, score, simulate, track, train
+from slotwise.cli import adapt, bookings, chat, data, evaluate, init, score, simulate, track, train
 from slotwise.errors import SlotwiseError
 
 app = typer.Typer(
@@ -14,6 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(chat.chat)
+app.command()(init.init)
+app.command()(adapt.adapt)
+app.command()(bookings.bookings)
 app.command()(track.track)
 app.command()(train.train)
 app.command()(evaluate.evaluate)

@@ -31,7 +31,7 @@ def train(
         from slotwise.training import hardware, run
 
     hardware.keep_freed_memory()
-    record = run.train(loaded, out, _ProgressLines(), lambda stage: typer.echo(stage, err=True))
+    record = run.train(loaded, out, ProgressLines(), lambda stage: typer.echo(stage, err=True))
     if record["steps"] < record["planned_steps"]:
         typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
     step = record["chosen_step"]
@@ -39,7 +39,7 @@ def train(
     typer.echo(f"Saved {out}: step {step}, with dev {criteria} {record['dev_scores'][step]}.")
 
 
-class _ProgressLines:
+class ProgressLines:
     """Lines, not a bar, since long runs are read from their logs."""
 
     def __init__(self) -> None:

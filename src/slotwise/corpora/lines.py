@@ -31,7 +31,7 @@ def _checked_state(state: Any) -> State:
         if not _is_scalar(value) and not _is_constraint(value):
             raise ValueError(
                 f"{key} is {json.dumps(value)}. Write a string, a number, true or false, or an object with lists "
-                "under any_of or none_of and single values under gt, gte, lt or lte"
+                "under any_of, all_of or none_of and single values under gt, gte, lt or lte"
             )
     return nest(values)
 
@@ -49,7 +49,7 @@ def _is_scalar(value: object) -> bool:
 def _is_constraint(value: object) -> bool:
     return isinstance(value, dict) and all(
         isinstance(part, list) and all(map(_is_scalar, part))
-        if name in ("any_of", "none_of")
+        if name in ("any_of", "all_of", "none_of")
         else name in Constraint.__optional_keys__ and _is_scalar(part)
         for name, part in value.items()
     )

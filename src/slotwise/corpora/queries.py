@@ -14,7 +14,7 @@ QUERY, GOALS, RESULT, NOTHING = "QUERY", "GOALS", "RET", "nothing"
 
 _QUERY = re.compile(rf"\b{QUERY}(?= #| {GOALS}\b)(.*?)(?:\b{GOALS}\b(.*)|$)", re.IGNORECASE)
 _TERM = re.compile(r"(?<!\S)(#\w+)")
-_RELATION = re.compile(r"(?<!\S)(any_of|none_of|[gl]te?)(?= )")
+_RELATION = re.compile(r"(?<!\S)(any_of|all_of|none_of|[gl]te?)(?= )")
 
 
 class Query(NamedTuple):

@@ -4,16 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from slotwise.dialogue import DONTCARE, Dialogue, Scalar, Schema, Slot, Value, flatten
+from slotwise.dialogue import Dialogue, Scalar, Schema, Slot, flatten, scalars
 from slotwise.language.normalise import normalise
-
-
-def scalars(value: Value) -> list[Scalar]:
-    """Everything that a value names: itself, or a constraint's items and bounds."""
-    if not isinstance(value, dict):
-        return [] if value == DONTCARE else [value]
-    bounds = [value.get("gt"), value.get("gte"), value.get("lt"), value.get("lte")]
-    return [*value.get("any_of", ()), *value.get("none_of", ()), *(bound for bound in bounds if bound is not None)]
 
 
 def count_values(dialogues: Iterable[Dialogue]) -> defaultdict[str, Counter[Scalar]]:

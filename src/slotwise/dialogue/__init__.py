@@ -27,6 +27,8 @@ from slotwise.dialogue.state import (
     flatten,
     nest,
     revise,
+    revise_listed,
+    scalars,
 )
 from slotwise.dialogue.turns import ACTS, Act, Dialogue, DialogueAct, Labels, Seed, Turn
 
@@ -68,4 +70,6 @@ __all__ = [
     "flatten",
     "nest",
     "revise",
+    "revise_listed",
+    "scalars",
 ]

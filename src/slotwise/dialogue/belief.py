@@ -40,6 +40,8 @@ class Belief:
     domain: str | None = None
     """The domain being talked about."""
     order: Order | None = None
+    place: int | None = None
+    """Which of the rows the user pointed at in this turn, from 1, or -1 for the last that was named."""
     distributions: dict[str, Distribution] = field(default_factory=dict)
     """For a `domain.slot`, its likeliest values, best first."""
     request_probabilities: dict[str, float] = field(default_factory=dict)

@@ -53,8 +53,6 @@ class Response:
     """JSON that the responder gets back at the next turn."""
     domain: str | None = None
     """The table that the reply is about."""
-    effects: tuple[dict[str, Any], ...] = ()
-    """What the caller must commit, such as a booking."""
     template: str | None = None
     """The reply as a model wrote it, with placeholders such as `[phone]`. This is what is scored."""
 

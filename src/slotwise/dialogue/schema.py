@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, with_config
 
-from slotwise.dialogue.state import Comparison, Scalar
+from slotwise.dialogue.state import Comparison, Row, Scalar
 
 # Values of "time" slots are HH:MM strings, and those of "date" slots are ISO dates.
 SlotType = Literal["string", "number", "boolean", "time", "date"]
@@ -38,6 +38,10 @@ class Slot:
     """This is the column by which a table's rows are called."""
     label: str = ""
     """The name in plain words ("price range"), where the name itself is not."""
+    multiple: bool = False
+    """A cell lists several of `values`, and matches each of them."""
+    wording: Mapping[str, str] = field(default_factory=dict)
+    """The owner's own `ask`, `wish` and `fact`, as in the replies phrasebook."""
 
     @property
     def spoken_name(self) -> str:
@@ -59,6 +63,8 @@ class Domain:
     """What one row is called ("hotel"), where the name itself is not that."""
     synonyms: tuple[str, ...] = ()
     """What else users call one: "place to stay"."""
+    key: tuple[str, ...] = ()
+    """The columns that tell a row from the others, however the table is edited. Without any, it takes them all."""
 
     def __post_init__(self) -> None:
         if "." in self.name:
@@ -67,6 +73,9 @@ class Domain:
     @property
     def spoken_name(self) -> str:
         return self.label or self.name.replace("_", " ").lower()
+
+    def key_of(self, row: Row) -> Row:
+        return {name: row.get(name) for name in self.key or row}
 
 
 @with_config(ConfigDict(extra="forbid"))

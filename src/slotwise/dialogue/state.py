@@ -1,6 +1,6 @@
 """The dialogue state, which is plain JSON, and the edits that change one of its values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Final, Literal, NamedTuple, cast
 
 from pydantic import ConfigDict, with_config
@@ -16,6 +16,8 @@ class Constraint(TypedDict, total=False):
     """Every part must hold. Times (HH:MM) and dates (ISO) are strings that sort in order."""
 
     any_of: list[Scalar]
+    all_of: list[Scalar]
+    """Only for a column whose cells list several values."""
     none_of: list[Scalar]
     gt: Scalar
     gte: Scalar
@@ -64,6 +66,15 @@ def as_constraint(value: Value | None, comparison: Comparison = "eq") -> Constra
     return {"any_of": [value]} if comparison == "eq" else cast(Constraint, {comparison: value})
 
 
+def scalars(value: Value) -> list[Scalar]:
+    """Everything that a value names: itself, or a constraint's items and bounds."""
+    if not isinstance(value, dict):
+        return [] if value == DONTCARE else [value]
+    bounds = [value.get("gt"), value.get("gte"), value.get("lt"), value.get("lte")]
+    listed = [*value.get("any_of", ()), *value.get("all_of", ()), *value.get("none_of", ())]
+    return [*listed, *(bound for bound in bounds if bound is not None)]
+
+
 def revise(value: Value | None, edits: Iterable[Edit], comparison: Comparison = "eq") -> Value | None:
     """The value after one turn's edits, in its shortest form. Newer words win over older ones that they contradict."""
     parts: dict[str, Any] = dict(as_constraint(value, comparison))
@@ -84,6 +95,32 @@ def revise(value: Value | None, edits: Iterable[Edit], comparison: Comparison = 
     return cast(Constraint, parts) or None
 
 
+def revise_listed(value: Value | None, edits: Collection[Edit], *, either: bool, afresh: bool) -> Value | None:
+    """The same for a column whose cells list several values, where wishes add up unless they are made `afresh`."""
+    parts = as_constraint(value)
+    needed, choices, unwanted = [*parts.get("all_of", [])], parts.get("any_of", []), parts.get("none_of", [])
+    wished = list(dict.fromkeys(item for relation, item in edits if relation != "not"))
+    refused = [item for relation, item in edits if relation == "not" and item not in wished]
+    if len(choices) == 1:
+        needed, choices = [*needed, *choices], []
+    if afresh and wished:
+        needed, choices = [], []
+    if either and len(wished) == 1 and needed and not choices:
+        choices = [needed.pop()]
+    if either:
+        choices = [*choices, *wished] if len(wished) < 2 else wished
+    else:
+        needed += wished
+    needed, choices = ([item for item in dict.fromkeys(items) if item not in refused] for items in (needed, choices))
+    if len(choices) == 1:
+        needed, choices = _union(needed, choices[0]), []
+    unwanted = [item for item in dict.fromkeys([*unwanted, *refused]) if item not in wished]
+    if len(needed) == 1 and not choices and not unwanted:
+        return needed[0]
+    lists = {"all_of": needed, "any_of": choices, "none_of": unwanted}
+    return cast(Constraint, {name: items for name, items in lists.items() if items}) or None
+
+
 def edits_between(old: Value | None, new: Value, comparison: Comparison = "eq") -> list[Edit] | None:
     """The edits that `revise` needs to turn `old` into `new`, or None if no single turn can."""
     if not isinstance(new, dict):
@@ -102,7 +139,7 @@ def edits_between(old: Value | None, new: Value, comparison: Comparison = "eq") 
 
 
 def _statements(constraint: Constraint) -> list[Edit]:
-    edits = [Edit("also", item) for item in constraint.get("any_of", [])]
+    edits = [Edit("also", item) for item in (*constraint.get("any_of", []), *constraint.get("all_of", []))]
     edits += [Edit("not", item) for item in constraint.get("none_of", [])]
     bounds = {name: item for name, item in constraint.items() if name in _LOWER_BOUNDS + _UPPER_BOUNDS}
     return edits + [Edit(cast(Relation, name), cast(Scalar, item)) for name, item in bounds.items()]

@@ -34,6 +34,11 @@ class Turn:
     now: datetime | None = None
     """When the user spoke. Without it, relative dates are not understood."""
 
+    @property
+    def local_now(self) -> datetime | None:
+        """Without its zone, for caches: one moment is equal in two zones where it falls on different days."""
+        return self.now and self.now.replace(tzinfo=None)
+
 
 @dataclass(frozen=True)
 class Labels:

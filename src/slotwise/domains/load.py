@@ -2,32 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-
-from pydantic import Field, ValidationError
 
 from slotwise.dialogue import Schema
-from slotwise.errors import SlotwiseError, invalid
-from slotwise.files import read_toml
-from slotwise.tables import SqlDatabase, TableSettings, read_table
-from slotwise.tables.settings import Settings
+from slotwise.domains.file import FILE_NAME, DomainFile, TableEntry, read_domain_file
+from slotwise.errors import SlotwiseError, unknown
+from slotwise.tables import SqlDatabase, Table, read_table
+from slotwise.tables.servers import read_server_table
 
 DEFAULT_DOMAIN = "town"
 _BUILT_IN = Path(__file__).with_name("builtin")
-_DOMAIN_FILE = "domain.toml"
-
-
-class TableEntry(TableSettings):
-    file: str
-    """Relative to the domain file."""
-
-
-class DomainFile(Settings):
-    format: Literal[1] = 1
-    language: str = "en"
-    phrasebook: str | None = None
-    """Relative to the domain file."""
-    tables: dict[str, TableEntry] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -35,32 +18,38 @@ class LoadedDomain:
     schema: Schema
     database: SqlDatabase | None = None
     """None where there is a schema and no rows."""
-    phrasebook: Path | None = None
-    """The simulator's wording for it, which its domain file names."""
+    file: DomainFile | None = None
+    folder: Path = Path()
+    """Where the domain file's paths start."""
+
+    @property
+    def phrasebook(self) -> Path | None:
+        """The simulator's wording for it."""
+        return self.folder / self.file.phrasebook if self.file and self.file.phrasebook else None
 
 
 def load_domain(domain: str | Path) -> LoadedDomain:
-    path = _locate(domain)
+    path = locate(domain)
     if _is_sgd_schema(path):
         from slotwise.corpora import read_sgd_schema
 
         return LoadedDomain(read_sgd_schema(path))
     if path.suffix.lower() == ".toml":
-        return _read_domain_file(path)
+        return _open_domain_file(path)
     database = SqlDatabase([read_table(path)])
     return LoadedDomain(database.schema, database)
 
 
-def _locate(domain: str | Path) -> Path:
-    built_in = {path.parent.name: path for path in _BUILT_IN.glob(f"*/{_DOMAIN_FILE}")}
+def locate(domain: str | Path) -> Path:
+    built_in = {path.parent.name: path for path in _BUILT_IN.glob(f"*/{FILE_NAME}")}
     if isinstance(domain, str) and domain in built_in:
         return built_in[domain]
     path = Path(domain).expanduser()
     if path.is_dir():
-        path /= _DOMAIN_FILE
+        path /= FILE_NAME
     if not path.is_file():
         raise SlotwiseError(
-            f"{path}: no such file. Give a table file, a {_DOMAIN_FILE}, an SGD schema.json "
+            f"{path}: no such file. Give a table file, a {FILE_NAME}, an SGD schema.json "
             f"or a built-in domain: {', '.join(sorted(built_in))}."
         )
     return path
@@ -76,16 +65,23 @@ def _is_sgd_schema(path: Path) -> bool:
         raise SlotwiseError(f"{path}: {error.strerror}. Check the file's permissions.") from error
 
 
-def _read_domain_file(path: Path) -> LoadedDomain:
-    try:
-        described = DomainFile.model_validate(read_toml(path))
-    except ValidationError as error:
-        raise invalid(path, error) from error
-    tables = []
-    for name, entry in described.tables.items():
+def _open_domain_file(path: Path) -> LoadedDomain:
+    file, tables = read_domain_file(path), {}
+    for name, entry in file.tables.items():
         try:
-            tables.append(read_table(path.parent / entry.file, entry, name=name, language=described.language))
+            tables[name] = _read_entry(name, entry, path.parent, file.language)
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
-    database = SqlDatabase(tables)
-    return LoadedDomain(database.schema, database, path.parent / described.phrasebook if described.phrasebook else None)
+    for name, action in file.actions.items():
+        table = tables[file.table_of(name)]
+        columns = [*(column.header for column in table.columns), *table.hidden]
+        if action.capacity and isinstance(action.capacity.per_day, str) and action.capacity.per_day not in columns:
+            raise unknown("column", action.capacity.per_day, columns, f"{path}: actions.{name}.capacity.per_day")
+    database = SqlDatabase(list(tables.values()))
+    return LoadedDomain(database.schema, database, file, path.parent)
+
+
+def _read_entry(name: str, entry: TableEntry, folder: Path, language: str) -> Table:
+    if entry.database:
+        return read_server_table(entry.database, entry.table or name, entry, name=name, language=language)
+    return read_table(folder / entry.file, entry, name=name, language=language)

@@ -31,8 +31,15 @@ class WordLists(BaseModel):
     act_cues: dict[str, frozenset[str]] = {}
     """For a user's act, or for `dontcare`, the phrases that show it."""
 
+    cues: dict[str, frozenset[str]] = {}
+    """Phrases that the assistant acts on without a model. The English file says what each list is for."""
+    ordinals: dict[str, int] = {}
+    """Places in a list, from 1. The last is -1."""
+
     decimal_marks: tuple[str, ...] = (".", ",")
     range_words: frozenset[str] = frozenset()
+    measures: dict[str, dict[str, float]] = {}
+    """For each measure, its units' sizes."""
 
     time_cues: frozenset[str] = frozenset()
     """Phrases after which a bare number may be an hour."""
@@ -72,13 +79,20 @@ def word_lists(language: str) -> WordLists:
         return WordLists()
     lists = tomllib.loads((folder / "words.toml").read_text(encoding="utf-8"))
     for name, entries in lists.items():
-        if isinstance(entries, list):
-            lists[name] = [fold_text(entry, language) for entry in entries]
-        elif name == "act_cues":
-            lists[name] = {act: [fold_text(cue, language) for cue in cues] for act, cues in entries.items()}
-        elif isinstance(entries, dict):
-            lists[name] = {fold_text(entry, language): amount for entry, amount in entries.items()}
+        lists[name] = _folded(entries, language)
     return WordLists(**lists)
+
+
+def _folded(entries: object, language: str) -> object:
+    """A list's entries, and the keys that have a number."""
+    if isinstance(entries, list):
+        return [fold_text(entry, language) for entry in entries]
+    if isinstance(entries, dict):
+        return {
+            fold_text(key, language) if isinstance(entry, int | float) else key: _folded(entry, language)
+            for key, entry in entries.items()
+        }
+    return entries
 
 
 def one_of(phrases: Iterable[str]) -> str:

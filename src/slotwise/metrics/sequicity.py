@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from slotwise.corpora import CHOICE, Corpus, Delexicaliser
-from slotwise.corpora.values import scalars
-from slotwise.dialogue import Labels, Scalar, Slot, State, flatten
+from slotwise.dialogue import Labels, Scalar, Slot, State, flatten, scalars
 from slotwise.metrics import entities
 from slotwise.metrics.bleu import word_counts
 from slotwise.metrics.pairing import Pair

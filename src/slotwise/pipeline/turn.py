@@ -13,6 +13,6 @@ def run_turn(
     previous_belief: Belief,
     memory: Memory,
 ) -> tuple[Belief, Response]:
-    """Answer the last of `turns`. The caller keeps the belief and the response's memory, and commits its effects."""
+    """Answer the last of `turns`. The caller keeps the belief and the response's memory."""
     belief = tracker.track(database.schema, turns, previous_belief)
     return belief, responder.respond(turns, belief, database, memory)

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from slotwise.dialogue import Belief, Order, Row, Schema, State, Value
+from slotwise.dialogue import Belief, Memory, Order, Row, Schema, State, Value
 
 
 class Search(BaseModel):
@@ -13,7 +13,11 @@ class Search(BaseModel):
     order: Order | None = None
     asks: dict[str, int] = {}
     position: int | None = None
-    """Where the row on offer comes among the matches."""
+    """Where the row on offer comes among the matches, or among the nearest rows if there are none."""
+    key: Row | None = None
+    """That row's key, by which it is found again if the table changes."""
+    named: int = 0
+    """How many of the rows have been named so far."""
     settled: bool = False
     """The user is content, so a "no" no longer turns the offer down."""
 
@@ -25,9 +29,17 @@ class Recall(BaseModel):
     """The `domain.slot` just asked for."""
     offered: Row | None = None
     """The row now on offer."""
+    accepted: bool = False
+    """The user has just chosen that row."""
+    which_table_asked: int = 0
     domain: str | None = None
     state: State = {}
     searches: dict[str, Search] = {}
+
+    def settled(self) -> Memory:
+        """The memory once the talk has turned elsewhere, so that a "no" answers none of the policy's questions."""
+        searches = {name: search.model_copy(update={"settled": True}) for name, search in self.searches.items()}
+        return self.model_copy(update={"asked": None, "accepted": False, "searches": searches}).model_dump(mode="json")
 
     def changed_domains(self, belief: Belief) -> list[str]:
         return [name for name in belief.state | self.state if belief.state.get(name, {}) != self.state.get(name, {})]

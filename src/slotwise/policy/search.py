@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping
+from datetime import date
 from typing import NamedTuple
 
-from slotwise.dialogue import Database, Domain, Scalar, Slot, Value
+from slotwise.dialogue import DONTCARE, Database, Domain, Order, Scalar, Slot, Value, scalars
 
 MAX_ASKS = 2
 _NEARLY_ALL = 0.8
@@ -28,17 +29,17 @@ def best_question(
         known = slot.name in wanted or (timed and slot.type == "time")
         if slot.informable and not slot.names_row and not known and asks.get(slot.name, 0) < MAX_ASKS:
             distinct = len(slot.values or database.tally(domain.name, {}, slot.name))
-            tally = database.tally(domain.name, wanted, slot.name)
-            if distinct <= _NEARLY_ALL * rows and len(tally) > 1:
+            is_shared = slot.multiple or distinct <= _NEARLY_ALL * rows
+            if is_shared and len(tally := database.tally(domain.name, wanted, slot.name)) > 1:
                 questions.append(Question(slot, tally))
 
     def merit(question: Question) -> tuple[bool, int, float]:
         slot, tally = question
         bits = _entropy(tally.values())
-        if slot.type != "string":
-            # People answer with a bound, which halves the rows at best.
+        if slot.type != "string" or slot.multiple:
+            # People answer with a bound, or with one item of many, which halves the rows at best.
             bits = min(bits, 1.0)
-        return slot.name == again, -asks.get(slot.name, 0), bits * sum(tally.values()) / matches
+        return slot.name == again, -asks.get(slot.name, 0), bits * min(sum(tally.values()) / matches, 1)
 
     return max(questions, key=merit, default=None)
 
@@ -50,6 +51,36 @@ def satisfiable_part(database: Database, domain: Domain, wanted: Mapping[str, Va
         if database.count(domain.name, {**kept, slot: value}):
             kept[slot] = value
     return kept
+
+
+def nearest(
+    database: Database, domain: Domain, wanted: Mapping[str, Value], order: Order | None
+) -> tuple[dict[str, Value], Order | None] | None:
+    """A search for the rows that come closest, closest first. None if no row comes closer than any other."""
+    kept = satisfiable_part(database, domain, wanted)
+    for slot in domain.slots:
+        if slot.is_quantity and slot.name in wanted.keys() - kept.keys():
+            aims = [aim for item in scalars(wanted[slot.name]) if (aim := _size(slot, item)) is not None]
+            sizes = {it: _size(slot, it) or 0 for it in database.tally(domain.name, kept, slot.name)}
+            if aims and sizes:
+                _, best, aim = min((abs(size - aim), it, aim) for it, size in sizes.items() for aim in aims)
+                is_below = sizes[best] < aim or (sizes[best] == aim and sizes[best] == max(sizes.values()))
+                kept[slot.name] = {"lte": best} if is_below else {"gte": best}
+                return kept, Order(f"{domain.name}.{slot.name}", is_below)
+    return (kept, order) if any(value != DONTCARE for value in kept.values()) else None
+
+
+def _size(slot: Slot, value: Scalar) -> float | None:
+    """Where a value lies on its column's scale, if it is of the column's type."""
+    try:
+        if slot.type == "date":
+            return date.fromisoformat(str(value)).toordinal()
+        if slot.type == "time":
+            hours, minutes = str(value).split(":")
+            return 60 * int(hours) + int(minutes)
+        return float(value)
+    except ValueError:
+        return None
 
 
 def _entropy(counts: Collection[int]) -> float:

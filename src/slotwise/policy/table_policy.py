@@ -1,39 +1,31 @@
 """The table assistant's policy: narrow the search, offer a row, answer questions about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from slotwise.dialogue import (
-    DONTCARE,
     Belief,
     Database,
-    Domain,
     Memory,
-    Order,
     Responder,
     Response,
-    Row,
-    Scalar,
     Schema,
-    Slot,
     Turn,
 )
-from slotwise.policy.memory import Recall, Search
-from slotwise.policy.search import Question, best_question, satisfiable_part
-from slotwise.policy.wording import Voice, is_stray
-
-FEW_ROWS = 3
-_FEW_OPTIONS = 5
-_DETAILS = 3
-_RECENT_ROWS = 100
-_ORDERINGS = {"number": ("ascending", "descending"), "time": ("earliest", "latest"), "date": ("earliest", "latest")}
+from slotwise.policy.memory import Recall
+from slotwise.policy.move import Move, order_for
+from slotwise.policy.search import MAX_ASKS
+from slotwise.policy.wording import USUAL, Manner, Voice
 
 
 class TablePolicy(Responder):
     """Every fact in a reply comes from a row or from the state, and every other word from the phrasebook."""
 
+    def __init__(self, manner: Manner = USUAL) -> None:
+        self._manner = manner
+
     def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response:
         schema = database.schema
-        voice = Voice(schema.language, f"{len(turns)} {turns[-1].user}")
+        voice = Voice(schema.language, f"{len(turns)} {turns[-1].user}", self._manner)
         recall = Recall() if belief.act == "restart" else Recall.model_validate(memory)
         emptied = belief.act == "restart" and not belief.state
         focus = recall.focus(Belief() if emptied else belief, schema)
@@ -46,221 +38,22 @@ class TablePolicy(Responder):
             sentences.append(voice.say("undone" if recall.changed_domains(belief) or reordered else "nothing_to_undo"))
 
         if focus is not None:
-            move = _Move(voice, database, schema.domain(focus), belief, recall)
+            move = Move(voice, database, schema.domain(focus), belief, recall)
             sentences += move.sentences(opening=len(turns) == 1)
             recall = move.recall
         elif belief.act in ("bye", "thanks"):
             sentences.append(voice.say(belief.act))
         else:
-            sentences += [] if sentences else [voice.say("hello" if len(turns) == 1 else "missed")]
-            sentences += [_abilities(voice, schema.domains), voice.say("which_table")]
+            is_missed = not sentences and len(turns) > 1
+            sentences += [] if sentences else [voice.say("missed" if is_missed else "hello")]
+            sentences += [voice.abilities(schema.domains), *(voice.referral() if is_missed else [])]
+            sentences += [voice.say("which_table")] if recall.which_table_asked < MAX_ASKS else []
+            recall.which_table_asked += 1
         recall.state = belief.state
         return Response(" ".join(sentences), recall.model_dump(mode="json"), focus)
 
 
-def introduction(schema: Schema) -> str:
+def introduction(schema: Schema, manner: Manner = USUAL) -> str:
     """A greeting that says what can be found."""
-    voice = Voice(schema.language)
-    return f"{voice.say('hello')} {_abilities(voice, schema.domains)}"
-
-
-def order_for(domain: str, belief: Belief) -> Order | None:
-    """The belief's ordering, if it is one of this table."""
-    return belief.order if belief.order and belief.order.slot.startswith(f"{domain}.") else None
-
-
-def _abilities(voice: Voice, domains: Sequence[Domain]) -> str:
-    slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
-    if len(domains) == 1 and slots:
-        return voice.say("can_find_by", thing=voice.one(domains[0]), slots=voice.either(slots[:_FEW_OPTIONS]))
-    return voice.say("can_find", things=voice.either(dict.fromkeys(map(voice.one, domains))))
-
-
-class _Move:
-    """One reply about one table. Taking its `sentences` leaves the next memory in `recall`."""
-
-    def __init__(self, voice: Voice, database: Database, domain: Domain, belief: Belief, before: Recall) -> None:
-        self.voice, self.database, self.domain, self.belief, self.before = voice, database, domain, belief, before
-        self.slots = {slot.name: slot for slot in domain.slots}
-        self.last = before.searches.get(domain.name, Search())
-        wanted = belief.state.get(domain.name, {})
-        kept = {slot: value for slot, value in self.last.wanted.items() if wanted.get(slot) == value}
-        self.wanted = kept | wanted
-        self.order = order_for(domain.name, belief)
-        self.changed = wanted != self.last.wanted or self.order != self.last.order
-        self.matches = database.count(domain.name, wanted)
-        self.search = self.last.model_copy(
-            update={"wanted": self.wanted, "order": self.order, "asks": {**self.last.asks}}
-        )
-        self.recall = Recall(domain=domain.name, searches={**before.searches, domain.name: self.search})
-        if self.changed:
-            self.search.position, self.search.settled = self._position_still_on_offer(), False
-        if self.search.position is not None:
-            self.recall.offered = self._row(self.search.position)
-
-    def sentences(self, opening: bool) -> Iterator[str]:
-        # New wishes, or a new table, say more than "no" or "thanks" does.
-        newly_named = self.before.domain != self.domain.name and len(self.database.schema.domains) > 1
-        act = None if self.changed or (newly_named and self.belief.act == "thanks") else self.belief.act
-        offered = self.recall.offered
-        moving_on = act == "another" or (act == "deny" and offered is not None and not self.search.settled)
-        if act in ("bye", "thanks") and not self.belief.requests:
-            self.search.settled = True
-            yield self.voice.say(act)
-            return
-        if not self.matches:
-            yield from self._explain_no_match()
-            return
-        if self.changed:
-            yield from self._acknowledge()
-        if moving_on or self.belief.requests:
-            yield from self._offer_and_answer(moving_on)
-        elif act == "deny" and self.last.settled:
-            yield self.voice.say("all_right")
-        elif offered is not None:
-            yield from self._stay_with(offered)
-        else:
-            yield from self._narrow(opening)
-
-    def _position_still_on_offer(self) -> int | None:
-        """A new wish that comes with a question ("has it got parking?") stays with the row on offer, if that fits."""
-        if self.before.offered is None or not self.belief.requests or self.order != self.last.order:
-            return None
-        rows = self.database.rows(self.domain.name, self.wanted, order=self.order, limit=_RECENT_ROWS)
-        return rows.index(self.before.offered) if self.before.offered in rows else None
-
-    def _acknowledge(self) -> Iterator[str]:
-        voice, before = self.voice, self.last.wanted
-        news = {slot: value for slot, value in self.wanted.items() if before.get(slot) != value}
-        if any(value != DONTCARE for value in news.values()) or self.belief.act == "undo":
-            yield voice.say("understood", search=voice.many(self.domain, self.wanted))
-        elif dropped := [slot for slot in before if slot not in self.wanted]:
-            yield voice.say("dropped", slots=voice.both(self._labels(dropped)))
-        if free := [slot for slot, value in news.items() if value == DONTCARE]:
-            yield voice.say("any_will_do", slots=voice.either(self._labels(free)))
-        if self.wanted != before or not self.order:
-            yield voice.say("one_matches" if self.matches == 1 else "several_match", count=f"{self.matches:,}")
-        if self.order and self.order != self.last.order and self.matches > 1:
-            slot = self.database.schema.slots[self.order.slot]
-            messages = _ORDERINGS.get(slot.type, ("sorted", "sorted"))
-            yield voice.say(messages[self.order.descending], slot=slot.spoken_name)
-
-    def _narrow(self, opening: bool) -> Iterator[str]:
-        """Ask a question while one is worth asking, and then offer a row."""
-        voice, asked, again = self.voice, self.before.asked, None
-        if not self.changed and self.belief.act not in ("undo", "select"):
-            if asked and self.before.domain == self.domain.name:
-                again = asked.partition(".")[2]
-                yield from [voice.say("missed")] if self.belief.act is None else []
-            elif len(self.database.schema.domains) == 1:
-                yield from [voice.say("hello")] if opening else []
-                yield _abilities(voice, [self.domain])
-            elif self.matches > 1 and not self.wanted:
-                yield voice.say("total", count=f"{self.matches:,}", nouns=voice.many(self.domain))
-        question = None
-        if self.matches > FEW_ROWS and not self.order and (self.changed or self.belief.act != "select"):
-            question = best_question(self.database, self.domain, self.wanted, self.search.asks, again)
-        yield from self._ask(question) if question else self._offer(0)
-
-    def _ask(self, question: Question) -> Iterator[str]:
-        slot, tally = question
-        self.recall.asked = f"{self.domain.name}.{slot.name}"
-        self.search.asks[slot.name] = self.search.asks.get(slot.name, 0) + 1
-        yield self.voice.question(slot)
-        if slot.type == "boolean":
-            return
-        if len(tally) <= _FEW_OPTIONS:
-            yield self.voice.say("options", values=self._choice(slot, list(tally)))
-        elif slot.type != "string":
-            yield self._range("range", slot, list(tally))
-        elif self.search.asks[slot.name] > 1:
-            yield self.voice.say("examples", values=self._choice(slot, list(tally)[:_DETAILS]))
-
-    def _offer(self, position: int) -> Iterator[str]:
-        voice, row = self.voice, self._row(position)
-        self.search.position, self.search.settled, self.recall.offered = position, False, row
-        message = "offer_next" if position else "offer_only" if self.matches == 1 and self.changed else "offer"
-        yield voice.say(message, row=voice.name(self.domain, row))
-        if details := self._details(row):
-            yield voice.say("describe", thing=voice.row(self.domain, row, details))
-
-    def _details(self, row: Row) -> list[str]:
-        """The columns that tell the user most: what they sorted or bounded by, and then what they left open."""
-        untold = [
-            slot.name
-            for slot in self.domain.slots
-            if slot.informable and not slot.names_row and slot not in self._requested()
-            if (cell := row[slot.name]) is not None and not is_stray(slot, cell) and cell != self.wanted.get(slot.name)
-        ]
-        ordered_by = self.order.slot.partition(".")[2] if self.order else None
-        ranked = sorted(untold, key=lambda it: (it != ordered_by, self.wanted.get(it, DONTCARE) == DONTCARE))
-        return ranked[:_DETAILS]
-
-    def _offer_and_answer(self, moving_on: bool) -> Iterator[str]:
-        voice, position = self.voice, self.search.position
-        fresh = position is None or (moving_on and position + 1 < self.matches)
-        if fresh:
-            yield from self._offer(0 if position is None else position + 1)
-        elif moving_on:
-            yield voice.say("no_more" if self.matches > 1 else "no_other", count=f"{self.matches:,}")
-            if limiting := [
-                it for it, value in self.wanted.items() if value != DONTCARE and not self.slots[it].names_row
-            ]:
-                yield voice.say("loosen", slots=voice.either(self._labels(limiting)))
-        row = self._row(self.search.position or 0)
-        slots = [slot for slot in self._requested() if not (fresh and slot.names_row)]
-        if slots:
-            yield voice.answer(self.domain, row, slots, just_named=fresh)
-        if not self._requested() and self.belief.requests:
-            known = self.database.schema.slots
-            labels = dict.fromkeys(known[key].spoken_name if key in known else key for key in self.belief.requests)
-            yield voice.say("no_column", slots=voice.either(labels), nouns=voice.many(self.domain))
-
-    def _stay_with(self, row: Row) -> Iterator[str]:
-        voice, act, name = self.voice, self.belief.act, self.voice.name(self.domain, row)
-        if act == "select" or (act == "affirm" and not self.search.settled):
-            self.search.settled = True
-            yield voice.say("accepted", row=name)
-            if details := voice.contact_details(self.domain, row):
-                yield voice.say("can_tell", slots=voice.either(details[:_DETAILS]))
-            return
-        if act is None and self.before.domain == self.domain.name:
-            yield voice.say("missed")
-        yield voice.say("next_steps", row=name)
-
-    def _explain_no_match(self) -> Iterator[str]:
-        voice, domain = self.voice, self.domain
-        kept = satisfiable_part(self.database, domain, self.wanted)
-        failing = {slot: value for slot, value in self.wanted.items() if slot not in kept}
-        absent = {slot: value for slot, value in failing.items() if not self.database.count(domain.name, {slot: value})}
-        yield voice.say("no_match", search=voice.many(domain, self.wanted))
-        if absent and any(value != DONTCARE for value in kept.values()):
-            wishes = (voice.wishes(domain, {slot: value}) for slot, value in absent.items())
-            yield voice.say("none_at_all", wish=voice.either(wishes))
-        found = voice.counted(self.database.count(domain.name, kept), domain, kept)
-        yield voice.say("without_it", slots=voice.both(self._labels(list(failing))), found=found)
-        slot = self.slots[next(iter(failing))]
-        if slot.type != "boolean" and (values := list(self.database.tally(domain.name, kept, slot.name))):
-            if slot.type == "string" or len(values) <= _DETAILS:
-                yield voice.say("instead", slot=slot.spoken_name, values=self._choice(slot, values[:_DETAILS]))
-            else:
-                yield self._range("range_instead", slot, values)
-
-    def _requested(self) -> list[Slot]:
-        """A request for another table's phone number is one for this table's."""
-        names = dict.fromkeys(request.partition(".")[2] for request in self.belief.requests)
-        return [self.slots[name] for name in names if name in self.slots]
-
-    def _row(self, position: int) -> Row:
-        return self.database.rows(self.domain.name, self.wanted, order=self.order, limit=1, offset=position)[0]
-
-    def _labels(self, names: Sequence[str]) -> list[str]:
-        return [self.slots[name].spoken_name for name in names]
-
-    def _choice(self, slot: Slot, values: list[Scalar]) -> str:
-        ordered = values if slot.type == "string" else sorted(values)
-        return self.voice.either(self.voice.value(slot, value) for value in ordered)
-
-    def _range(self, message: str, slot: Slot, values: list[Scalar]) -> str:
-        low, high = (self.voice.value(slot, value) for value in (min(values), max(values)))
-        return self.voice.say(message, slot=slot.spoken_name, low=low, high=high)
+    voice = Voice(schema.language, manner=manner)
+    return f"{voice.say('hello')} {voice.abilities(schema.domains)}"

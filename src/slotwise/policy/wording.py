@@ -5,29 +5,56 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables import Unit
 from slotwise.tables.headers import suggests
+from slotwise.tables.lists import items_of
 
 _FEATURE = "+"
+_FEW_SLOTS = 5
+
+
+class Manner(NamedTuple):
+    """What the owner has said about the replies."""
+
+    contact: str = ""
+    replies: Mapping[str, Sequence[str]] = MappingProxyType({})
+    """Wordings that replace the phrasebook's messages."""
+
+
+USUAL = Manner()
 
 
 class Voice:
     """Words for one turn. The same `seed` always picks the same wordings."""
 
-    def __init__(self, language: str, seed: str = "") -> None:
-        self._book = load_phrasebook(language, "replies")
+    def __init__(self, language: str, seed: str = "", manner: Manner = USUAL) -> None:
+        self._book, self._manner = load_phrasebook(language, "replies"), manner
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")
         self._language, self._seed = language, seed
 
     def say(self, message: str, **fields: object) -> str:
-        text = self._pick(self._book["messages"][message]).format(**fields)
+        text = self._pick(self._manner.replies.get(message) or self._book["messages"][message]).format(**fields)
         # A sentence that starts with "iPhone" keeps its small letter.
         return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+    def abilities(self, domains: Sequence[Domain]) -> str:
+        slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
+        if len(domains) == 1 and slots:
+            return self.say("can_find_by", thing=self.one(domains[0]), slots=self.either(slots[:_FEW_SLOTS]))
+        return self.say("can_find", things=self.either(dict.fromkeys(map(self.one, domains))))
+
+    def referral(self) -> list[str]:
+        """What follows anything that the assistant cannot do: whom to ask, if the owner has said."""
+        return [self.say("contact", contact=self._manner.contact)] if self._manner.contact else []
+
+    def word(self, name: str) -> str:
+        return str(self._words[name])
 
     def both(self, items: Iterable[str]) -> str:
         return self._join(list(items), "and")
@@ -65,10 +92,18 @@ class Voice:
             return str(self._words["date"].format(day=day.day, month=month, year=day.year))
         return value
 
+    def date_in_full(self, day: date) -> str:
+        weekday = self._words["weekdays"][day.weekday()]
+        return self.word("full_date").format(weekday=weekday, date=self.value(Slot("", type="date"), day.isoformat()))
+
     def row(self, domain: Domain, row: Row, details: Collection[str]) -> str:
         """As in "a guesthouse in the north", from the row's cells in the `details` columns."""
-        slots = (slot.name for slot in domain.slots if slot.name in details or self._has_nouns(domain, slot))
-        return self.one(domain, {slot: {"any_of": [cell]} for slot in slots if (cell := row[slot]) is not None})
+        told: dict[str, Value] = {
+            slot.name: {"all_of": [*items_of(cell)]} if slot.multiple else {"any_of": [cell]}
+            for slot in domain.slots
+            if (slot.name in details or self._has_nouns(domain, slot)) and (cell := row[slot.name]) is not None
+        }
+        return self.one(domain, told)
 
     def wishes(self, domain: Domain, wanted: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""
@@ -100,7 +135,7 @@ class Voice:
     def _fact(self, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
         if cell is None:
             return str(self._words["blank"].format(slot=slot.spoken_name))
-        bare = self.value(slot, cell)
+        bare = self.both(items_of(cell)) if slot.multiple else self.value(slot, cell)
         if is_stray(slot, cell):
             return self._phrase("fact", Slot(slot.name, label=slot.spoken_name), bare, bare)[1]
         key = "not_fact" if cell is False else "fact"
@@ -126,10 +161,10 @@ class Voice:
         if slot.type == "boolean":
             truths = {*map(bool, wanted), *(not item for item in excluded)}
             return [self._phrase("wish" if truths.pop() else "not", slot, "", "")] if len(truths) == 1 else []
-        wishes = []
-        for key, items in (("wish", wanted), ("not", excluded)):
+        wishes, needed = [], parts.pop("all_of", [])
+        for key, items in (("wish", needed), ("wish", wanted), ("not", excluded)):
             if items:
-                bare = self.either(self.value(slot, item) for item in items)
+                bare = (self.both if items is needed else self.either)(self.value(slot, item) for item in items)
                 wishes.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
         if parts:
             bounds = self.both(self._related(slot, it, self.value(slot, parts[it])) for it in sorted(parts))
@@ -142,8 +177,10 @@ class Voice:
 
     def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
         """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
-        names, entries = _ways_to_say(self._language, slot.spoken_name, slot.type, slot.names_row)
+        names, entries = _ways_to_say(self._language, slot.spoken_name, slot.type, slot.names_row, slot.multiple)
         fields = {**names, "value": value, "bare": bare, "it": subject or self._words["it"]}
+        if key in slot.wording:
+            return 0, slot.wording[key].format(**fields)
         for rank, entry in entries:
             if "value" not in entry or re.search(entry["value"], value, re.IGNORECASE):
                 if key in entry:
@@ -170,7 +207,7 @@ def is_stray(slot: Slot, cell: Scalar) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _ways_to_say(
-    language: str, name: str, kind: str, names_row: bool
+    language: str, name: str, kind: str, names_row: bool, multiple: bool
 ) -> tuple[dict[str, str], list[tuple[int, Mapping[str, Any]]]]:
     """A slot's name in its forms, and the phrasebook's entries that fit the slot, each after its rank."""
     book = load_phrasebook(language, "replies")
@@ -180,7 +217,7 @@ def _ways_to_say(
         (rank, entry)
         for rank, entry in enumerate(book["columns"])
         if entry.get("type", kind) == kind and entry.get("names_row", names_row) == names_row
-        if re.search(entry.get("slot", ""), name, re.IGNORECASE)
+        if entry.get("multiple", multiple) == multiple and re.search(entry.get("slot", ""), name, re.IGNORECASE)
     ]
 
 

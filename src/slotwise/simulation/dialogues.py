@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Turn, nest
 from slotwise.simulation.behaviour import Behaviour
-from slotwise.simulation.cache import cached
 from slotwise.simulation.channel import hear
 from slotwise.simulation.marks import unmark
 from slotwise.simulation.moves import next_move
@@ -41,7 +40,6 @@ def simulate(
     schema, behaviour = database.schema, behaviour or Behaviour()
     book = Phrasebook(phrasebook or read_phrasebooks(schema.language))
     topics = read_topics(database, book)
-    database = cached(database)
     # The slots are part of the seed, so that one seed does not say the same things of every table.
     tables = zlib.crc32(repr([(key, slot.values) for key, slot in schema.slots.items()]).encode())
     for number in range(count):

@@ -153,6 +153,6 @@ class _Draw(Phraser):
             type=column.slot_type,
             description=self.choose(column.about or column.names) if self.chance(self.described) else "",
             comparison=column.comparison if self.chance(0.4) else "eq",
-            searched=False if column.pattern else None,
+            use="shown" if column.pattern else None,
             unit=self.currency["symbol"] if self.currency["money"] in column.unit and self.chance(0.5) else "",
         )

@@ -10,6 +10,8 @@ from slotwise.simulation.made_up import MadeUpDatabase
 from slotwise.simulation.phrases import Phrasebook, Phraser, literal
 from slotwise.simulation.specs import ColumnSpec, Subject, TableWording, common, common_columns
 from slotwise.tables import Unit
+from slotwise.tables.cells import fold
+from slotwise.tables.lists import items_of
 
 _SAMPLE_ROWS = 500
 _YEARS = range(1800, 2101)
@@ -54,6 +56,11 @@ def read_topics(database: Database, book: Phrasebook) -> list[Topic]:
 
 def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
+    for slot in (slot for slot in domain.slots if slot.multiple):
+        # A user wishes for one of the values that a cell lists.
+        for row in (row for row in rows if row[slot.name]):
+            listed = {fold(item) for item in items_of(row[slot.name] or "")}
+            row[slot.name] = phraser.rng.choice([it for it in slot.values if fold(str(it)) in listed] or [""])
     subject = Subject(nouns="|".join(map(literal, (domain.spoken_name, *domain.synonyms))))
     if isinstance(database, MadeUpDatabase):
         subject = database.wordings[domain.name]

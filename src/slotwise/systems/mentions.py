@@ -1,11 +1,15 @@
 """Where a text mentions a schema's values, slots and domains."""
 
+import re
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from slotwise.dialogue import Scalar, Schema
 from slotwise.language import Lexicon, find_quantities
+from slotwise.language.measures import convert
+
+_UNIT = re.compile(r"(?:[\d.,]+|[^\W\d]+\b)[ -]?([^\W\d]+)")
 
 Origin = Literal["listed", "exact", "near", "partial", "quantity", "other_reading", "copied"]
 
@@ -56,6 +60,13 @@ class MentionFinder:
                 ]
         return entries
 
+    def _in_unit(self, slot: int, value: Scalar, text: str, start: int) -> Scalar:
+        """For a column in gigabytes, "1 TB" is 1000."""
+        wanted = self.slots[slot].unit[1].strip()
+        if not wanted or isinstance(value, str) or not (said := _UNIT.match(text, start)):
+            return value
+        return convert(value, said[1], wanted, self.schema.language) or value
+
     def _mentions(self, text: str, now: datetime | None) -> list[Mention]:
         found: list[tuple[Entry, Origin, int, int]] = [
             (match.key, match.quality, match.start, match.end) for match in self._lexicon.find(text)
@@ -67,7 +78,10 @@ class MentionFinder:
             ):
                 origin: Origin = "other_reading" if (kind, start) in read else "quantity"
                 read.add((kind, start))
-                found += [(Entry("value", number, value), origin, start, end) for number in self._quantity_slots[kind]]
+                for number in self._quantity_slots[kind]:
+                    found.append(
+                        (Entry("value", number, self._in_unit(number, value, text, start)), origin, start, end)
+                    )
         whole = {(start, end) for entry, origin, start, end in found if entry.kind == "value" and origin != "partial"}
         nested = {
             (start, end)

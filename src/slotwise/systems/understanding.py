@@ -46,7 +46,7 @@ class Understander:
     def slu(self, turn: Turn) -> list[tuple[Acts, float]]:
         """Likeliest first. "Any will do" has been given the slot that the system asked about."""
         given = turn.slu or [
-            (self._user_acts(text, turn.now), weight) for text, weight in hypotheses(turn, _MOST_HYPOTHESES)
+            (self._user_acts(text, turn.local_now), weight) for text, weight in hypotheses(turn, _MOST_HYPOTHESES)
         ]
         merged: defaultdict[Acts, float] = defaultdict(float)
         for acts, probability in given:

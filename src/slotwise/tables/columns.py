@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
 from slotwise.dialogue import Scalar, SlotType
 from slotwise.errors import SlotwiseError
+from slotwise.language.measures import convert
+from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.cells import Amount, fold, read_amount, read_date, read_serial_date, read_time
-from slotwise.tables.headers import Vocabulary, split_unit, suggests
+from slotwise.tables.headers import split_unit, suggests
+from slotwise.tables.lists import items_of, looks_listed
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.units import NO_UNIT, Unit
 
@@ -31,6 +34,10 @@ class Column:
     unit: Unit = NO_UNIT
     strays: frozenset[Scalar] = frozenset()
     """Cells that lack the column's type, such as "on request" among prices. They are shown, and searched as blanks."""
+    items: Mapping[Scalar, tuple[str, ...]] | None = None
+    """Where cells list several values: those of each."""
+    unread: Mapping[int, str] = field(default_factory=dict)
+    """By position, the cells that were filled in and cannot be searched: the strays, "n/a" and the like."""
 
     @cached_property
     def distinct(self) -> list[Scalar]:
@@ -41,8 +48,10 @@ class ColumnReader:
     """Types the columns of one table, which share a decimal mark and an order of day and month."""
 
     def __init__(
-        self, cells: Mapping[str, Sequence[Scalar]], settings: TableSettings, vocabulary: Vocabulary, semicolons: bool
+        self, cells: Mapping[str, Sequence[Scalar]], settings: TableSettings, language: str, semicolons: bool
     ) -> None:
+        vocabulary = load_phrasebook(language, "tables")
+        self._language = language
         self._cells = cells
         self._settings = settings
         self._vocabulary = vocabulary
@@ -55,11 +64,19 @@ class ColumnReader:
         self._amount_readers = {mark: partial(read_amount, decimal=mark) for mark in ".,"}
 
     def read(self, header: str) -> Column:
+        column = self._typed(header)
+        pairs = enumerate(zip(self._cells[header], column.cells, strict=True))
+        unread = {
+            at: str(given) for at, (given, cell) in pairs if given != "" and (cell is None or cell in column.strays)
+        }
+        return replace(column, unread=unread)
+
+    def _typed(self, header: str) -> Column:
         declared = self._settings.columns.get(header, ColumnSettings())
         cells = self._cells[header]
         filled = _count_except(cells, self._vocabulary["blank"] + self._vocabulary["blank_if_typed"])
         for kind in [declared.type] if declared.type else self._possible_types(header, filled):
-            if kind == "string":
+            if kind == "string" or kind == "list":
                 break
             values, unit = self._read_as(kind, header, filled)
             if _covers(values, filled) or (declared.type and (values or not filled)):
@@ -71,8 +88,14 @@ class ColumnReader:
                 raise SlotwiseError(
                     f"column {header!r} is declared a {kind}, but holds {next(iter(filled))!r}. Change its type."
                 )
-        spellings = _usual_spellings(_count_except(cells, self._vocabulary["blank"]))
-        return Column(header, "string", list(map(spellings.get, cells)))
+        texts = _count_except(cells, self._vocabulary["blank"])
+        spellings = _usual_spellings(texts)
+        items: dict[Scalar, tuple[str, ...]] | None = None
+        is_plain = declared.type or suggests(header, self._vocabulary, "name", "identifier", "contact", "prose")
+        if declared.type == "list" or (not is_plain and looks_listed(texts)):
+            usual = _usual_spellings(Counter(item for cell in texts for item in items_of(cell)))
+            items = {cell: tuple(dict.fromkeys(map(usual.__getitem__, items_of(cell)))) for cell in spellings.values()}
+        return Column(header, "string", list(map(spellings.get, cells)), items=items)
 
     def _possible_types(self, header: str, filled: Counter[Scalar]) -> list[SlotType]:
         if suggests(header, self._vocabulary, "name", "identifier", "contact"):
@@ -114,7 +137,10 @@ class ColumnReader:
             return {}, NO_UNIT
         if len(readings) > 1 and _covers(amounts, filled):
             amounts = readings[self._decimal_mark(header, readings, unit)]
-        values: dict[Scalar, Scalar] = {cell: amount.number for cell, amount in amounts.items()}
+        values: dict[Scalar, Scalar] = {
+            cell: convert(number, own.name, unit.name, self._language) or number
+            for cell, (number, own) in amounts.items()
+        }
         if values:
             values |= {cell: 0 for cell in filled if str(cell).lower() in self._vocabulary["zero"]}
         if unit.name.lower().removesuffix("s") == header.lower().removesuffix("s"):
@@ -122,11 +148,12 @@ class ColumnReader:
         return values, unit if unit.name else split_unit(header, self._vocabulary)[1]
 
     def _shared_unit(self, amounts: Iterable[Amount]) -> Unit | None:
-        """The usual way of writing the column's one unit, or None if there are several: 1 TB is not under 512 GB."""
+        """The column's usual unit, or None if it has others that cannot be converted to it, as dollars to pounds."""
         units = Counter(amount.unit for amount in amounts if amount.unit.name)
         names = {unit.name.lower().replace(" ", "") for unit in units}
         if len({self._vocabulary["currencies"].get(name, name).removesuffix("s") for name in names}) > 1:
-            return None
+            sizes = {unit: convert(1, unit.name, min(names), self._language) for unit in units}
+            return min(units, key=lambda unit: sizes[unit] or 0) if all(sizes.values()) else None
         return units.most_common(1)[0][0] if units else NO_UNIT
 
     def _decimal_mark(self, header: str, readings: Mapping[str, Mapping[Scalar, Amount]], unit: Unit) -> str:
@@ -189,7 +216,7 @@ def _ambiguous(header: str, readings: Mapping[str, _Values], remedy: str) -> Slo
     cell = next(cell for cell in first if second.get(cell, first[cell]) != first[cell])
     return SlotwiseError(
         f"column {header!r}: {cell!r} could be {first[cell]} or {second[cell]}. "
-        f"{remedy} for this table in a domain.toml."
+        f"{remedy} for this table in a domain.toml, which `slotwise init` takes as an option."
     )
 
 

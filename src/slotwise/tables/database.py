@@ -2,10 +2,14 @@
 
 import operator
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sql
+from numpy.typing import NDArray
 
 from slotwise.dialogue import Order, Row, Scalar, Schema, SlotType, Value, as_constraint
 from slotwise.errors import SlotwiseError, unknown
@@ -14,101 +18,166 @@ from slotwise.tables.columns import Column
 from slotwise.tables.table import Table
 
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_LISTS = ("any_of", "all_of", "none_of")
+_CACHED_BYTES, _CACHED_WISHES = 32 * 10**6, 4096
+_BETWEEN = "\n"  # Around each item of a cell that lists several. No cell holds one.
 
 _Key = str | float
+_Positions = NDArray[np.intp]
 
 
 class SqlDatabase:
     """A `Database` that several threads may share.
 
-    SQL holds each cell's search key and each row's position. Its tables and columns are numbered, so no header is ever
-    part of a statement, and values are bound parameters.
+    SQL finds the rows that meet each wish, once; a turn seldom adds more than one. Counting, ordering and tallying are
+    then done on those rows' positions, which keeps a turn on a large table about as quick as one on a small table.
     """
 
     def __init__(self, tables: Sequence[Table]) -> None:
-        self._tables = {table.name: table for table in tables}
-        if len(self._tables) < len(tables):
+        self.tables = {table.name: table for table in tables}
+        if len(self.tables) < len(tables):
             raise SlotwiseError(f"two tables share a name: {', '.join(it.name for it in tables)}. Rename one.")
         self.schema = Schema(tuple(table.domain for table in tables), tables[0].language if tables else "en")
-        # An in-memory database is one connection, so threads take turns with it.
-        self._engine = sql.create_engine(
-            "sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False}
-        )
-        self._lock = threading.Lock()
-        self._stored = {table.name: self._store(table, f"t{number}") for number, table in enumerate(tables)}
+        self._searches = {table.name: _Search(table) for table in tables}
 
     def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
-        return int(self._run(self._select(domain, wanted).add_columns(sql.func.count()))[0][0])
+        return len(self.positions(domain, wanted))
 
     def rows(
         self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
     ) -> list[Row]:
         """Matching rows in the table's own order, which also breaks the ties of `order`."""
-        query = self._select(domain, wanted)
+        found = self.positions(domain, wanted)
         if order:
-            _, key = self._column(domain, order.slot.removeprefix(f"{domain}."))
-            query = query.order_by((key.desc() if order.descending else key.asc()).nulls_last())
-        position = self._stored[domain].c.position
-        found = self._run(query.add_columns(position).order_by(position).limit(limit).offset(offset))
-        return [self._tables[domain].row(at) for (at,) in found]
+            ranking = self._searches[domain].ranking(order.slot.removeprefix(f"{domain}."), order.descending)
+            found = ranking[np.isin(ranking, found, kind="table")]
+        return list(map(self.tables[domain].row, found[offset : offset + limit].tolist()))
 
     def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
         """How many of the matching rows hold each value of `slot`, commonest first. Blanks are left out."""
-        query = self._select(domain, wanted)
-        column, key = self._column(domain, slot)
-        first, times = sql.func.min(self._stored[domain].c.position), sql.func.count(key)
-        found = self._run(query.add_columns(first, times).group_by(key).having(times > 0).order_by(times.desc(), first))
-        return {cell: rows for at, rows in found if (cell := column.cells[at]) is not None}
+        found, search = self.positions(domain, wanted), self._searches[domain]
+        column, (values, codes) = search.column(slot), search.coded(slot)
+        codes = codes[found]
+        first = np.zeros(len(values) + 1, np.intp)
+        first[codes[::-1]] = found[::-1]
+        times = np.bincount(codes, minlength=len(values) + 1)[:-1]
+        present = np.flatnonzero(times)
+        present = present[np.lexsort((first[present], -times[present]))]
+        counts = dict(zip(map(values.__getitem__, present.tolist()), times[present].tolist(), strict=True))
+        if column.items is None:
+            return counts
+        items: Counter[Scalar] = Counter()
+        for cell, rows in counts.items():
+            items.update(dict.fromkeys(column.items[cell], rows))
+        return dict(items.most_common())
 
-    def _store(self, table: Table, name: str) -> sql.Table:
+    def positions(self, domain: str, wanted: Mapping[str, Value]) -> _Positions:
+        if domain not in self._searches:
+            raise unknown("table", domain, self.tables)
+        return self._searches[domain].positions(tuple(_Wish(slot, repr(it), it) for slot, it in wanted.items()))
+
+
+class _Wish(NamedTuple):
+    """It is cached by its value's text, since a constraint has no hash, and since True == 1."""
+
+    slot: str
+    text: str
+    value: Value
+
+    def __hash__(self) -> int:
+        return hash((self.slot, self.text))
+
+
+class _Search:
+    """One table. Its SQL columns are numbered, so no header is ever part of a statement, and values are bound."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._numbers = {column.header: number for number, column in enumerate(table.columns)}
+        self._comparisons = {slot.name: slot.comparison for slot in table.domain.slots}
+        # An in-memory database is one connection, so threads take turns with it.
+        engine = sql.create_engine("sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False})
+        self._connection, self._lock = engine.connect(), threading.Lock()
+        self._stored = self._store()
+        self._meeting = lru_cache(min(_CACHED_BYTES // max(len(table), 1), _CACHED_WISHES))(self._select)
+        self.positions = lru_cache(8)(self._positions)
+        self.coded, self.ranking = cache(self._coded), cache(self._ranking)
+
+    def column(self, slot: str) -> Column:
+        if slot not in self._numbers:
+            raise unknown("slot", slot, self._numbers, f"table {self._table.name}")
+        return self._table.columns[self._numbers[slot]]
+
+    def _store(self) -> sql.Table:
         columns: list[sql.Column[Any]] = [
             sql.Column(f"c{number}", sql.Float if column.type in ("number", "boolean") else sql.Text)
-            for number, column in enumerate(table.columns)
+            for number, column in enumerate(self._table.columns)
         ]
-        stored = sql.Table(name, sql.MetaData(), sql.Column("position", sql.Integer, primary_key=True), *columns)
-        keys = map(_keys, table.columns)
-        with self._engine.begin() as connection:
-            stored.create(connection)
-            # Tuples straight to the driver load several times faster than a dictionary for each row.
-            insert = str(stored.insert().compile(connection))
-            connection.exec_driver_sql(insert, list(zip(range(len(table)), *keys, strict=True)))
+        stored = sql.Table("rows", sql.MetaData(), sql.Column("position", sql.Integer, primary_key=True), *columns)
+        rows = list(zip(range(len(self._table)), *map(_keys, self._table.columns), strict=True))
+        stored.create(self._connection)
+        # Tuples straight to the driver load several times faster than a dictionary for each row.
+        self._connection.exec_driver_sql(str(stored.insert().compile(self._connection)), rows)
+        self._connection.commit()
         return stored
 
-    def _column(self, domain: str, slot: str) -> tuple[Column, sql.ColumnElement[Any]]:
-        columns = self._tables[domain].columns
-        for number, column in enumerate(columns):
-            if column.header == slot:
-                return column, self._stored[domain].c[f"c{number}"]
-        raise unknown("slot", slot, (column.header for column in columns), f"table {domain}")
+    def _positions(self, wishes: tuple[_Wish, ...]) -> _Positions:
+        meets = np.ones(len(self._table), bool)
+        for wish in wishes:
+            meets &= self._meeting(wish)
+        return np.flatnonzero(meets)
 
-    def _select(self, domain: str, wanted: Mapping[str, Value]) -> sql.Select[Any]:
-        if domain not in self._tables:
-            raise unknown("table", domain, self._tables)
-        conditions = (it for slot, value in wanted.items() for it in self._conditions(domain, slot, value))
-        return sql.select().select_from(self._stored[domain]).where(*conditions)
+    def _select(self, wish: _Wish) -> NDArray[np.bool_]:
+        # One string crosses from SQLite many times faster than a row for each match.
+        query = sql.select(sql.func.group_concat(self._stored.c.position)).where(*self._conditions(wish))
+        with self._lock:
+            found = self._connection.scalar(query)
+        meets = np.zeros(len(self._table), bool)
+        meets[np.fromstring(found or "", np.intp, sep=",")] = True
+        return meets
 
-    def _conditions(self, domain: str, slot: str, value: Value) -> Iterator[sql.ColumnElement[bool]]:
-        column, stored = self._column(domain, slot)
-        parts: Mapping[str, Any] = as_constraint(value, self.schema.slots[f"{domain}.{slot}"].comparison)
+    def _conditions(self, wish: _Wish) -> Iterator[sql.ColumnElement[bool]]:
+        column, stored = self.column(wish.slot), self._stored.c[f"c{self._numbers[wish.slot]}"]
+
+        def holds(keys: Sequence[_Key | None]) -> sql.ColumnElement[bool]:
+            known = [key for key in keys if key is not None]
+            if column.items is None:
+                return stored.in_(known)
+            return sql.or_(sql.false(), *(sql.func.instr(stored, f"{_BETWEEN}{key}{_BETWEEN}") > 0 for key in known))
+
+        parts: Mapping[str, Any] = as_constraint(wish.value, self._comparisons[wish.slot])
         for relation, part in parts.items():
-            items = part if isinstance(part, list) else [part]
-            keys = [key for item in items if (key := _key(item, column.type)) is not None]
+            keys = [_key(item, column.type) for item in (part if isinstance(part, list) else [part])]
             if relation == "any_of":
-                yield stored.in_(keys)
+                yield holds(keys)
+            elif relation == "all_of":
+                yield from (holds([key]) for key in keys)
             elif relation == "none_of":
-                yield stored.is_(None) | stored.not_in(keys)
+                yield stored.is_(None) | ~holds(keys)
             elif relation in _BOUNDS:
-                yield _BOUNDS[relation](stored, keys[0]) if keys else sql.false()
+                yield _BOUNDS[relation](stored, keys[0]) if keys and keys[0] is not None else sql.false()
             else:
-                raise unknown("relation", relation, ["any_of", "none_of", *_BOUNDS], f"{domain}.{slot}")
+                raise unknown("relation", relation, [*_LISTS, *_BOUNDS], f"{self._table.name}.{wish.slot}")
 
-    def _run(self, query: sql.Select[Any]) -> Sequence[Any]:
-        with self._lock, self._engine.connect() as connection:
-            return connection.execute(query).all()
+    def _coded(self, slot: str) -> tuple[list[Scalar], _Positions]:
+        """The column's values in rising order, and each row's place among them. A blank comes after them all."""
+        column = self.column(slot)
+        keys = list(_keys(column))
+        cells: dict[Any, Any] = dict(zip(reversed(keys), reversed(column.cells), strict=True))
+        places = {key: place for place, key in enumerate(sorted(cells.keys() - {None}))}
+        return [cells[key] for key in places], np.array([places.get(key, len(places)) for key in keys], np.intp)
+
+    def _ranking(self, slot: str, descending: bool) -> _Positions:
+        values, codes = self.coded(slot)
+        return np.argsort(np.where(codes < len(values), -codes, 1) if descending else codes, kind="stable")
 
 
 def _keys(column: Column) -> Iterator[_Key | None]:
-    known: dict[Scalar | None, _Key | None] = {cell: _key(cell, column.type) for cell in column.distinct}
+    known: dict[Scalar | None, _Key | None]
+    if column.items is None:
+        known = {cell: _key(cell, column.type) for cell in column.distinct}
+    else:
+        known = {cell: _BETWEEN.join(["", *map(fold, items), ""]) for cell, items in column.items.items()}
     return map(known.get, column.cells)
 
 

@@ -19,8 +19,8 @@ class _Line(NamedTuple):
     """The filled ones, by position."""
 
 
-def rows_in(grid: Iterable[Sequence[object]], vocabulary: Vocabulary) -> list[dict[str, Scalar]]:
-    """The grid's rows, keyed by header."""
+def rows_in(grid: Iterable[Sequence[object]], vocabulary: Vocabulary) -> dict[int, dict[str, Scalar]]:
+    """The grid's rows by their numbers, each keyed by header."""
     lines = []
     for number, cells in enumerate(grid, 1):
         filled = {position: cell for position, cell in enumerate(map(plain, cells)) if cell != ""}
@@ -29,12 +29,12 @@ def rows_in(grid: Iterable[Sequence[object]], vocabulary: Vocabulary) -> list[di
             lines.append(_Line(number, filled))
             refuse_oversize(len(lines) - 1, len(filled))
     if not lines:
-        return []
+        return {}
     header, *body = lines[_header_index(lines) :]
     body = [line for line in _without_footer(body, len(header.cells), vocabulary) if line.cells != header.cells]
     body = _with_units(body)
     names = _names(header, body)
-    return [{name: line.cells.get(position, "") for position, name in names.items()} for line in body]
+    return {line.number: {name: line.cells.get(position, "") for position, name in names.items()} for line in body}
 
 
 def _header_index(lines: Sequence[_Line]) -> int:

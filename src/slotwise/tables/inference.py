@@ -8,6 +8,7 @@ from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
+from slotwise.tables.keys import infer_key
 from slotwise.tables.settings import ColumnSettings, TableSettings
 
 _FEW_VALUES = 12
@@ -24,11 +25,12 @@ def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, 
     )
     kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
     label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
-    return Domain(name, slots, settings.description, label, settings.synonyms)
+    key = settings.key or infer_key(columns, naming, vocabulary)
+    return Domain(name, slots, settings.description, label, settings.synonyms, key)
 
 
 def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:
-    texts = [column for column in columns if column.type == "string" and column.distinct]
+    texts = [column for column in columns if column.type == "string" and column.distinct and not column.items]
     named = [column for column in texts if suggests(column.header, vocabulary, "name") and not _is_constant(column)]
     varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
     candidates = [
@@ -43,8 +45,8 @@ def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | N
 
 
 def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
-    searched = settings.searched
-    if searched is None:
+    searched = settings.use == "searched"
+    if settings.use is None:
         searched = (names_row and suggests(column.header, vocabulary, "name")) or _is_searched(column, vocabulary)
     values = _values(column) if searched else ()
     label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
@@ -62,6 +64,8 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         comparison=settings.comparison,
         names_row=names_row,
         label=label,
+        multiple=bool(column.items),
+        wording=settings.model_dump(include={"ask", "wish", "fact"}, exclude_defaults=True),
     )
 
 
@@ -72,7 +76,7 @@ def _is_constant(column: Column) -> bool:
 def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:
     if not column.distinct or _is_constant(column):
         return False
-    if column.type == "boolean":
+    if column.type == "boolean" or column.items:
         return True
     if suggests(column.header, vocabulary, "identifier", "contact", "position", "prose"):
         return False
@@ -84,6 +88,8 @@ def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:
 def _values(column: Column) -> tuple[Scalar, ...]:
     if column.type == "boolean":
         return (True, False)
+    if column.items:
+        return tuple(dict.fromkeys(item for items in column.items.values() for item in items))
     if column.type == "string":
         return tuple(column.distinct)
     return tuple(sorted(column.distinct)) if len(column.distinct) <= _FEW_VALUES else ()
@@ -99,7 +105,7 @@ def _synonyms(column: Column, settings: ColumnSettings) -> dict[str, str]:
         return {}
     if column.type != "string":
         raise SlotwiseError(f"column {column.header!r} is a {column.type}, and only text has synonyms. Remove them.")
-    known = {fold(str(value)): str(value) for value in column.distinct}
+    known = {fold(str(value)): str(value) for value in _values(column)}
     for value in settings.synonyms:
         if fold(value) not in known:
             raise unknown("value", value, known.values(), f"synonyms of column {column.header!r}")

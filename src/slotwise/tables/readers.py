@@ -5,7 +5,7 @@ import io
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -18,15 +18,26 @@ from slotwise.files import read_text
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.grid import rows_in
 from slotwise.tables.headers import Vocabulary
+from slotwise.tables.servers import select_all
 from slotwise.tables.settings import TableSettings
-from slotwise.tables.table import MAX_CELLS, Table
+from slotwise.tables.table import Table
 from slotwise.tables.workbook import visible_cells
 
 MAX_MEGABYTES = 50
 
 
+class SeveralTablesError(SlotwiseError):
+    def __init__(self, kind: str, names: Collection[str]) -> None:
+        self.names = list(names)
+        super().__init__(
+            f"the file has several {kind}s: {', '.join(map(repr, names))}. "
+            'Keep one, or run `slotwise init` on it: a domain.toml can use them all, or choose with sheet = "NAME".'
+        )
+
+
 class _Found(NamedTuple):
-    rows: Sequence[Mapping[str, object]]
+    rows: Mapping[int, Mapping[str, object]]
+    """By their numbers in the file."""
     semicolons: bool = False
 
 
@@ -43,13 +54,16 @@ def read_table(
         if path.stat().st_size > MAX_MEGABYTES * 10**6:
             raise SlotwiseError(f"the file is larger than {MAX_MEGABYTES} MB. Remove some rows or columns.")
         rows, semicolons = _READERS[path.suffix.lower()](path, settings.sheet, load_phrasebook(language, "tables"))
-        return Table.from_rows(name or path.stem, rows, settings, language=language, semicolons=semicolons)
+        return Table.from_rows(
+            name or path.stem, [*rows.values()], settings, language=language, semicolons=semicolons, numbers=[*rows]
+        )
     except OSError as error:
         raise SlotwiseError(f"{path}: {error.strerror or error}. Check the file's permissions.") from error
     except RecursionError as error:
         raise SlotwiseError(f"{path}: nested too deeply to be a table. Save one flat object for each row.") from error
     except SlotwiseError as error:
-        raise SlotwiseError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+        error.args = (f"{path}: {str(error).removeprefix(f'{path}: ')}",)
+        raise
 
 
 def read_delimited(path: Path) -> tuple[Iterator[list[str]], str]:
@@ -102,12 +116,12 @@ def _read_json(path: Path, sheet: str, _: Vocabulary) -> _Found:
         found = found[_choose("list", sheet, lists)]
     if not isinstance(found, list):
         raise SlotwiseError('this is not a list of rows. Write [{"name": "..."}, {"name": "..."}].')
-    return _Found([_as_row(row, f"item {number}") for number, row in enumerate(found, 1)])
+    return _Found({number: _as_row(row, f"item {number}") for number, row in enumerate(found, 1)})
 
 
 def _read_json_lines(path: Path, _sheet: str, _: Vocabulary) -> _Found:
     lines = enumerate(io.StringIO(read_text(path), newline=None), 1)
-    return _Found([_as_row(_parse_json(line.rstrip(), at), f"line {at}") for at, line in lines if line.strip()])
+    return _Found({at: _as_row(_parse_json(line.rstrip(), at), f"line {at}") for at, line in lines if line.strip()})
 
 
 def _parse_json(text: str, first_line: int) -> object:
@@ -130,9 +144,7 @@ def _read_sqlite(path: Path, sheet: str, _: Vocabulary) -> _Found:
             connection = sql.create_engine("sqlite://", creator=lambda: source, poolclass=sql.StaticPool).connect()
             with connection:
                 name = _choose("table", sheet, sql.inspect(connection).get_table_names())
-                result = connection.execute(sql.select(sql.text("*")).select_from(sql.table(name)))
-                limit = MAX_CELLS // len(result.keys()) + 1
-                return _Found([dict(row) for row in result.mappings().fetchmany(limit)])
+                return _Found(dict(enumerate(select_all(connection, name), 1)))
     except (sqlite3.Error, sql.exc.DBAPIError) as error:
         cause = getattr(error, "orig", error)
         raise SlotwiseError(f"not a readable SQLite database ({cause}). Check the file.") from error
@@ -144,10 +156,7 @@ def _choose(kind: str, wanted: str, names: Collection[str]) -> str:
     if not names:
         raise SlotwiseError(f"the file has no {kind}. It needs one, with at least one row.")
     if not wanted and len(names) > 1:
-        raise SlotwiseError(
-            f"the file has several {kind}s: {', '.join(map(repr, names))}. "
-            'Keep one, or choose with sheet = "NAME" for this table in a domain.toml.'
-        )
+        raise SeveralTablesError(kind, names)
     return wanted or next(iter(names))
 
 

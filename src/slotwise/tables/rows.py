@@ -1,8 +1,7 @@
 """A database over rows that already have a schema, such as a corpus's, queried by whatever a tracker writes."""
 
-import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, cast
 
 from slotwise.dialogue import DONTCARE, Database, Domain, Order, Row, Scalar, Schema, Slot, Value
@@ -30,8 +29,6 @@ class _RowsDatabase:
             table.name: {it.header: _spellings(schema.slots[f"{table.name}.{it.header}"], it) for it in table.columns}
             for table in filled
         }
-        # Most turns leave a domain's constraints as they were.
-        self._count = lru_cache(maxsize=1 << 14)(lambda domain, wanted: self._sql.count(domain, json.loads(wanted)))
 
     @cached_property
     def _sql(self) -> SqlDatabase:
@@ -41,7 +38,7 @@ class _RowsDatabase:
     def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
         if domain not in self._spellings:
             return 0
-        return self._count(domain, json.dumps(self._searchable(domain, wanted), sort_keys=True))
+        return self._sql.count(domain, self._searchable(domain, wanted))
 
     def rows(
         self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0

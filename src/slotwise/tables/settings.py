@@ -1,11 +1,33 @@
 """What a table's owner may say about it. Whatever they leave out is inferred."""
 
-from typing import Literal
+from collections.abc import Collection
+from string import Formatter
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from slotwise.dialogue import Comparison, SlotType
 from slotwise.errors import unknown
+
+Strings = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+"""A list, of which one alone needs no brackets."""
+
+
+def fields_of(template: str) -> set[str]:
+    """What stands between its braces, with any format or conversion, so that those are refused too."""
+    parts = Formatter().parse(template)
+    return {name + (f":{form}" if form or how else "") for _, name, form, how in parts if name is not None}
+
+
+def checked(template: str, fields: Collection[str]) -> str:
+    for name in fields_of(template) - set(fields):
+        allowed = ", ".join(f"{{{field}}}" for field in sorted(fields)) or "none"
+        raise ValueError(f"{{{name}}} is not a field of this wording. Its fields are: {allowed}.")
+    return template
+
+
+def with_fields(*fields: str) -> AfterValidator:
+    return AfterValidator(lambda template: checked(template, fields))
 
 
 class Settings(BaseModel):
@@ -25,23 +47,33 @@ class Settings(BaseModel):
 class ColumnSettings(Settings):
     description: str = ""
     label: str = ""
-    type: SlotType | None = None
-    synonyms: dict[str, list[str]] = {}
+    type: SlotType | Literal["list"] | None = None
+    use: Literal["searched", "shown", "hidden"] | None = None
+    """Users can constrain a searched column, and ask about it or a shown one. A hidden one is in no row or schema."""
+    synonyms: dict[str, Strings] = {}
     """For a value of the column, other wordings of it."""
     comparison: Comparison = "eq"
-    searched: bool | None = None
     unit: str = ""
+    ask: Annotated[str, with_fields()] = ""
+    wish: Annotated[str, with_fields("value")] = ""
+    fact: Annotated[str, with_fields("it", "value")] = ""
 
 
 class TableSettings(Settings):
     description: str = ""
     label: str = ""
-    synonyms: tuple[str, ...] = ()
+    synonyms: Strings = ()
     """What else users call a row."""
     sheet: str = ""
     """Which sheet of a workbook, or table of an SQLite file."""
     named_by: str = ""
     """The header of the column by which rows are called."""
+    key: Strings = ()
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     columns: dict[str, ColumnSettings] = {}
+    other_columns: Literal["inferred", "hidden"] = "inferred"
+    """What becomes of a column that `columns` does not list."""
+
+    def hides(self, header: str) -> bool:
+        return self.columns[header].use == "hidden" if header in self.columns else self.other_columns == "hidden"

@@ -1,7 +1,7 @@
 """A table: typed columns and the schema that they imply."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from slotwise.dialogue import Domain, Row, Scalar
 from slotwise.errors import SlotwiseError, unknown
@@ -9,6 +9,7 @@ from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.cells import plain, tidy
 from slotwise.tables.columns import Column, ColumnReader
 from slotwise.tables.inference import infer_domain
+from slotwise.tables.keys import check_key
 from slotwise.tables.settings import TableSettings
 
 MAX_COLUMNS = 200
@@ -20,6 +21,10 @@ class Table:
     domain: Domain
     columns: tuple[Column, ...]
     language: str = "en"
+    hidden: Mapping[str, Sequence[Scalar]] = field(default_factory=dict, repr=False)
+    """Untyped cells that only the owner's own rules may read."""
+    numbers: Sequence[int] = ()
+    """Each row's number in its source."""
 
     @staticmethod
     def from_rows(
@@ -29,6 +34,7 @@ class Table:
         *,
         language: str = "en",
         semicolons: bool = False,
+        numbers: Sequence[int] = (),
     ) -> "Table":
         """Type and describe rows keyed by header. A missing key is a blank cell.
 
@@ -36,12 +42,23 @@ class Table:
         """
         settings = settings or TableSettings()
         vocabulary = load_phrasebook(language, "tables")
-        cells = _cells_by_header(rows)
-        for header in filter(None, [*settings.columns, settings.named_by]):
+        cells, places = _cells_by_header(rows)
+        for header in filter(None, [*settings.columns, settings.named_by, *settings.key]):
             if header not in cells:
                 raise unknown("column", header, cells)
-        columns = tuple(map(ColumnReader(cells, settings, vocabulary, semicolons).read, cells))
-        return Table(infer_domain(tidy(name).replace(".", "_"), columns, settings, vocabulary), columns, language)
+            if header in (settings.named_by, *settings.key) and settings.hides(header):
+                raise SlotwiseError(
+                    f"column {header!r} is hidden, so it cannot be `key` or `named_by`. Choose another."
+                )
+        hidden = {header: cells.pop(header) for header in list(cells) if settings.hides(header)}
+        if not cells:
+            raise SlotwiseError('every column is hidden. Give one use = "searched".')
+        columns = tuple(map(ColumnReader(cells, settings, language, semicolons).read, cells))
+        numbers = [numbers[at] if numbers else at + 1 for at in places]
+        if settings.key:
+            check_key([column for column in columns if column.header in settings.key], numbers)
+        domain = infer_domain(tidy(name).replace(".", "_"), columns, settings, vocabulary)
+        return Table(domain, columns, language, hidden, numbers)
 
     @property
     def name(self) -> str:
@@ -61,11 +78,12 @@ def refuse_oversize(rows: int, columns: int) -> None:
         raise SlotwiseError(f"the table has more than {MAX_CELLS:,} cells. Remove some rows or columns.")
 
 
-def _cells_by_header(rows: Sequence[Mapping[str, object]]) -> dict[str, list[Scalar]]:
+def _cells_by_header(rows: Sequence[Mapping[str, object]]) -> tuple[dict[str, list[Scalar]], list[int]]:
+    """The rows that are not blank, and where each was."""
     columns: dict[str, list[Scalar]] = {}
     headers: dict[str, str] = {}
-    filled = 0
-    for row in rows:
+    places: list[int] = []
+    for at, row in enumerate(rows):
         blank = True
         for key, cell in _flattened(row):
             if key not in headers:
@@ -73,11 +91,12 @@ def _cells_by_header(rows: Sequence[Mapping[str, object]]) -> dict[str, list[Sca
                 refuse_oversize(len(rows), len(headers))
                 columns.setdefault(headers[key], [""] * len(rows))
             if (value := plain(cell)) != "":
-                columns[headers[key]][filled], blank = value, False
-        filled += not blank
-    if not filled:
+                columns[headers[key]][len(places)], blank = value, False
+        if not blank:
+            places.append(at)
+    if not places:
         raise SlotwiseError("the table has no rows. It needs a header and at least one row below it.")
-    return {header: cells[:filled] for header, cells in columns.items()}
+    return {header: cells[: len(places)] for header, cells in columns.items()}, places
 
 
 def _flattened(row: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:

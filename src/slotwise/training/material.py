@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from slotwise.corpora import Corpus, load_corpus, read_seeds
-from slotwise.dialogue import Database, Dialogue, Row, Scalar, Value, flatten, nest
+from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Value, flatten, nest
 from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
@@ -73,7 +73,7 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     if source.dialogues is not None and source.dialogues < len(dialogues):
         dialogues = Random(seed).sample(dialogues, source.dialogues)
     for dialogue in dialogues:
-        _check_slots(dialogue, corpus)
+        check_slots(dialogue, corpus.schema, corpus.name)
     known = {
         key: {normalise(value, corpus.spellings): value for value in slot.values}
         for key, slot in corpus.schema.slots.items()
@@ -89,11 +89,11 @@ def _tables(database: Database) -> dict[str, list[Row]]:
     return {name: database.rows(name, {}, limit=database.count(name, {})) for name in names}
 
 
-def _check_slots(dialogue: Dialogue, corpus: Corpus) -> None:
+def check_slots(dialogue: Dialogue, schema: Schema, source: str) -> None:
     for labels in dialogue.labels:
         for key in (*flatten(labels.state or {}), *(labels.requests or ())):
-            if key not in corpus.schema.slots:
-                raise unknown("slot", key, corpus.schema.slots, place=f"{corpus.name}, dialogue {dialogue.id!r}")
+            if key not in schema.slots:
+                raise unknown("slot", key, schema.slots, place=f"{source}, dialogue {dialogue.id!r}")
 
 
 def _respelt(dialogue: Dialogue, known: Mapping[str, Mapping[str, Scalar]], spellings: Mapping[str, str]) -> Dialogue:

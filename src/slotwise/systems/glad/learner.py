@@ -59,7 +59,7 @@ class GladLearner(CandidatesLearner[GladConfig]):
 
     def _word_and_letters(self, word: str) -> Vector:
         letters = [spelling_vector(word, self.config.letter_width) / 2] if self.config.letter_width else []
-        return np.concatenate([self.vectors.of(word), *letters]) * np.float32(_LENGTH)
+        return np.asarray(_LENGTH * np.concatenate([self.vectors.of(word), *letters]), np.float32)
 
 
 def _act_words(act: DialogueAct, ontology: Ontology) -> tuple[str, ...]:

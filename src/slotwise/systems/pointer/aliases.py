@@ -27,7 +27,7 @@ def with_aliases(schema: Schema, examples: Sequence[Example]) -> Schema:
         text = turn.user if labels.transcript is None else labels.transcript
         words = dict.fromkeys(filter(str.isalpha, words_of(text)))
         said.update(list(words))
-        named = {entry.value for each in (text, turn.system) for entry, *_ in finder.mentions(each, turn.now)}
+        named = {entry.value for each in (text, turn.system) for entry, *_ in finder.mentions(each, turn.local_now)}
         for key, value in flatten(labels.state).items():
             if isinstance(value, str) and value not in (DONTCARE, flatten(before).get(key), *named):
                 explains.update((key, word, value) for word in words)

@@ -73,7 +73,7 @@ def mentions(history: History, turns: Sequence[Turn], ontology: Ontology) -> lis
     return [
         Mention(slot, value, each.first + first, each.first + last)
         for each in history.utterances
-        for slot, value, first, last in _mentions(each.text, turns[each.turn].now, ontology)
+        for slot, value, first, last in _mentions(each.text, turns[each.turn].local_now, ontology)
         if each.first + first >= 0
     ]
 
@@ -92,7 +92,7 @@ def value_at(
     finder, column = understander(ontology.schema).finder, ontology.schema.slots[slot]
     overlapping = [
         mention
-        for mention in finder.mentions(utterance.text, turn.now)
+        for mention in finder.mentions(utterance.text, turn.local_now)
         if mention.entry.kind == "value" and finder.keys[mention.entry.number] == slot
         if mention.start < end and start < mention.end
     ]

@@ -22,7 +22,9 @@ from slotwise.dialogue import (
     flatten,
     nest,
     revise,
+    revise_listed,
 )
+from slotwise.language.cues import Cues
 from slotwise.systems.ranker import memory, outputs
 from slotwise.systems.ranker.candidates import Candidate
 from slotwise.systems.ranker.catalogue import is_pointable, plain
@@ -71,10 +73,13 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
         if span is not None:
             spans[key] = span
 
-    asked = np.flatnonzero(scores.slots[: len(catalogue.slots), outputs.REQUESTED] > 0)
+    asked = set(np.flatnonzero(scores.slots[: len(catalogue.slots), outputs.REQUESTED] > 0).tolist())
+    # Whoever names one of a list's values and does not wish for it is asking whether the row has it.
+    named = {it.slot for it in reading.candidates if it.distance == 0 and catalogue.slots[it.slot].multiple}
+    asked |= named if not changes and act is None else set()
     belief = Belief(
         state=nest(values),
-        requests=tuple(catalogue.keys[slot] for slot in asked if catalogue.slots[slot].requestable),
+        requests=tuple(catalogue.keys[slot] for slot in sorted(asked) if catalogue.slots[slot].requestable),
         act=act,
         domain=_focus(reading, scores, list(changes), None if act == "restart" else previous.domain),
         order=_order(reading, scores) or (None if act == "restart" else previous.order),
@@ -144,11 +149,11 @@ def _rank(
         Outcome(DONTCARE, choices[outputs.ANY]),
     ]
     for number in sorted(chances, key=lambda number: -chances[number]):
-        value = revise(held, _edits(reading, scores, number), column.comparison)
+        value = _revised(reading, column, held, _edits(reading, scores, number))
         options.append(Outcome(value, chances[number], reading.candidates[number].span))
     if choices[outputs.POINT] > NEGLIGIBLE and (pointed := _point(reading, scores, slot)):
         relation = _relation(column, scores.slots[slot, outputs.POINTED_RELATION])
-        value = revise(held, [Edit(relation, pointed.value)], column.comparison)
+        value = _revised(reading, column, held, [Edit(relation, pointed.value)])
         options.append(Outcome(value, choices[outputs.POINT], pointed.span))
 
     merged: dict[str, Outcome] = {}
@@ -160,12 +165,21 @@ def _rank(
     return sorted(merged.values(), key=lambda outcome: -outcome.probability)
 
 
+def _revised(reading: Reading, slot: Slot, held: Value | None, edits: list[Edit]) -> Value | None:
+    if not slot.multiple:
+        return revise(held, edits, slot.comparison)
+    # The network has one relation for "and" and for "or", which only such a column tells apart.
+    cues = Cues(reading.utterances[0].text, reading.layout.catalogue.schema.language)
+    return revise_listed(held, edits, either=cues.has("either"), afresh=cues.has("replacing"))
+
+
 def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
     """The chosen candidate with its relation, and the others that the same message gives its slot."""
     candidates = reading.candidates
     slot = candidates[chosen].slot
     taken = [chosen]
-    if scores.slots[slot, outputs.SEVERAL] > 0:
+    column = reading.layout.catalogue.slots[slot]
+    if column.multiple or scores.slots[slot, outputs.SEVERAL] > 0:
         fitness = scores.candidates[:, outputs.ONE_OF_SEVERAL]
         others = [
             n for n, other in enumerate(candidates) if other.slot == slot and not other.distance and fitness[n] > 0
@@ -174,7 +188,6 @@ def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
             if not any(_clash(candidates[number], candidates[other]) for other in taken):
                 taken.append(number)
         taken.sort(key=lambda number: candidates[number].tokens or (0, 0))
-    column = reading.layout.catalogue.slots[slot]
     return [Edit(_relation(column, scores.candidates[n, outputs.RELATION]), candidates[n].value) for n in taken]
 
 

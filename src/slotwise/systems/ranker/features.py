@@ -30,7 +30,7 @@ _SLOT_OFFSETS = np.array([0, *accumulate(SLOT_FACTS.values())][:-1])
 _CANDIDATE_OFFSETS = np.array([0, *accumulate(CANDIDATE_FACTS.values())][:-1])
 _SLOT_COLUMNS = {name: column for column, name in enumerate(SLOT_FACTS)}
 # A held value is read with these, so that "make it 150" can move a limit and keep its kind.
-_SIGNS = {"any_of": "|", "none_of": "!", "gt": ">", "gte": "[", "lt": "<", "lte": "]"}
+_SIGNS = {"any_of": "|", "all_of": "&", "none_of": "!", "gt": ">", "gte": "[", "lt": "<", "lte": "]"}
 _HELD_COLUMN = list(CANDIDATE_FACTS).index("held")
 _ORIGINS = {origin: number for number, origin in enumerate(get_args(Origin))}
 

@@ -78,8 +78,8 @@ def newest_first(turns: Sequence[Turn], since: int) -> list[Utterance]:
     for number in range(len(turns) - 1, max(since, len(turns) - HISTORY // 2) - 1, -1):
         turn = turns[number]
         utterances += [
-            Utterance(turn.user, number, "user", turn.now),
-            Utterance(turn.system, number, "system", turn.now),
+            Utterance(turn.user, number, "user", turn.local_now),
+            Utterance(turn.system, number, "system", turn.local_now),
         ]
     return utterances
 

@@ -13,7 +13,7 @@ from slotwise.systems.understanding import understander
 
 SEPARATOR, END_OF_VALUES = ";", "</inf>"
 
-_LISTS = ("any_of", "none_of")
+_LISTS = ("any_of", "all_of", "none_of")
 _RELATIONS = (*_LISTS, "gt", "gte", "lt", "lte")
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from slotwise.corpora import CHOICE, Delexicaliser
-from slotwise.corpora.values import scalars
-from slotwise.dialogue import Schema, State, Turn, flatten
+from slotwise.dialogue import Schema, State, Turn, flatten, scalars
 from slotwise.language.normalise import normalise
 from slotwise.language.tokens import words_of
 from slotwise.systems.saved import Tables

@@ -1,0 +1,75 @@
+"""A turn on a table of 100,000 rows against one on a table of 1,000, and the cost of loading each (Linux).
+
+    python benchmarks/table_size.py
+
+Each size runs in a process of its own. Every row has its own name, and the bounds differ from one conversation to the
+next, so that few wishes are cached.
+"""
+
+import csv
+import json
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from random import Random
+from statistics import fmean, quantiles
+from tempfile import TemporaryDirectory
+
+SIZES, CONVERSATIONS = (1000, 100_000), 40
+BRANDS = ["Nimbus", "Orbit", "Quokka", "Tundra", "Vesper", "Willow", "Yonder", "Zephyr"]
+COLOURS = ["black", "silver", "white", "blue", "red"]
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+
+
+def write_table(path, size):
+    chance = Random(0)
+    series = ["".join(chance.choices(SYLLABLES, k=3)).title() for _ in range(size // 20)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["sku", "name", "brand", "colour", "price", "memory", "weight (kg)", "touchscreen", "released"])
+        for number in range(size):
+            name = f"{series[number // 20]} {chance.choice(['Air', 'Pro', 'Flex'])} {100 + 10 * (number % 20)}"
+            looks = [chance.choice(BRANDS), chance.choice(COLOURS)]
+            figures = [f"£{chance.randint(200, 3000):,}", f"{2 ** chance.randint(2, 6)} GB", chance.randint(8, 30) / 10]
+            released = f"{chance.randint(2020, 2026)}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+            writer.writerow([f"L{number:06}", name, *looks, *figures, chance.choice(["yes", "no"]), released])
+    return series
+
+
+def script(chance, series):
+    yield f"I need a {chance.choice(BRANDS)} laptop under £{chance.randint(500, 2500)}"
+    yield f"{chance.choice(COLOURS)} or {chance.choice(COLOURS)}, with at least {chance.randint(4, 32)} GB of memory"
+    yield from ("the cheapest one", "what does it weigh?", "anything else?", f"make it under £{chance.randint(9, 199)}")
+    yield from ("start again", f"tell me about the {chance.choice(series)}")
+
+
+def measure(path, series):
+    began = time.perf_counter()
+    from slotwise import Assistant
+
+    bot = Assistant(path)
+    bot.conversation().say("hello")
+    loading, seconds, chance = time.perf_counter() - began, [], Random(1)
+    for _ in range(CONVERSATIONS):
+        chat = bot.conversation()
+        for line in script(chance, series):
+            began = time.perf_counter()
+            chat.say(line)
+            seconds.append(time.perf_counter() - began)
+    return {
+        "seconds_to_first_reply": round(loading, 1),
+        "peak_megabytes": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6),
+        "mean_turn_ms": round(1000 * fmean(seconds), 1),
+        "95th_percentile_ms": round(1000 * quantiles(seconds, n=20)[-1], 1),
+    }
+
+
+if __name__ == "__main__":
+    figures = {}
+    for size in SIZES:
+        with TemporaryDirectory() as folder, ProcessPoolExecutor(1) as process:
+            path = Path(folder) / "laptops.csv"
+            figures[size] = process.submit(measure, path, write_table(path, size)).result()
+    small, large = (each["mean_turn_ms"] for each in figures.values())
+    print(json.dumps({**figures, "times_as_long": round(large / small, 2)}, indent=2))

@@ -1,0 +1,7 @@
+"""Actions such as booking: collecting their details, confirming them, and recording them exactly once."""
+
+from slotwise.actions.clerk import Clerk, Notes
+from slotwise.actions.desk import Desk, RefusedError
+from slotwise.actions.ledger import Booking, Ledger, ledger_for
+
+__all__ = ["Booking", "Clerk", "Desk", "Ledger", "Notes", "RefusedError", "ledger_for"]

@@ -1,0 +1,104 @@
+"""An assistant, which any number of conversations share."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from functools import partial
+from pathlib import Path
+
+from slotwise.actions import Desk, ledger_for
+from slotwise.assistant.conversation import Conversation, Service
+from slotwise.assistant.table_talk import Progress, TableTalk
+from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Turn
+from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
+from slotwise.domains.file import time_zone
+from slotwise.domains.load import locate
+from slotwise.errors import SlotwiseError
+from slotwise.pipeline.turn import run_turn
+from slotwise.policy import Manner, StatePolicy, introduction
+from slotwise.systems import Model, load_model
+from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
+from slotwise.tables import rows_database
+
+
+class Assistant:
+    """A tracker and the tables that it talks about, which it reads again whenever they are saved.
+
+    `domain` is a table file, a `domain.toml`, an SGD `schema.json` or a built-in name. Without one it is the model's
+    own schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so,
+    from the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
+    `model` is a folder, a hub id or a loaded `Model`.
+    `now` fixes the moment from which "tomorrow" is reckoned, and `timezone` replaces the domain's.
+    `store` is the SQLite file for bookings, in place of the domain's own.
+    """
+
+    def __init__(
+        self,
+        domain: str | Path | None = None,
+        model: str | Path | Model | None = None,
+        *,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+        store: str | Path | None = None,
+    ) -> None:
+        self.now = _parse_moment(now) if isinstance(now, str) else now
+        self._zone: tzinfo | None = time_zone(timezone) if timezone else None
+        self._store = store and Path(store).expanduser().absolute()
+        if domain is None and model in (None, PACKAGED_NAME, FOCUS_NAME):
+            domain = DEFAULT_DOMAIN
+        if domain is not None:
+            locate(domain)  # Before the model, which may be slow to load.
+        model = model if isinstance(model, Model) else load_model(model)
+        self.tracker = model.tracker
+        self._service: Callable[[], Service]
+        if domain is None:
+            own = self._serve(LoadedDomain(model.schema), is_the_models=True)
+            self._service = lambda: own
+        else:
+            self._service = LiveDomain(domain, self._serve).current
+
+    @property
+    def database(self) -> Database:
+        return self._service().database
+
+    @property
+    def schema(self) -> Schema:
+        return self.database.schema
+
+    @property
+    def greeting(self) -> str:
+        return self._service().greeting
+
+    def conversation(self) -> Conversation:
+        return Conversation(self._service, lambda: self.now)
+
+    def _serve(self, loaded: LoadedDomain, is_the_models: bool = False) -> Service:
+        tracker, file = self.tracker, loaded.file
+        manner = Manner(file.contact, file.replies) if file else Manner()
+        database: Database = loaded.database or rows_database(loaded.schema, {})
+        if isinstance(tracker, EndToEnd) and (is_the_models or not tracker.tracks_state):
+            database = tracker.database if is_the_models else database
+            step = partial(self._plain_step, tracker, database)
+        elif loaded.database is None:
+            step = partial(self._plain_step, StatePolicy(), database)
+        else:
+            desk = None
+            if file and file.actions:
+                desk = Desk(file, loaded.folder, loaded.database, ledger_for(file.name, self._store))
+            step = partial(TableTalk(tracker, database, manner, desk).step)
+        zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
+        return Service(database, step, introduction(loaded.schema, manner), manner, zone)
+
+    def _plain_step(
+        self, responder: Responder, database: Database, before: Progress, text: str, now: datetime
+    ) -> Progress:
+        turns = (*before.turns, Turn(before.response.reply, text, now=now))
+        return Progress(
+            turns, *run_turn(self.tracker, responder, database, turns, before.belief, before.response.memory)
+        )
+
+
+def _parse_moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError as error:
+        raise SlotwiseError(f"now: {text!r} is not an ISO date or time. Write it like 2025-03-14T09:30.") from error

@@ -1,0 +1,97 @@
+"""One turn of the table assistant: the tracker and the policy, with what stands between them and the user."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from slotwise.actions import Booking, Clerk, Desk, Notes
+from slotwise.dialogue import Belief, Database, Response, Tracker, Turn, flatten
+from slotwise.language.cues import Cues
+from slotwise.policy import Manner, TablePolicy
+from slotwise.policy.memory import Recall
+from slotwise.policy.wording import Voice
+
+SURE_ENOUGH = 0.5
+"""A new value that the tracker gives less than this is asked about."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All that a conversation is, between two turns."""
+
+    turns: tuple[Turn, ...] = ()
+    """Those that the tracker has read. A person's name or address is never among them."""
+    belief: Belief = field(default_factory=Belief)
+    response: Response = field(default_factory=lambda: Response(""))
+    said_to_tracker: str = ""
+    """The last reply, unless it was about an action."""
+    doubted: Belief | None = None
+    """What the last reply asked the user to confirm."""
+    notes: Notes = field(default_factory=Notes)
+    recorded: Booking | None = None
+
+
+class TableTalk:
+    def __init__(self, tracker: Tracker, database: Database, manner: Manner, desk: Desk | None) -> None:
+        self._tracker, self._database, self._manner, self._desk = tracker, database, manner, desk
+        self._policy = TablePolicy(manner)
+
+    def step(self, before: Progress, text: str, now: datetime) -> Progress:
+        voice = Voice(self._database.schema.language, f"{len(before.turns)} {text}", self._manner)
+        if self._desk is None:
+            return self._search(before, text, now, voice)
+        clerk, recall = Clerk(self._desk, voice, now, before.notes, text), Recall.model_validate(before.response.memory)
+        if sentences := clerk.hear(recall):
+            after = replace(before, belief=_standing(before.belief), doubted=None)
+        else:
+            after = self._search(before, clerk.rest, now, voice)
+            if after.doubted:
+                return replace(after, notes=clerk.notes, recorded=None)
+            sentences = clerk.follow(
+                after.response.reply, after.belief, recall, Recall.model_validate(after.response.memory)
+            )
+        response, said = replace(after.response, reply=" ".join(sentences)), after.said_to_tracker
+        if clerk.recorded or (clerk.notes.draft and clerk.notes.draft.asked) or after.turns is before.turns:
+            response, said = replace(response, memory=Recall.model_validate(response.memory).settled()), ""
+        return replace(after, response=response, said_to_tracker=said, notes=clerk.notes, recorded=clerk.recorded)
+
+    def _search(self, before: Progress, text: str, now: datetime, voice: Voice) -> Progress:
+        cues, place = Cues(text, self._database.schema.language), None
+        if before.response.domain and (found := cues.place()) and not self._is_a_value(cues, before):
+            place, text = found[0], f"{text[: found[1]]}{voice.word('that_one')}{text[found[2] :]}"
+        turns = (*before.turns, Turn(before.said_to_tracker, text, now=now))
+
+        def unchanged(reply: str, doubted: Belief | None) -> Progress:
+            response = replace(before.response, reply=reply)
+            return Progress(turns, _standing(before.belief), response, reply, doubted)
+
+        if before.doubted and cues.is_only("no"):
+            return unchanged(voice.say("left_alone"), None)
+        if before.doubted and cues.is_only("yes"):
+            belief = before.doubted
+        else:
+            belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
+            is_repeated = before.doubted is not None and before.doubted.state == belief.state
+            if not is_repeated and (name := _in_doubt(belief, before.belief)):
+                search = voice.many(self._database.schema.domain(name), belief.state[name])
+                return unchanged(voice.say("unsure", search=search), belief)
+        response = self._policy.respond(turns, belief, self._database, before.response.memory)
+        return Progress(turns, belief, response, response.reply)
+
+    def _is_a_value(self, cues: Cues, before: Progress) -> bool:
+        """As "second" is, in answer to "Which class?"."""
+        slot = self._database.schema.slots.get(before.response.memory.get("asked") or "")
+        return slot is not None and not cues.has("row_words")
+
+
+def _standing(belief: Belief) -> Belief:
+    return replace(belief, requests=(), act=None, place=None)
+
+
+def _in_doubt(belief: Belief, previous: Belief) -> str | None:
+    """The table of a new value that the tracker is unsure of."""
+    held = flatten(previous.state)
+    for key, value in flatten(belief.state).items():
+        chance = next((chance for option, chance in belief.distributions.get(key, ()) if option == value), 1)
+        if value != held.get(key) and chance < SURE_ENOUGH and belief.act != "undo":
+            return key.partition(".")[0]
+    return None

@@ -1,0 +1,46 @@
+"""`slotwise adapt`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from slotwise.cli.train import ProgressLines
+from slotwise.errors import needs_extra
+
+
+def adapt(
+    domain: Annotated[str, typer.Argument(help="A table file, a domain.toml or a built-in name.")],
+    dialogues: Annotated[Path | None, typer.Option(help="Real dialogues with their states, as JSON Lines.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the model. It must not exist yet.")] = Path("adapted"),
+    model: Annotated[str, typer.Option(help="The ranker to start from.")] = "default",
+    simulated: Annotated[int, typer.Option(min=1, help="How many simulated dialogues are learnt.")] = 900,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: training.minutes=10")
+    ] = None,
+) -> None:
+    """Fine-tune the tracker on one domain, and report its accuracy before and after."""
+    with needs_extra("train"):
+        from slotwise.training import adapting, hardware
+
+    hardware.keep_freed_memory()
+    comparisons = adapting.adapt(
+        domain,
+        out,
+        dialogues=dialogues,
+        model=model,
+        simulated=simulated,
+        overrides=overrides or (),
+        report=ProgressLines(),
+        announce=lambda stage: typer.echo(stage, err=True),
+    )
+    for title, count, before, after in comparisons:
+        typer.echo(
+            f"Joint goal accuracy on {count} held-out {title} dialogues: {before:.1f} before, {after:.1f} after."
+        )
+    if len(comparisons) == 1:
+        typer.echo(
+            "Simulated users flatter it. For a figure on real ones, "
+            f"give at least {adapting.FEWEST_TO_HOLD_OUT} with --dialogues."
+        )
+    typer.echo(f"Saved {out}. Use it with --model.")

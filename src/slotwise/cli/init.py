@@ -1,0 +1,32 @@
+"""`slotwise init`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+def init(
+    tables: Annotated[list[Path], typer.Argument(help="CSV, Excel, JSON or SQLite files.")],
+    out: Annotated[Path, typer.Option(help="The file to write. It must not exist yet.")] = Path("domain.toml"),
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2025, if no cell shows it.")
+    ] = None,
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if no cell shows it.")] = None,
+) -> None:
+    """Write a commented domain.toml for some tables, and list the cells that could not be read."""
+    from slotwise.domains.starting import start_domain
+    from slotwise.errors import SlotwiseError
+    from slotwise.tables import TableSettings
+
+    if out.suffix.lower() != ".toml":
+        raise SlotwiseError(f"--out {out}: a domain file's name ends in .toml. Try {out / 'domain.toml'}.")
+    for source in start_domain(tables, out, TableSettings(dates=dates, decimal=decimal)):
+        slots = source.table.domain.slots
+        typer.echo(f"{source.table.name}: {len(source.table):,} rows")
+        for title, is_searched in {"searched": True, "shown": False}.items():
+            if names := [slot.name for slot in slots if slot.informable == is_searched]:
+                typer.echo(f"  {title}: {', '.join(names)}")
+        for line in source.unread():
+            typer.echo(f"  {line}")
+    typer.echo(f'Wrote {out}. Anyone who chats can see these columns, so give any private one use = "hidden".')

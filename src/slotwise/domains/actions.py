@@ -1,0 +1,65 @@
+"""How a domain file declares an action, such as a booking."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from slotwise.tables.settings import Settings, Strings, with_fields
+
+DetailType = Literal["name", "email", "phone", "date", "time", "number", "choice", "text"]
+
+
+class Detail(Settings):
+    """Something that the user must give."""
+
+    type: DetailType
+    label: str = ""
+    synonyms: Strings = ()
+    ask: Annotated[str, with_fields()] = ""
+    values: Strings = ()
+    min: NonNegativeInt = 1
+    max: PositiveInt = 100
+
+    @model_validator(mode="after")
+    def _is_answerable(self) -> Self:
+        if (self.type == "choice") != bool(self.values):
+            raise ValueError('`values` and type = "choice" go together. Give both or neither.')
+        if self.min > self.max:
+            raise ValueError(f"`min` is above `max`, which is {self.max}. Change one.")
+        return self
+
+
+class Capacity(Settings):
+    per_day: str | NonNegativeInt
+    """A column, or one number for every row."""
+    date: str
+    """The slot of the day, or of the first day."""
+    until: str = ""
+    """The slot of the number of days, or of the day after the last."""
+    takes: str = ""
+    """The slot that says how much is taken. Without it, one is."""
+
+
+class Action(Settings):
+    table: str = ""
+    label: str = ""
+    verbs: Annotated[Strings, Field(min_length=1)]
+    slots: dict[str, Detail] = Field(min_length=1)
+    capacity: Capacity | None = None
+    callback: Annotated[str, Field(pattern=r"^$|^.+\.py:\w+$")] = ""
+    """`FILE.py:FUNCTION`, relative to the domain file."""
+
+    @model_validator(mode="after")
+    def _capacity_has_its_slots(self) -> Self:
+        types = {"date": ("date",), "until": ("number", "date"), "takes": ("number",)}
+        for key, kinds in types.items() if self.capacity else ():
+            fitting = [name for name, slot in self.slots.items() if slot.type in kinds]
+            if (name := getattr(self.capacity, key)) not in fitting and (name or key == "date"):
+                raise ValueError(
+                    f"capacity.{key} is {name!r}, which is no slot of type {' or '.join(kinds)}. "
+                    f"Declare it, or choose from: {', '.join(fitting) or 'none'}."
+                )
+        return self
+
+    def label_of(self, slot: str) -> str:
+        return self.slots[slot].label or slot.replace("_", " ")

@@ -1,0 +1,73 @@
+"""A domain that follows its files as they are saved."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from slotwise.domains.load import LoadedDomain, load_domain, locate
+from slotwise.errors import SlotwiseError
+
+Prepared = TypeVar("Prepared")
+
+_STILL_SECONDS = 1  # A file that is younger may be half written.
+_log = logging.getLogger("slotwise")
+
+
+class LiveDomain(Generic[Prepared]):
+    """Holds what `prepare` makes of the domain. If either fails after a change, the last good one stays."""
+
+    def __init__(self, domain: str | Path, prepare: Callable[[LoadedDomain], Prepared]) -> None:
+        self._path, self._prepare, self._lock = locate(domain).absolute(), prepare, threading.Lock()
+        began = time.time_ns()
+        self._loaded = load_domain(domain)
+        self._prepared = prepare(self._loaded)
+        self._note_read(began)
+
+    def current(self) -> Prepared:
+        """While one thread reads a change, the others go on with what there was."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._refresh()
+            finally:
+                self._lock.release()
+        return self._prepared
+
+    def _refresh(self) -> None:
+        stamps, began = _stamps(self._files()), time.time_ns()
+        is_settled = all(abs(began - written) > _STILL_SECONDS * 1e9 for written, _ in stamps)
+        if not is_settled or (stamps == self._stamps and time.monotonic() < self._due):
+            return
+        try:
+            loaded = load_domain(self._path)
+            self._loaded, self._prepared = loaded, self._prepare(loaded)
+        except SlotwiseError as error:
+            _log.warning("%s The domain stays as it was last read.", error)
+        self._note_read(began)
+
+    def _note_read(self, began: int) -> None:
+        """A file that was written while it was being read gets no stamp, so it is read again."""
+        now = time.time_ns()
+        self._stamps = [(0, 0) if began <= it[0] <= now else it for it in _stamps(self._files())]
+        tables = self._loaded.file.tables.values() if self._loaded.file else ()
+        self._due = time.monotonic() + min((it.refresh_seconds for it in tables if it.database), default=math.inf)
+
+    def _files(self) -> list[Path]:
+        tables = self._loaded.file.tables.values() if self._loaded.file else ()
+        files = [self._path, *(self._path.parent / entry.file for entry in tables if entry.file)]
+        # SQLite may keep its latest changes in a file beside the database.
+        return [*files, *(path.with_name(f"{path.name}-wal") for path in files)]
+
+
+def _stamps(paths: Iterable[Path]) -> list[tuple[int, int]]:
+    stamps = []
+    for path in paths:
+        try:
+            status = path.stat()
+            stamps.append((status.st_mtime_ns, status.st_size))
+        except OSError:
+            stamps.append((0, -1))
+    return stamps

@@ -1,0 +1,109 @@
+"""A first `domain.toml` for some table files: what was inferred, written out with comments, to edit."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from slotwise.dialogue import Slot
+from slotwise.errors import SlotwiseError
+from slotwise.files import atomically, refuse_existing
+from slotwise.tables import Table, TableSettings, Unit, read_table
+from slotwise.tables.columns import Column
+from slotwise.tables.readers import SeveralTablesError
+
+_TEMPLATE = Path(__file__).with_name("starting.txt")
+_EXAMPLES, _LONGEST_EXAMPLE = 4, 30
+
+
+class Source(NamedTuple):
+    path: Path
+    settings: TableSettings
+    table: Table
+
+    def unread(self) -> Iterator[str]:
+        """Each cell that is filled in and cannot be searched, by its place in the file."""
+        place = f"{self.path}, sheet {self.settings.sheet!r}" if self.settings.sheet else self.path
+        cells = ((at, column, text) for column in self.table.columns for at, text in column.unread.items())
+        for at, column, text in sorted(cells, key=lambda cell: cell[0]):
+            fate = "is taken for a blank" if column.cells[at] is None else f"is no {column.type}: shown, never matched"
+            yield f"{place}, row {self.table.numbers[at]}, column {column.header!r}: {text!r} {fate}"
+
+
+def start_domain(paths: Sequence[Path], out: Path, settings: TableSettings) -> list[Source]:
+    """Write `out`, which must be new. A file with several sheets gives a table for each."""
+    refuse_existing(out)
+    sources: dict[str, Source] = {}
+    for source in (source for path in paths for source in _sources(path, settings)):
+        if (first := sources.setdefault(source.table.name, source)) is not source:
+            raise SlotwiseError(f"{first.path} and {source.path} would both be {source.table.name!r}. Rename one.")
+    first_name = next(iter(sources))
+    text = Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+        name=_value("-".join([*re.findall(r"\w+", first_name[:40]), secrets.token_hex(3)])),
+        tables="\n".join(line for source in sources.values() for line in _table(source, out.parent)),
+        table=_value(first_name),
+    )
+    with atomically(out) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    return list(sources.values())
+
+
+def _sources(path: Path, settings: TableSettings) -> list[Source]:
+    try:
+        return [Source(path, settings, read_table(path, settings))]
+    except SeveralTablesError as several:
+        sheets = (settings.model_copy(update={"sheet": name}) for name in several.names)
+        return [Source(path, each, read_table(path, each, name=each.sheet)) for each in sheets]
+
+
+def _table(source: Source, folder: Path) -> Iterator[str]:
+    path, settings, table = source
+    domain, heading = table.domain, f"tables.{_key(table.name)}"
+    given = {
+        "file": Path(os.path.relpath(path, folder)).as_posix(),
+        **settings.model_dump(include={"sheet", "dates", "decimal"}),
+        "label": domain.label,
+        "named_by": next((slot.name for slot in domain.slots if slot.names_row), ""),
+        "key": list(domain.key),
+    }
+    yield f"[{heading}]"
+    yield from (f"{key} = {_value(value)}" for key, value in given.items() if value)
+    yield 'description = ""  # What the table is for.'
+    yield "synonyms = []  # What else people call a row."
+    yield 'other_columns = "hidden"  # A column that is added to the file stays private until it is listed here.'
+    for slot, column in zip(domain.slots, table.columns, strict=True):
+        yield from ["", f"[{heading}.columns.{_key(slot.name)}]  # {_examples(slot, column)}", *_column(slot)]
+    yield ""
+
+
+def _column(slot: Slot) -> Iterator[str]:
+    yield f"type = {_value('list' if slot.multiple else slot.type)}"
+    yield f"use = {_value('searched' if slot.informable else 'shown')}"
+    yield f"label = {_value(slot.label)}"
+    if slot.informable:
+        yield f"description = {_value(slot.description)}"
+    if slot.type == "number":
+        yield f"# unit = {_value(Unit(*slot.unit).name)}"
+    elif slot.type == "string" and slot.values and not slot.names_row:
+        yield f"# synonyms = {{ {_key(str(slot.values[0]))} = [] }}"
+
+
+def _examples(slot: Slot, column: Column) -> str:
+    values: Iterable[object] = slot.values or column.distinct
+    if slot.range:
+        return " to ".join(map(Unit(*slot.unit).write, slot.range))
+    texts = [str(value)[:_LONGEST_EXAMPLE] for value, _ in zip(values, range(_EXAMPLES + 1), strict=False)]
+    return ", ".join(texts[:_EXAMPLES] + ["..."] * (len(texts) > _EXAMPLES)) or "empty"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: object) -> str:
+    """JSON's strings and lists of them are TOML's too."""
+    return json.dumps(value, ensure_ascii=False)

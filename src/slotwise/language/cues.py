@@ -1,0 +1,65 @@
+"""Set phrases, for the few things that must never be left to a model's guess, such as the yes that makes a booking."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from slotwise.language.wordlists import one_of, word_lists
+from slotwise.language.words import fold_text, fold_with_origins, split_words
+
+_NEGATION_REACH = 3  # Words.
+_CLAUSE_END = re.compile(r"[.,;!?]")
+
+
+class Cues:
+    """One message. A cue is the name of a list under `cues` in the language's words."""
+
+    def __init__(self, text: str, language: str) -> None:
+        self.text, self._language, self._lists = text, language, word_lists(language)
+        self._folded, self._origins = fold_with_origins(text, split_words(text, language))
+
+    def spans(self, cue: str | Iterable[str]) -> list[tuple[int, int]]:
+        """Where the text has the cue, or one of the phrases given."""
+        found = _pattern(self.phrases(cue)).finditer(self._folded)
+        return [(self._origins[it.start()], self._origins[it.end()]) for it in found]
+
+    def has(self, cue: str | Iterable[str]) -> bool:
+        return bool(self.spans(cue))
+
+    def asserts(self, cue: str | Iterable[str]) -> bool:
+        """It has the cue, with no negation shortly before: not "I don't want to cancel"."""
+        leads = (_CLAUSE_END.split(self.text[:start])[-1] for start, _ in self.spans(cue))
+        return any(
+            self._lists.negations.isdisjoint(it.text for it in split_words(lead, self._language)[-_NEGATION_REACH:])
+            for lead in leads
+        )
+
+    def is_only(self, cue: str, also: Iterable[str] = ()) -> bool:
+        """It has the cue or one of the phrases `also`, and otherwise nothing but courtesies. A question never does."""
+        wanted = self.phrases(cue) | self.phrases(also)
+        rest = _pattern(wanted | self.phrases("courtesy")).sub("", self._folded)
+        return bool(_pattern(wanted).search(self._folded)) and not re.search(r"[\w?？]", rest)
+
+    def place(self) -> tuple[int, int, int] | None:
+        """For "the second one" or "option 2": its number, start and end."""
+        ordinal, articles = one_of(self._lists.ordinals), one_of(self._lists.articles)
+        rows, numbering, courtesy = (one_of(self.phrases(it)) for it in ("row_words", "numbering", "courtesy"))
+        patterns = (
+            rf"(?<!\w)(?:{articles} )?(?P<ordinal>{ordinal}) {rows}",
+            rf"^(?:{articles} )?(?P<ordinal>{ordinal})(?=(?:\W+{courtesy})*\W*$)",
+            rf"(?<!\w){numbering} (?P<ordinal>[1-9])(?![\w.,:]\d|\w)",
+        )
+        for found in filter(None, (re.search(pattern, self._folded) for pattern in patterns)):
+            number = self._lists.ordinals.get(found["ordinal"]) or int(found["ordinal"])
+            return number, self._origins[found.start()], self._origins[found.end()]
+        return None
+
+    def phrases(self, cue: str | Iterable[str]) -> frozenset[str]:
+        if isinstance(cue, str):
+            return self._lists.cues.get(cue, frozenset())
+        return frozenset(fold_text(phrase, self._language) for phrase in cue)
+
+
+@lru_cache(maxsize=1 << 10)
+def _pattern(phrases: frozenset[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){one_of(phrases)}")

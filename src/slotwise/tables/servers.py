@@ -1,0 +1,45 @@
+"""A table or view in an existing SQL database, which is only ever read."""
+
+import os
+
+import sqlalchemy as sql
+
+from slotwise.errors import SlotwiseError, unknown
+from slotwise.tables.settings import TableSettings
+from slotwise.tables.table import MAX_CELLS, Table
+
+
+def read_server_table(url: str, table: str, settings: TableSettings, *, name: str, language: str = "en") -> Table:
+    """`$NAME` in the URL stands for that environment variable. No message shows the password."""
+    try:
+        address = sql.make_url(os.path.expandvars(url))
+    except (sql.exc.ArgumentError, ValueError):
+        raise SlotwiseError(
+            "`database` is not a URL, or its variable is not set. Write it like postgresql://user@host/shop."
+        ) from None
+    if address.get_backend_name() == "sqlite":
+        raise SlotwiseError("an SQLite database is a file. Name it with `file`, and its table with `sheet`.")
+    place = address.set(query={}).render_as_string(hide_password=True)
+    try:
+        engine = sql.create_engine(address, poolclass=sql.NullPool)
+        with engine.connect().execution_options(postgresql_readonly=True, stream_results=True) as connection:
+            schema, _, own_name = table.rpartition(".")
+            inspector = sql.inspect(connection)
+            names = [*inspector.get_table_names(schema or None), *inspector.get_view_names(schema or None)]
+            if own_name not in names:
+                raise unknown("table", table, names, place)
+            rows = select_all(connection, own_name, schema or None)
+    except ImportError as error:
+        raise SlotwiseError(
+            f'{place}: its driver, {error.name}, is missing. For PostgreSQL, run: pip install ".[postgres]"'
+        ) from error
+    except sql.exc.SQLAlchemyError as error:
+        cause = " ".join(str(getattr(error, "orig", error)).split())
+        raise SlotwiseError(f"{place}: {cause}. Check the URL, and that its user may read the table.") from error
+    return Table.from_rows(name, rows, settings, language=language)
+
+
+def select_all(connection: sql.Connection, table: str, schema: str | None = None) -> list[dict[str, object]]:
+    """Of a table that is too large, just enough rows to show that."""
+    with connection.execute(sql.select(sql.text("*")).select_from(sql.table(table, schema=schema))) as result:
+        return [dict(row) for row in result.mappings().fetchmany(MAX_CELLS // len(result.keys()) + 1)]

@@ -1,0 +1,94 @@
+"""Fine-tuning a ranker on one domain: on simulated dialogues about it, and on any real ones."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from shutil import rmtree
+from typing import NamedTuple
+
+from slotwise.corpora import Corpus, read_dialogues, write_dialogues
+from slotwise.dialogue import Dialogue
+from slotwise.errors import SlotwiseError
+from slotwise.files import refuse_existing
+from slotwise.pipeline import evaluate
+from slotwise.simulation import open_domain, simulate
+from slotwise.systems import load_model
+from slotwise.systems.saved import PACKAGED_NAME
+from slotwise.training.loop import Update
+from slotwise.training.material import check_slots
+from slotwise.training.recipe import load_recipe
+from slotwise.training.run import train
+
+FEWEST_TO_HOLD_OUT = 20
+_RECIPE = Path(__file__).with_name("adapting.toml")
+_HELD_OUT_SHARE, _REAL_SHARE, _MOST_REPEATS = 0.2, 0.25, 30
+
+
+class Comparison(NamedTuple):
+    """Joint goal accuracy on dialogues that were not learnt."""
+
+    title: str
+    dialogues: int
+    before: float
+    after: float
+
+
+def adapt(
+    domain: str,
+    out: Path,
+    *,
+    dialogues: Path | None = None,
+    model: str = PACKAGED_NAME,
+    simulated: int = 900,
+    overrides: Sequence[str] = (),
+    report: Callable[[Update], None] = lambda _: None,
+    announce: Callable[[str], None] = lambda _: None,
+) -> list[Comparison]:
+    """Save the model as `out`. The same call resumes a run that was stopped."""
+    refuse_existing(out)
+    database, phrasebook = open_domain(domain)
+    real = list(read_dialogues(dialogues)) if dialogues else []
+    for dialogue in real:
+        check_slots(dialogue, database.schema, str(dialogues))
+    if dialogues and not (real := [it for it in real if any(labels.state is not None for labels in it.labels)]):
+        raise SlotwiseError(f"{dialogues}: no turn has a `state` to learn from. Add them, or leave the file out.")
+    Random(0).shuffle(real)
+    held = round(_HELD_OUT_SHARE * len(real)) if len(real) >= FEWEST_TO_HOLD_OUT else 0
+
+    announce("Simulating dialogues")
+    sizes = {"train": simulated, "dev": max(simulated // 45, 1), "test": max(simulated // 9, 1)}
+    made = {
+        split: list(simulate(database, count, seed=seed, phrasebook=phrasebook))
+        for seed, (split, count) in enumerate(sizes.items())
+    }
+    tests = {title: it for title, it in {"simulated": made["test"], "real": real[:held]}.items() if it}
+    corpus = Corpus(domain, database.schema, {title: each.copy for title, each in tests.items()})
+
+    def accuracies(name: str | Path) -> list[float]:
+        tracker = load_model(name).tracker
+        return [evaluate(tracker, corpus, title)[0].metrics["joint_goal_accuracy"] for title in tests]
+
+    folder = out.with_name(f".{out.name}.dialogues")
+    given = {"corpus": folder, "domain": domain, "start_from": model}
+    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items())
+    recipe = load_recipe(_RECIPE, [*settings, *overrides])
+    announce("Scoring the model as it is")
+    before = accuracies(model)
+    rmtree(folder, ignore_errors=True)
+    try:
+        write_dialogues(folder / "train.jsonl", [*made["train"], *_repeated(real[held:], made["train"])])
+        write_dialogues(folder / "dev.jsonl", made["dev"])
+        train(recipe, out, report, announce)
+    finally:
+        rmtree(folder, ignore_errors=True)
+    announce("Scoring the adapted model")
+    return list(map(Comparison, tests, map(len, tests.values()), before, accuracies(out)))
+
+
+def _repeated(real: Sequence[Dialogue], simulated: Sequence[Dialogue]) -> list[Dialogue]:
+    """Often enough that a few are not drowned."""
+    real_turns, simulated_turns = (sum(len(it.turns) for it in each) for each in (real, simulated))
+    times = min(max(round(_REAL_SHARE * simulated_turns / max(real_turns, 1)), 1), _MOST_REPEATS)
+    return [replace(dialogue, id=f"{dialogue.id} ({time})") for time in range(times) for dialogue in real]

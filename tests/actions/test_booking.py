@@ -1,0 +1,239 @@
+"""Bookings through whole conversations, with the packaged tracker and a real ledger. Today is Monday 4 January 2027."""
+
+import json
+import os
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+from typer.testing import CliRunner
+
+from slotwise import SlotwiseError
+from slotwise.actions import Ledger
+from slotwise.cli.main import app
+
+
+def summarised(bot, inn="Alder House", stay="on Friday for 2 nights"):
+    """A conversation that lacks only its yes."""
+    chat = bot.conversation()
+    for line in (f"book {inn} {stay}", "Ada O'Neill", "ada@example.org"):
+        reply = chat.say(line).reply
+    assert "ada@example.org" in reply
+    return chat
+
+
+def recorded(folder):
+    return Ledger(folder / "store.sqlite").bookings()
+
+
+def test_details_are_collected_summarised_and_recorded_once(open_inns, folder):
+    chat = open_inns().conversation()
+    chat.say("somewhere in the north")
+    chat.say("the second one")
+    assert "name" in chat.say("I'd like to book it for 3 nights from Friday").reply
+    chat.say("it's Ada O'Neill")
+    summary = chat.say("ada@example.org")
+    assert "Birch Lodge (date: Friday 8 January 2027; nights: 3; name: Ada O'Neill;" in summary.reply
+    assert summary.state == {"inn": {"area": "north"}}
+    assert not recorded(folder)
+    done = chat.say("yes please")
+    assert done.booking.reference in done.reply
+    assert chat.say("yes please").booking is None
+    assert recorded(folder) == [done.booking]
+    assert done.booking.key == {"id": "A2"}
+    assert done.booking.details == {
+        "date": "2027-01-08",
+        "nights": 3,
+        "name": "Ada O'Neill",
+        "email": "ada@example.org",
+    }
+
+
+def test_a_wish_to_book_waits_for_a_row(open_inns):
+    chat = open_inns().conversation()
+    first = chat.say("I want to book somewhere in the north for 4 nights")
+    assert first.state == {"inn": {"area": "north"}}
+    assert "book Birch Lodge" in chat.say("the second one").reply
+    assert "nights: 4" in [chat.say(line) for line in ("tomorrow", "Al", "al@example.org")][-1].reply
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "no",
+        "yes?",
+        "yes but not yet",
+        "don't",
+        "not ok",
+        "yes, for 3 nights",
+        "hmm",
+        "is that right",
+        "no, don't book it",
+    ],
+)
+def test_only_a_plain_yes_records(open_inns, folder, answer):
+    summarised(open_inns()).say(answer)
+    assert not recorded(folder)
+
+
+def test_a_yes_answers_only_the_latest_question(open_inns, folder):
+    chat = summarised(open_inns())
+    chat.say("no")
+    chat.say("yes")
+    other = summarised(open_inns())
+    other.say("actually, tell me about Birch Lodge")
+    other.say("yes")
+    assert not recorded(folder)
+    assert other.say("yes").booking.row_name == "Birch Lodge"
+
+
+def test_it_can_be_changed_before_and_after_it_is_confirmed(open_inns, folder):
+    chat = summarised(open_inns())
+    assert "Saturday 9 January 2027" in chat.say("no, Saturday").reply
+    first = chat.say("yes").booking
+    assert "nights: 5" in chat.say("make it 5 nights").reply
+    assert recorded(folder) == [first]
+    second = chat.say("yes").booking
+    assert (second.reference, second.details["nights"]) == (first.reference, 5)
+    assert recorded(folder) == [second]
+
+
+def test_another_conversation_cancels_by_reference_and_frees_the_room(open_inns, folder):
+    reference = summarised(open_inns()).say("yes").booking.reference
+    chat = open_inns().conversation()
+    assert "reference" in chat.say("cancel my booking").reply
+    assert "Ada" not in chat.say("cancel 2AAAA-2AAAA").reply
+    chat.say(f"please cancel {reference.lower()}")
+    assert "stays" in chat.say("no").reply
+    chat.say("cancel it")
+    assert chat.say("yes").booking.status == "cancelled"
+    assert summarised(open_inns()).say("yes").booking
+
+
+def test_a_change_made_elsewhere_is_not_overwritten(open_inns, folder):
+    chat, other = summarised(open_inns()), open_inns().conversation()
+    reference = chat.say("yes").booking.reference
+    chat.say("make it 5 nights")
+    other.say(f"cancel {reference}")
+    other.say("yes")
+    assert chat.say("yes").booking is None
+    assert [booking.status for booking in recorded(folder)] == ["cancelled"]
+
+
+@pytest.mark.parametrize("message", ["cancel", "never mind", "goodbye", "start over"])
+def test_it_can_be_abandoned(open_inns, folder, message):
+    chat = summarised(open_inns())
+    assert "I have not made the booking" in chat.say(message).reply
+    chat.say("yes")
+    assert not recorded(folder)
+
+
+def test_no_question_is_asked_a_third_time(open_inns):
+    chat = open_inns().conversation()
+    replies = [chat.say(line).reply for line in ("book Alder House for tomorrow", "blorp", "blorp")]
+    assert ["nights?" in reply for reply in replies] == [True, True, False]
+    assert "the desk" in replies[-1]
+
+
+def test_a_question_in_the_middle_is_answered(open_inns):
+    chat = open_inns().conversation()
+    chat.say("book Alder House tomorrow for one night")
+    reply = chat.say("how many stars does it have?").reply
+    assert "3 stars" in reply
+    assert reply.endswith("be under?")
+
+
+@pytest.mark.parametrize(
+    ("stay", "complaint"), [("on 1 January 2027", "already passed"), ("tomorrow for 15 nights", "the most is 14")]
+)
+def test_impossible_details_are_turned_down(open_inns, stay, complaint):
+    assert complaint in open_inns().conversation().say(f"book Alder House {stay}").reply
+
+
+def test_a_day_that_has_passed_since_the_summary_is_not_booked(open_inns, folder):
+    chat = summarised(bot := open_inns(), stay="today for 1 night")
+    bot.now = datetime(2027, 1, 5)
+    assert "already passed" in chat.say("yes").reply
+    assert not recorded(folder)
+
+
+def test_capacity_counts_each_night_of_each_stay(open_inns):
+    bot = open_inns()
+    assert summarised(bot).say("yes").booking
+    assert "room for that on Friday 8 January" in summarised(bot, stay="on Thursday for 2 nights").say("yes").reply
+    assert summarised(bot, stay="on Sunday for 1 night").say("yes").booking
+    assert summarised(bot, "Cedar Inn").say("yes").booking is None
+
+
+def test_of_many_who_confirm_at_once_only_as_many_succeed_as_there_are_rooms(open_inns, folder):
+    chats = [summarised(bot, "Birch Lodge") for bot in (open_inns(), open_inns()) for _ in range(6)]
+    with ThreadPoolExecutor(len(chats)) as pool:
+        answers = list(pool.map(lambda chat: chat.say("yes"), chats))
+    assert sum(answer.booking is not None for answer in answers) == len(recorded(folder)) == 2
+
+
+def test_bookings_follow_the_key_when_the_table_is_edited(open_inns, folder):
+    chat, late = summarised(bot := open_inns()), summarised(bot, "Birch Lodge")
+    chat.say("yes")
+    (folder / "inns.csv").write_text("id,name,area,stars,rooms,margin\nA9,Ash,east,1,5,\na1,Alder Hall,north,3,1,\n")
+    for file in folder.iterdir():
+        os.utime(file, (1, 1))
+    assert "does not have room" in summarised(bot, "Alder Hall").say("yes").reply
+    assert "no longer on my list" in late.say("yes").reply
+
+
+def test_a_callback_sees_hidden_cells_and_may_accept_refuse_or_fail(open_inns, folder, caplog):
+    (folder / "rules.py").write_text(
+        "import slotwise\n"
+        "def check(booking, row):\n"
+        "    if (nights := booking.details['nights']) == 1:\n"
+        "        raise slotwise.RefusedError('We ask for two nights.')\n"
+        "    return {2: row['margin'] == 'SECRET-30', 3: False, 4: 'no'}[nights]\n"
+    )
+    bot = open_inns('callback = "rules.py:check"')
+    replies = [summarised(bot, stay=f"on Friday for {nights} nights").say("yes").reply for nights in (1, 3, 4, 5, 2)]
+    expected = ["We ask for two nights.", "could not be accepted", "went wrong", "went wrong", "is confirmed"]
+    assert all(map(str.__contains__, replies, expected))
+    assert "KeyError" in caplog.text
+    assert len(recorded(folder)) == 1
+
+
+def test_a_write_that_fails_is_not_confirmed_and_can_be_tried_again(open_inns, folder):
+    chat = summarised(open_inns())
+    with closing(sqlite3.connect(folder / "store.sqlite")) as store:
+        store.execute("CREATE TRIGGER broken BEFORE INSERT ON bookings BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+        assert "nothing was recorded" in chat.say("yes").reply
+        store.execute("DROP TRIGGER broken")
+    assert [chat.say("yes").booking] == recorded(folder)
+
+
+def test_the_same_revision_is_recorded_once(open_inns, folder):
+    booking = summarised(open_inns()).say("yes").booking
+    Ledger(folder / "store.sqlite").write(booking, approve=lambda _: pytest.fail("it was approved again"))
+    assert recorded(folder) == [booking]
+
+
+def test_a_newer_store_is_refused_untouched(open_inns, folder):
+    open_inns()
+    with closing(sqlite3.connect(path := folder / "store.sqlite")) as store, store:
+        store.execute("UPDATE ledger_format SET version = 2")
+    before = path.read_bytes()
+    with pytest.raises(SlotwiseError, match="Upgrade slotwise"):
+        open_inns()
+    assert path.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the data folder is moved by XDG_DATA_HOME")
+def test_the_commands_share_a_private_store_in_the_data_folder(folder, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+    lines = "book Alder House tomorrow for 1 night\nAl\nal@example.org\nyes\n"
+    output = CliRunner().invoke(app, ["chat", str(folder), "--json"], input=lines).stdout
+    listed = CliRunner().invoke(app, ["bookings", str(folder)]).stdout
+    assert json.loads(listed) == json.loads(output.splitlines()[-1])["booking"]
+    assert "SECRET" not in output + listed
+    (store,) = (folder / "data").rglob("inns.sqlite")
+    assert stat.S_IMODE(store.stat().st_mode) == 0o600
+    assert b"SECRET" not in store.read_bytes()

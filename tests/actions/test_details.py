@@ -1,0 +1,95 @@
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slotwise.actions.details import Reading
+from slotwise.actions.references import find_reference, new_reference
+from slotwise.domains.actions import Action
+
+MONDAY = datetime(2027, 1, 4, 10)
+SLOTS = {
+    "arrival": {"type": "date", "synonyms": ["check in", "arrive"]},
+    "departure": {"type": "date", "synonyms": ["check out", "leave"]},
+    "time": {"type": "time"},
+    "rooms": {"type": "number"},
+    "people": {"type": "number", "synonyms": ["guests", "of us"]},
+    "bed": {"type": "choice", "values": ["twin", "double", "small double"]},
+    "name": {"type": "name"},
+    "email": {"type": "email"},
+    "phone": {"type": "phone"},
+    "notes": {"type": "text"},
+}
+STAY = Action.model_validate({"verbs": "book", "slots": SLOTS})
+
+
+def read(text, asked=None, filled=()):
+    return {name: it.value for name, it in Reading(text, STAY, "en", MONDAY, asked, filled).details.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "details"),
+    [
+        ("two rooms for 5 guests", None, {"rooms": 2, "people": 5}),
+        ("there are 4 of us", "rooms", {"people": 4}),
+        ("3", "rooms", {"rooms": 3}),
+        ("3 please", "people", {"people": 3}),
+        ("the one with 4 stars", "people", {}),
+        ("3", None, {}),
+        ("change the rooms from 2 to 3", None, {"rooms": 3}),
+        ("3 rooms instead of 2", "people", {"rooms": 3}),
+        ("from Friday to 10 January", None, {"arrival": "2027-01-08", "departure": "2027-01-10"}),
+        ("we leave on Sunday and arrive tomorrow", None, {"arrival": "2027-01-05", "departure": "2027-01-10"}),
+        ("not Friday, Saturday", "departure", {"departure": "2027-01-09"}),
+        ("2027-01-09", "phone", {"arrival": "2027-01-09"}),
+        ("at 7pm for 2 people", None, {"time": "19:00", "people": 2}),
+        ("a small double", None, {"bed": "small double"}),
+        ("Dr. J. O'Neill-Smith", "name", {"name": "Dr. J. O'Neill-Smith"}),
+        ("sure, it's Will May, thanks", "name", {"name": "Will May"}),
+        ("José Núñez and my email is jo.3@x.co.uk.", "name", {"name": "José Núñez", "email": "jo.3@x.co.uk"}),
+        ("my name is Al. Call +44 (0)1632 960001", None, {"name": "Al", "phone": "+44 (0)1632 960001"}),
+        ("does it have parking", "name", {}),
+        ("al@x.org", "name", {"email": "al@x.org"}),
+        ("Alder House", "email", {}),
+        ("al@example", "email", {}),
+        ("12345", "phone", {}),
+        ("2 cots on Friday", "notes", {"notes": "2 cots on Friday"}),
+    ],
+)
+def test_what_a_message_gives(text, asked, details):
+    assert read(text, asked) == details
+
+
+WORDS = [
+    "2",
+    "rooms",
+    "not",
+    "Friday",
+    "7pm",
+    "a@b.org",
+    "my name is",
+    "Al",
+    "twin",
+    "01632 960001",
+    ",",
+    "ß",
+    "İ",
+    "-",
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), st.sampled_from([None, *SLOTS]))
+def test_each_detail_has_its_slots_type_and_words_of_its_own(text, asked):
+    details = Reading(text, STAY, "en", MONDAY, asked, ()).details
+    assert all(it.type == SLOTS[name]["type"] for name, it in details.items())
+    places = [place for it in details.values() for place in range(it.start, it.end)]
+    assert len(places) == len(set(places))
+
+
+def test_a_reference_is_found_however_it_is_typed():
+    for reference in (new_reference() for _ in range(50)):
+        for typed in (reference, reference.lower(), reference.replace("-", ""), reference.replace("-", " ")):
+            assert find_reference(f"cancel {typed}.")[0] == reference
+    assert find_reference("great-treat on 23456 78923") is None

@@ -1,0 +1,91 @@
+"""A table on a real PostgreSQL server, which the tests start on a socket of their own."""
+
+import os
+import shutil
+import subprocess
+import traceback
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+import sqlalchemy as sql
+
+from slotwise import SlotwiseError
+from slotwise.domains import LiveDomain, load_domain
+
+SHOP = """
+CREATE TABLE "Kites" (id int, name text, price numeric(6, 2), ready boolean, made date, tags text[]);
+INSERT INTO "Kites" VALUES
+    (1, 'Swift', 12.50, true, '2026-03-04', '{red,box}'), (2, 'Comet', NULL, false, '2026-05-06', '{box,red,tail}');
+CREATE TABLE visits (at timestamp);
+CREATE FUNCTION visit() RETURNS int AS 'INSERT INTO visits VALUES (now()); SELECT 1' LANGUAGE sql;
+CREATE VIEW writing AS SELECT name, visit() FROM "Kites";
+"""
+
+
+@pytest.fixture(scope="module")
+def url():
+    found = shutil.which("pg_ctl") or next(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), None)
+    if found is None:
+        pytest.skip("PostgreSQL's server is not installed")
+    user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+    with TemporaryDirectory() as folder:
+
+        def control(*arguments):
+            command = [found, "--pgdata", f"{folder}/data", "--silent", *arguments]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        if user:
+            shutil.chown(folder, user)
+        control("init", "-o", "--username=owner --auth=trust --no-sync --encoding=UTF8")
+        control("start", "--log", f"{folder}/log", "-o", f"-c listen_addresses='' -k {folder}")
+        try:
+            execute(address := f"postgresql+psycopg://owner:s3cret@/postgres?host={folder}", SHOP)
+            yield address
+        finally:
+            control("stop", "--mode", "immediate")
+
+
+def execute(url, statements):
+    with sql.create_engine(url, poolclass=sql.NullPool).begin() as connection:
+        connection.exec_driver_sql(statements)
+
+
+@pytest.fixture
+def domain(tmp_path, monkeypatch):
+    def written(address, table):
+        monkeypatch.setenv("SHOP_URL", address)
+        text = f'[tables.kite]\ndatabase = "$SHOP_URL"\ntable = "{table}"\nrefresh_seconds = 1e-9'
+        (path := tmp_path / "domain.toml").write_text(text)
+        os.utime(path, (1, 1))
+        return path
+
+    return written
+
+
+def test_its_rows_are_typed_searched_and_read_again(url, domain):
+    live = LiveDomain(domain(url.replace("+psycopg", ""), "public.Kites"), lambda loaded: loaded.database)
+    assert live.current().rows("kite", {"price": {"lt": 20}, "tags": "red"}, limit=5) == [
+        {"id": "1", "name": "Swift", "price": 12.5, "ready": True, "made": "2026-03-04", "tags": "red, box"}
+    ]
+    execute(url, """INSERT INTO "Kites" (id, name) VALUES (3, 'Dart')""")
+    assert live.current().count("kite", {"name": "dart"}) == 1
+
+
+def test_the_connection_cannot_write(url, domain):
+    with pytest.raises(SlotwiseError, match="read-only transaction"):
+        load_domain(domain(url, "writing"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "table", "cause"),
+    [
+        ("", "", "kites", "Choose from: Kites, visits, writing"),
+        ("/postgres?", "/absent?", "Kites", '"absent" does not exist'),
+        ("://", " ", "Kites", "not a URL"),
+    ],
+)
+def test_an_error_gives_the_cause_and_never_the_password(url, domain, old, new, table, cause):
+    with pytest.raises(SlotwiseError, match=cause) as caught:
+        load_domain(domain(url.replace(old, new), table))
+    assert "s3cret" not in "".join(traceback.format_exception(caught.value))
