@@ -83,11 +83,13 @@ def test_a_yes_answers_only_the_latest_question(open_inns, folder):
     chat = summarised(open_inns())
     chat.say("no")
     chat.say("yes")
-    other = summarised(open_inns())
-    other.say("actually, tell me about Birch Lodge")
-    other.say("yes")
     assert not recorded(folder)
-    assert other.say("yes").booking.row_name == "Birch Lodge"
+
+
+def test_another_row_keeps_the_details(open_inns):
+    chat = summarised(open_inns())
+    assert "Birch Lodge (date: Friday 8 January 2027; nights: 2" in chat.say("actually, Birch Lodge instead").reply
+    assert chat.say("yes").booking.key == {"id": "A2"}
 
 
 def test_it_can_be_changed_before_and_after_it_is_confirmed(open_inns, folder):
@@ -123,7 +125,7 @@ def test_a_change_made_elsewhere_is_not_overwritten(open_inns, folder):
     assert [booking.status for booking in recorded(folder)] == ["cancelled"]
 
 
-@pytest.mark.parametrize("message", ["cancel", "never mind", "goodbye", "start over"])
+@pytest.mark.parametrize("message", ["cancel", "never mind", "goodbye", "I don't want to book after all"])
 def test_it_can_be_abandoned(open_inns, folder, message):
     chat = summarised(open_inns())
     assert "I have not made the booking" in chat.say(message).reply
@@ -131,11 +133,38 @@ def test_it_can_be_abandoned(open_inns, folder, message):
     assert not recorded(folder)
 
 
-def test_no_question_is_asked_a_third_time(open_inns):
+def test_no_question_is_repeated_a_third_time_and_nothing_is_lost(open_inns):
     chat = open_inns().conversation()
-    replies = [chat.say(line).reply for line in ("book Alder House for tomorrow", "blorp", "blorp")]
-    assert ["nights?" in reply for reply in replies] == [True, True, False]
+    replies = [chat.say(line).reply for line in ("book Alder House for tomorrow", "blorp", "blorp", "blorp")]
+    assert ["nights?" in reply for reply in replies] == [True, True, True, False]
     assert "the desk" in replies[-1]
+    assert chat.say("2").reply.endswith("be under?")
+
+
+def test_a_question_gives_no_detail_and_an_ok_after_it_books_nothing(open_inns):
+    chat = summarised(open_inns())
+    assert "Friday 8 January" in chat.say("is it open on Sunday?").reply
+    assert chat.say("ok thanks").booking is None
+    assert chat.say("yes").booking.details["date"] == "2027-01-08"
+
+
+def test_of_two_bookings_it_cancels_only_the_one_that_is_named(open_inns):
+    chat = summarised(open_inns())
+    for line in ("yes", "book Birch Lodge tomorrow for 1 night", "Al", "al@example.org", "yes"):
+        chat.say(line)
+    assert "which you mean" in chat.say("cancel my booking").reply
+    chat.say("Alder House")
+    assert chat.say("ok").booking is None
+    cancelled = chat.say("yes").booking
+    assert (cancelled.row_name, cancelled.status) == ("Alder House", "cancelled")
+
+
+def test_what_is_held_stays_held_when_a_slot_is_renamed(open_inns, folder):
+    summarised(bot := open_inns()).say("yes")
+    (path := folder / "domain.toml").write_text(path.read_text().replace("nights", "days"))
+    for file in folder.iterdir():
+        os.utime(file, (1, 1))
+    assert "not available" in bot.conversation().say("book Alder House on Saturday for 1 day").reply
 
 
 def test_a_question_in_the_middle_is_answered(open_inns):
@@ -147,7 +176,7 @@ def test_a_question_in_the_middle_is_answered(open_inns):
 
 
 @pytest.mark.parametrize(
-    ("stay", "complaint"), [("on 1 January 2027", "already passed"), ("tomorrow for 15 nights", "the most is 14")]
+    ("stay", "complaint"), [("on 1 January 2027", "already passed"), ("tomorrow for 15 nights", "1 to 14")]
 )
 def test_impossible_details_are_turned_down(open_inns, stay, complaint):
     assert complaint in open_inns().conversation().say(f"book Alder House {stay}").reply
@@ -162,10 +191,11 @@ def test_a_day_that_has_passed_since_the_summary_is_not_booked(open_inns, folder
 
 def test_capacity_counts_each_night_of_each_stay(open_inns):
     bot = open_inns()
+    overlapping = summarised(bot, stay="on Thursday for 2 nights")
     assert summarised(bot).say("yes").booking
-    assert "room for that on Friday 8 January" in summarised(bot, stay="on Thursday for 2 nights").say("yes").reply
+    assert "not available for that on Friday 8 January" in overlapping.say("yes").reply
     assert summarised(bot, stay="on Sunday for 1 night").say("yes").booking
-    assert summarised(bot, "Cedar Inn").say("yes").booking is None
+    assert "not available" in bot.conversation().say("book Cedar Inn tomorrow").reply
 
 
 def test_of_many_who_confirm_at_once_only_as_many_succeed_as_there_are_rooms(open_inns, folder):
@@ -181,7 +211,7 @@ def test_bookings_follow_the_key_when_the_table_is_edited(open_inns, folder):
     (folder / "inns.csv").write_text("id,name,area,stars,rooms,margin\nA9,Ash,east,1,5,\na1,Alder Hall,north,3,1,\n")
     for file in folder.iterdir():
         os.utime(file, (1, 1))
-    assert "does not have room" in summarised(bot, "Alder Hall").say("yes").reply
+    assert "not available" in bot.conversation().say("book Alder Hall on Friday").reply
     assert "no longer on my list" in late.say("yes").reply
 
 

@@ -24,8 +24,8 @@ SLOTS = {
 STAY = Action.model_validate({"verbs": "book", "slots": SLOTS})
 
 
-def read(text, asked=None, filled=()):
-    return {name: it.value for name, it in Reading(text, STAY, "en", MONDAY, asked, filled).details.items()}
+def read(text, asked=None, **held):
+    return Reading(text, STAY, "en", MONDAY, asked, held).values
 
 
 @pytest.mark.parametrize(
@@ -54,11 +54,39 @@ def read(text, asked=None, filled=()):
         ("Alder House", "email", {}),
         ("al@example", "email", {}),
         ("12345", "phone", {}),
+        ("8", "time", {"time": "20:00"}),
+        ("half seven", None, {"time": "19:30"}),
+        ("10:15", "time", {"time": "10:15"}),
+        ("7am", "time", {"time": "07:00"}),
+        ("the 26th", "people", {"arrival": "2027-01-26"}),
+        ("Friday the 15th", None, {"arrival": "2027-01-15"}),
+        ("a week on Friday", None, {"arrival": "2027-01-15"}),
+        ("16-19 January", None, {"arrival": "2027-01-16", "departure": "2027-01-19"}),
+        ("I can't do Saturday", "arrival", {}),
+        ("no twin thanks", "bed", {}),
+        ("4 adults and 2 kids", "people", {}),
+        ("Mr and Mrs Patel", "name", {"name": "Mr and Mrs Patel"}),
+        ("the name is wrong", None, {}),
+        ("name Sam Hill, 2 guests", None, {"name": "Sam Hill", "people": 2}),
+        ("hang on", "name", {}),
+        ("it's for my wife", "name", {}),
         ("2 cots on Friday", "notes", {"notes": "2 cots on Friday"}),
     ],
 )
 def test_what_a_message_gives(text, asked, details):
     assert read(text, asked) == details
+
+
+@pytest.mark.parametrize("text", ["Friday until Tuesday", "for 4 days from Friday"])
+def test_the_end_of_a_stay_is_reckoned_from_its_start(text):
+    capacity = {"per_day": 1, "date": "arrival", "until": "departure"}
+    hire = Action.model_validate({"verbs": "hire", "slots": SLOTS, "capacity": capacity})
+    assert Reading(text, hire, "en", MONDAY, None, {}).values == {"arrival": "2027-01-08", "departure": "2027-01-12"}
+
+
+def test_a_time_falls_within_the_owners_hours():
+    breakfast = Action.model_validate({"verbs": "book", "slots": {"time": {"type": "time", "max": "11am"}}})
+    assert Reading("at 8", breakfast, "en", MONDAY, None, {}).values == {"time": "08:00"}
 
 
 WORDS = [
@@ -82,7 +110,7 @@ WORDS = [
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), st.sampled_from([None, *SLOTS]))
 def test_each_detail_has_its_slots_type_and_words_of_its_own(text, asked):
-    details = Reading(text, STAY, "en", MONDAY, asked, ()).details
+    details = Reading(text, STAY, "en", MONDAY, asked, {}).details
     assert all(it.type == SLOTS[name]["type"] for name, it in details.items())
     places = [place for it in details.values() for place in range(it.start, it.end)]
     assert len(places) == len(set(places))

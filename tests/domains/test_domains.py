@@ -59,6 +59,8 @@ def test_a_domain_file_overrides_what_is_inferred(load):
         (TABLE + "[replies]\nofer = 'Well?'", "unknown message 'ofer'"),
         (TABLE + "database = 'postgresql://host/shop'", "either `file` or `database`"),
         ("timezone = 'London'\n" + TABLE, "no time zone"),
+        (KEYED + ACTION + "capacity = { per_day = 'view', date = 'day' }", "'view' holds no number"),
+        (KEYED + ACTION + "callback = 'rules.py'", 'Write it like "rules.py:check"'),
         (TABLE + ACTION, "Add name ="),
         (NAMED + ACTION, "Give tables.room a key"),
         (KEYED + ACTION + "table = 'rooms'", "unknown table 'rooms'"),
@@ -73,6 +75,13 @@ def test_a_domain_file_overrides_what_is_inferred(load):
 def test_a_bad_domain_file_is_named_with_the_cause(load, text, message):
     with pytest.raises(SlotwiseError, match=rf"domain\.toml: .*{message}"):
         load(text)
+
+
+def test_a_short_row_cannot_shift_a_hidden_cell_into_view(load, tmp_path):
+    (tmp_path / "data" / "rooms.csv").write_text("code,view,door\nA1,Sea,4711\nB2,park,4712\nC3,4713\n")
+    assert load(TABLE).database.count("room", {}) == 3
+    with pytest.raises(SlotwiseError, match="row 4 has fewer cells"):
+        load(TABLE + "columns.door.use = 'hidden'")
 
 
 def test_an_unknown_name_lists_the_built_in_ones():

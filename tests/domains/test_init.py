@@ -53,7 +53,8 @@ def test_its_commented_examples_work(init, tmp_path):
 
 def test_a_column_added_later_stays_private(init, tmp_path):
     init("my rooms.csv", "--dates", "day-first")
-    (tmp_path / "my rooms.csv").write_text(ROOMS.replace("opened", "opened,door code").replace("2020", "2020,4711"))
+    assert "Attic" not in (tmp_path / "domain.toml").read_text(encoding="utf-8")
+    (tmp_path / "my rooms.csv").write_text(re.sub(r"(/20..)", r"\1,4711", ROOMS).replace("opened", "opened,door code"))
     assert "door code" not in load_domain(tmp_path).database.rows("my rooms", {}, limit=1)[0]
 
 

@@ -14,8 +14,10 @@ from slotwise.dialogue import Row, Scalar
 from slotwise.domains.actions import Capacity
 from slotwise.domains.file import DomainFile
 from slotwise.errors import SlotwiseError
+from slotwise.policy.wording import Voice
 from slotwise.tables import SqlDatabase
 from slotwise.tables.cells import read_amount
+from slotwise.tables.headers import words
 
 _log = logging.getLogger("slotwise")
 
@@ -38,10 +40,8 @@ class Desk:
         self.database, self.ledger = database, ledger
         names = dict(zip(file.tables, database.tables, strict=True))
         self.actions = {
-            name: it.model_copy(
-                update={"table": names[file.table_of(name)], "label": it.label or name.replace("_", " ")}
-            )
-            for name, it in file.actions.items()
+            name: action.model_copy(update={"table": names[file.table_of(name)], "label": action.label or words(name)})
+            for name, action in file.actions.items()
         }
         self._callbacks = {name: _load(folder, it.callback) for name, it in file.actions.items() if it.callback}
 
@@ -49,17 +49,22 @@ class Desk:
         """It raises `FullError`, `GoneError`, `RefusedError`, `OutdatedError` or `SlotwiseError`, or else is done."""
         self.ledger.write(booking, partial(self._approve, booking))
 
-    def _approve(self, booking: Booking, others: Sequence[Booking]) -> None:
+    def full_day(self, booking: Booking, rivals: Sequence[Booking] | None = None) -> date | None:
+        """The first on which there is no room for it."""
         row, capacity = self._whole_row(booking), self.actions[booking.action].capacity
+        if not (row and capacity and booking.holds):
+            return None
+        taken = Counter(booking.holds)
+        for each in self.ledger.rivals(booking) if rivals is None else rivals:
+            taken.update(each.holds or holds_of(each.details, capacity))
+        return next((date.fromisoformat(day) for day in booking.holds if taken[day] > _room(row, capacity)), None)
+
+    def _approve(self, booking: Booking, rivals: Sequence[Booking]) -> None:
+        row = self._whole_row(booking)
         if booking.status == "confirmed" and not row:
             raise GoneError
-        if booking.status == "confirmed" and capacity:
-            taken: Counter[date] = Counter()
-            for each in (*others, booking):
-                taken.update(_days(each.details, capacity))
-            for day in _days(booking.details, capacity):
-                if taken[day] > _room(row, capacity):
-                    raise FullError(day)
+        if booking.status == "confirmed" and (day := self.full_day(booking, rivals)):
+            raise FullError(day)
         if callback := self._callbacks.get(booking.action):
             _ask(callback, booking, row)
 
@@ -71,16 +76,21 @@ class Desk:
         found = self.database.positions(table.name, {name: {"any_of": [it or 0]} for name, it in booking.key.items()})
         if len(found) != 1:
             return {}
-        return table.row(found[0]) | {header: cells[found[0]] for header, cells in table.hidden.items()}
+        row = table.row(found[0])
+        # A key that has passed to another row since the summary is not what the user agreed to.
+        if booking.revision == 1 and Voice(table.language).name(table.domain, row) != booking.row_name:
+            return {}
+        return row | {header: cells[found[0]] for header, cells in table.hidden.items()}
 
 
-def _days(details: Mapping[str, Scalar], capacity: Capacity) -> dict[date, int]:
-    """How much is taken on each day. A booking from before a slot was declared counts as one of it."""
-    if capacity.date not in details:
+def holds_of(details: Mapping[str, Scalar], capacity: Capacity | None) -> dict[str, int]:
+    """How much is taken on each day. A slot that is not given counts as one."""
+    if capacity is None or capacity.date not in details:
         return {}
     first, until = date.fromisoformat(str(details[capacity.date])), details.get(capacity.until, 1)
     length = (date.fromisoformat(until) - first).days if isinstance(until, str) else int(until)
-    return {first + timedelta(day): int(details.get(capacity.takes, 1)) for day in range(max(length, 1))}
+    days = range(min(max(length, 1), (date.max - first).days + 1))
+    return {(first + timedelta(day)).isoformat(): int(details.get(capacity.takes, 1)) for day in days}
 
 
 def _room(row: Row, capacity: Capacity) -> float:

@@ -1,14 +1,17 @@
 """One booking on its way to being confirmed: what it still needs, what is wrong with it, and how it is put."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date, datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
+from slotwise.actions.desk import holds_of
 from slotwise.actions.ledger import Booking
 from slotwise.dialogue import Row, Scalar
 from slotwise.domains.actions import Action
+from slotwise.policy.search import MAX_ASKS
 from slotwise.policy.wording import Voice
 
 CONFIRM, CANCEL, CHANGE = "<confirm>", "<cancel>", "<change>"
@@ -33,9 +36,6 @@ class Draft(BaseModel):
         kept = {name: getattr(booking, name) for name in ("action", "reference", "key", "row_name", "details")}
         return Draft(**kept, revision=booking.revision + 1)
 
-    def booking(self, table: str, status: Literal["confirmed", "cancelled"]) -> Booking:
-        return Booking(self.reference, self.revision, status, self.action, table, self.key, self.row_name, self.details)
-
 
 class Form:
     def __init__(self, draft: Draft, action: Action, voice: Voice) -> None:
@@ -51,7 +51,7 @@ class Form:
         draft, complaints = self.draft, []
         for name, value in details.items():
             if draft.details.get(name) != value:
-                draft.asks.pop(CONFIRM, None)
+                draft.asks = {slot: asks for slot, asks in draft.asks.items() if slot in self.action.slots}
             draft.details[name] = value
         for name in self.action.slots:
             if name in draft.details and (complaint := self._complaint(name, now, is_new=name in details)):
@@ -61,12 +61,22 @@ class Form:
                 draft.asks.pop(name, None)
         return complaints
 
+    def booking(self, status: Literal["confirmed", "cancelled"] = "confirmed") -> Booking:
+        draft = self.draft
+        kept = draft.model_dump(include={"reference", "revision", "action", "key", "row_name", "details"})
+        holds = holds_of(draft.details, self.action.capacity) if status == "confirmed" else {}
+        return Booking(**kept, status=status, table=self.action.table, holds=holds)
+
     def needed(self) -> str:
         return next((name for name in self.action.slots if name not in self.draft.details), CONFIRM)
 
     def ask(self, what: str) -> Iterator[str]:
         self.draft.asked, self.draft.asks[what] = what, self.draft.asks.get(what, 0) + 1
-        if what == CONFIRM:
+        if self.draft.asks[what] > 1 + MAX_ASKS:
+            is_slot = what in self.action.slots
+            yield self.say("still_needed", slot=self.action.label_of(what)) if is_slot else self.say("still_open")
+            yield from self._voice.referral()
+        elif what == CONFIRM:
             yield from (self.say("summary", details=self.summary()), self.say("confirm"))
         elif what == CANCEL:
             yield self.say("confirm_cancel", details=self.summary())
@@ -77,12 +87,13 @@ class Form:
         else:
             # "For which date?" would not do where there are two, nor for a slot with a label of its own.
             is_usual = sum(other.type == slot.type for other in self.action.slots.values()) == 1 and not slot.label
-            is_worded = slot.type in ("number", "choice") or (is_usual and slot.type != "text")
+            is_counted = bool(re.search(self._voice.word("counted"), self.action.label_of(what)))
+            is_worded = {"number": is_counted, "choice": True, "text": False}.get(slot.type, is_usual)
             message = f"ask_{slot.type}" if is_worded else "ask_detail"
             yield self.say(message, slot=self.action.label_of(what), values=self._voice.either(slot.values))
 
-    def summary(self) -> str:
-        voice, details = self._voice, self.draft.details
+    def summary(self, only: Collection[str] = ()) -> str:
+        voice, details = self._voice, only or self.draft.details
         told = ((self.action.label_of(name), self._written(name)) for name in self.action.slots if name in details)
         return voice.word("semicolon").join(voice.word("detail").format(slot=slot, value=value) for slot, value in told)
 
@@ -94,9 +105,9 @@ class Form:
         slot, value, label = self.action.slots[name], self.draft.details[name], self.action.label_of(name)
         if isinstance(value, float):
             return self.say("not_read")
-        if isinstance(value, int) and not slot.min <= value <= slot.max:
-            is_low = value < slot.min
-            return self.say("too_few" if is_low else "too_many", slot=label, limit=slot.min if is_low else slot.max)
+        low, high = slot.limits
+        if slot.type in ("number", "time") and not low <= value <= high:
+            return self.say("out_of_range", slot=label, low=low, high=high)
         days = [self.draft.details.get(key) for key, other in self.action.slots.items() if other.type == "date"]
         today, may_be_past = now.date().isoformat(), is_new or self.draft.revision == 1
         if slot.type == "date" and may_be_past and str(value) < today:
@@ -106,6 +117,6 @@ class Form:
         capacity = self.action.capacity
         if capacity and name == capacity.until and slot.type == "date" and capacity.date in self.draft.details:
             length = date.fromisoformat(str(value)) - date.fromisoformat(str(self.draft.details[capacity.date]))
-            if not 0 < length.days <= _MOST_DAYS:
+            if not 0 <= length.days <= _MOST_DAYS:
                 return self.say("out_of_order", slot=label, other=self.action.label_of(capacity.date))
         return None

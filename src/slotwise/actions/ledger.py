@@ -26,7 +26,7 @@ _BOOKINGS = sql.Table(
     sql.Column("reference", sql.Text, primary_key=True),
     sql.Column("revision", sql.Integer, nullable=False),
     *(sql.Column(name, sql.Text, nullable=False) for name in ("status", "action", "table", "row_name", "made_at")),
-    *(sql.Column(name, sql.JSON, nullable=False) for name in ("key", "details")),
+    *(sql.Column(name, sql.JSON, nullable=False) for name in ("key", "details", "holds")),
     sql.Column("subject", sql.Text, nullable=False, index=True),
 )
 
@@ -44,6 +44,8 @@ class Booking:
     key: Row
     row_name: str
     details: dict[str, Scalar]
+    holds: dict[str, int]
+    """How much of the row's capacity it takes on each day. It stands, however the action is declared later."""
 
 
 class OutdatedError(Exception):
@@ -81,13 +83,16 @@ class Ledger:
         with self._alone() as connection:
             return _read(connection, sql.true())
 
+    def rivals(self, booking: Booking) -> list[Booking]:
+        """The row's other confirmed bookings."""
+        with self._alone() as connection:
+            return _rivals(connection, booking)
+
     def write(self, booking: Booking, approve: Callable[[Sequence[Booking]], None]) -> None:
         """Record the next revision, unless `approve` raises. Writing the same one again does nothing.
 
-        `approve` is given the row's other confirmed bookings, and nothing else is written until this is done.
+        `approve` is given its `rivals`, and nothing else is written until this is done.
         """
-        key = {name: fold(cell) if isinstance(cell, str) else cell for name, cell in booking.key.items()}
-        subject = json.dumps([booking.action, booking.table, key], sort_keys=True)
         is_this = _BOOKINGS.c.reference == booking.reference
         with self._alone() as connection:
             stored = _read(connection, is_this)
@@ -95,12 +100,10 @@ class Ledger:
                 return
             if sum(each.revision for each in stored) != booking.revision - 1:
                 raise OutdatedError
-            approve(
-                _read(connection, (_BOOKINGS.c.subject == subject) & (_BOOKINGS.c.status == "confirmed") & ~is_this)
-            )
+            approve(_rivals(connection, booking))
             made_at = datetime.now(UTC).isoformat()
             statement = _BOOKINGS.update().where(is_this) if stored else _BOOKINGS.insert().values(made_at=made_at)
-            connection.execute(statement.values(subject=subject, **asdict(booking)))
+            connection.execute(statement.values(subject=_subject(booking), **asdict(booking)))
 
     @contextmanager
     def _alone(self) -> Iterator[sql.Connection]:
@@ -116,6 +119,16 @@ class Ledger:
 def ledger_for(name: str, store: str | Path | None = None) -> Ledger:
     """A domain's own, which is in the user's data folder unless `store` names a file."""
     return Ledger(Path(store).expanduser() if store else user_data_path("slotwise") / "stores" / f"{name}.sqlite")
+
+
+def _subject(booking: Booking) -> str:
+    key = {name: fold(cell) if isinstance(cell, str) else cell for name, cell in booking.key.items()}
+    return json.dumps([booking.action, booking.table, key], sort_keys=True)
+
+
+def _rivals(connection: sql.Connection, booking: Booking) -> list[Booking]:
+    is_standing = (_BOOKINGS.c.subject == _subject(booking)) & (_BOOKINGS.c.status == "confirmed")
+    return _read(connection, is_standing & (_BOOKINGS.c.reference != booking.reference))
 
 
 def _read(connection: sql.Connection, condition: sql.ColumnElement[bool]) -> list[Booking]:

@@ -15,9 +15,9 @@ def new_reference() -> str:
 
 
 def find_reference(text: str) -> tuple[str, str] | None:
-    """The reference, and the text without it."""
+    """The reference, and the text with spaces in its place."""
     for found in _WRITTEN.finditer(text):
         halves = [half.upper() for half in found.groups()]
         if all(letter in _DIGITS + _LETTERS for letter in "".join(halves)):
-            return "-".join(halves), f"{text[: found.start()]} {text[found.end() :]}"
+            return "-".join(halves), text.replace(found[0], " " * len(found[0]))
     return None

@@ -82,7 +82,7 @@ class Conversation:
         schema = service.database.schema
         if schema is self._schema or _kinds(self._schema) <= _kinds(schema):
             return self._progress
-        return Progress(notes=Notes(latest=self._progress.notes.latest))
+        return Progress(notes=Notes(references=self._progress.notes.references))
 
     def _moment(self, zone: tzinfo | None) -> datetime:
         """A moment that names no zone is already local."""

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 from slotwise.actions import Booking, Clerk, Desk, Notes
+from slotwise.actions.message import Cell, Message
 from slotwise.dialogue import Belief, Database, Response, Tracker, Turn, flatten
 from slotwise.language.cues import Cues
 from slotwise.policy import Manner, TablePolicy
 from slotwise.policy.memory import Recall
 from slotwise.policy.wording import Voice
+from slotwise.systems.mentions import MentionFinder
 
 SURE_ENOUGH = 0.5
 """A new value that the tracker gives less than this is asked about."""
@@ -39,7 +42,8 @@ class TableTalk:
         voice = Voice(self._database.schema.language, f"{len(before.turns)} {text}", self._manner)
         if self._desk is None:
             return self._search(before, text, now, voice)
-        clerk, recall = Clerk(self._desk, voice, now, before.notes, text), Recall.model_validate(before.response.memory)
+        message = Message(text, self._database.schema.language, now, self._cells_in(text))
+        clerk, recall = Clerk(self._desk, voice, before.notes, message), Recall.model_validate(before.response.memory)
         if sentences := clerk.hear(recall):
             after = replace(before, belief=_standing(before.belief), doubted=None)
         else:
@@ -54,9 +58,24 @@ class TableTalk:
             response, said = replace(response, memory=Recall.model_validate(response.memory).settled()), ""
         return replace(after, response=response, said_to_tracker=said, notes=clerk.notes, recorded=clerk.recorded)
 
+    @cached_property
+    def _finder(self) -> MentionFinder:
+        return MentionFinder(self._database.schema, cache_size=0)
+
+    def _cells_in(self, text: str) -> list[Cell]:
+        return [
+            Cell(value, slot.names_row, start, end, is_whole=origin == "exact")
+            for (kind, number, value), origin, start, end, _ in self._finder.mentions(text, None)
+            if kind == "value" and isinstance(value, str) and (slot := self._finder.slots[number]).type == "string"
+        ]
+
     def _search(self, before: Progress, text: str, now: datetime, voice: Voice) -> Progress:
         cues, place = Cues(text, self._database.schema.language), None
-        if before.response.domain and (found := cues.place()) and not self._is_a_value(cues, before):
+        if (
+            before.response.domain
+            and (found := cues.place())
+            and not self._is_a_value(text[found[1] : found[2]], before)
+        ):
             place, text = found[0], f"{text[: found[1]]}{voice.word('that_one')}{text[found[2] :]}"
         turns = (*before.turns, Turn(before.said_to_tracker, text, now=now))
 
@@ -66,7 +85,7 @@ class TableTalk:
 
         if before.doubted and cues.is_only("no"):
             return unchanged(voice.say("left_alone"), None)
-        if before.doubted and cues.is_only("yes"):
+        if before.doubted and cues.is_yes():
             belief = before.doubted
         else:
             belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
@@ -77,10 +96,12 @@ class TableTalk:
         response = self._policy.respond(turns, belief, self._database, before.response.memory)
         return Progress(turns, belief, response, response.reply)
 
-    def _is_a_value(self, cues: Cues, before: Progress) -> bool:
-        """As "second" is, in answer to "Which class?"."""
-        slot = self._database.schema.slots.get(before.response.memory.get("asked") or "")
-        return slot is not None and not cues.has("row_words")
+    def _is_a_value(self, words: str, before: Progress) -> bool:
+        """As "second" may be, in answer to "Which class?", and as "Number 7" is, if a row has that name."""
+        domain = self._database.schema.domain(before.response.domain or "")
+        if before.response.memory.get("asked") and not Cues(words, self._database.schema.language).has("row_words"):
+            return True
+        return any(self._database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
 
 
 def _standing(belief: Belief) -> Belief:

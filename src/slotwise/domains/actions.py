@@ -1,9 +1,11 @@
 """How a domain file declares an action, such as a booking."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
+from slotwise.tables.cells import read_time
 from slotwise.tables.settings import Settings, Strings, with_fields
 
 DetailType = Literal["name", "email", "phone", "date", "time", "number", "choice", "text"]
@@ -17,15 +19,25 @@ class Detail(Settings):
     synonyms: Strings = ()
     ask: Annotated[str, with_fields()] = ""
     values: Strings = ()
-    min: NonNegativeInt = 1
-    max: PositiveInt = 100
+    min: NonNegativeInt | str | None = None
+    max: NonNegativeInt | str | None = None
+
+    @property
+    def limits(self) -> tuple[Any, Any]:
+        """Of a number, or of a time as HH:MM."""
+        if self.type == "time":
+            return read_time(self.min or "00:00"), read_time(self.max or "23:59")
+        return 1 if self.min is None else self.min, 100 if self.max is None else self.max
 
     @model_validator(mode="after")
     def _is_answerable(self) -> Self:
         if (self.type == "choice") != bool(self.values):
             raise ValueError('`values` and type = "choice" go together. Give both or neither.')
-        if self.min > self.max:
-            raise ValueError(f"`min` is above `max`, which is {self.max}. Change one.")
+        low, high = self.limits
+        if not all(isinstance(it, str if self.type == "time" else int) for it in (low, high)):
+            raise ValueError('`min` and `max` are whole numbers, or for a time slot, times such as "17:30".')
+        if low > high:
+            raise ValueError(f"`min` is above `max`, which is {high}. Change one.")
         return self
 
 
@@ -46,7 +58,7 @@ class Action(Settings):
     verbs: Annotated[Strings, Field(min_length=1)]
     slots: dict[str, Detail] = Field(min_length=1)
     capacity: Capacity | None = None
-    callback: Annotated[str, Field(pattern=r"^$|^.+\.py:\w+$")] = ""
+    callback: str = ""
     """`FILE.py:FUNCTION`, relative to the domain file."""
 
     @model_validator(mode="after")
@@ -59,6 +71,12 @@ class Action(Settings):
                     f"capacity.{key} is {name!r}, which is no slot of type {' or '.join(kinds)}. "
                     f"Declare it, or choose from: {', '.join(fitting) or 'none'}."
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _callback_names_a_function(self) -> Self:
+        if self.callback and not re.fullmatch(r".+\.py:\w+", self.callback):
+            raise ValueError('`callback` names a file and a function in it. Write it like "rules.py:check".')
         return self
 
     def label_of(self, slot: str) -> str:

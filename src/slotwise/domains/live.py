@@ -56,8 +56,10 @@ class LiveDomain(Generic[Prepared]):
         self._due = time.monotonic() + min((it.refresh_seconds for it in tables if it.database), default=math.inf)
 
     def _files(self) -> list[Path]:
-        tables = self._loaded.file.tables.values() if self._loaded.file else ()
-        files = [self._path, *(self._path.parent / entry.file for entry in tables if entry.file)]
+        file = self._loaded.file
+        names = [entry.file for entry in file.tables.values()] if file else []
+        names += [action.callback.rpartition(":")[0] for action in file.actions.values()] if file else []
+        files = [self._path, *(self._path.parent / name for name in names if name)]
         # SQLite may keep its latest changes in a file beside the database.
         return [*files, *(path.with_name(f"{path.name}-wal") for path in files)]
 

@@ -7,6 +7,7 @@ from slotwise.dialogue import Schema
 from slotwise.domains.file import FILE_NAME, DomainFile, TableEntry, read_domain_file
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables import SqlDatabase, Table, read_table
+from slotwise.tables.cells import read_amount
 from slotwise.tables.servers import read_server_table
 
 DEFAULT_DOMAIN = "town"
@@ -73,12 +74,18 @@ def _open_domain_file(path: Path) -> LoadedDomain:
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
     for name, action in file.actions.items():
-        table = tables[file.table_of(name)]
-        columns = [*(column.header for column in table.columns), *table.hidden]
-        if action.capacity and isinstance(action.capacity.per_day, str) and action.capacity.per_day not in columns:
-            raise unknown("column", action.capacity.per_day, columns, f"{path}: actions.{name}.capacity.per_day")
+        if action.capacity and isinstance(action.capacity.per_day, str):
+            _check_counts(tables[file.table_of(name)], action.capacity.per_day, f"{path}: actions.{name}.capacity")
     database = SqlDatabase(list(tables.values()))
     return LoadedDomain(database.schema, database, file, path.parent)
+
+
+def _check_counts(table: Table, header: str, place: str) -> None:
+    columns = {**{column.header: column.cells for column in table.columns}, **table.hidden}
+    if header not in columns:
+        raise unknown("column", header, columns, place)
+    if not any(read_amount(cell, ".") for cell in columns[header] if cell is not None):
+        raise SlotwiseError(f"{place}: column {header!r} holds no number. Choose one that does, or give a number.")
 
 
 def _read_entry(name: str, entry: TableEntry, folder: Path, language: str) -> Table:

@@ -1,10 +1,13 @@
-"""A first `domain.toml` for some table files: what was inferred, written out with comments, to edit."""
+"""A first `domain.toml` for some table files: what was inferred, written out with comments, to edit.
+
+It holds no cell, since a column may yet be hidden.
+"""
 
 import json
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -13,11 +16,9 @@ from slotwise.dialogue import Slot
 from slotwise.errors import SlotwiseError
 from slotwise.files import atomically, refuse_existing
 from slotwise.tables import Table, TableSettings, Unit, read_table
-from slotwise.tables.columns import Column
 from slotwise.tables.readers import SeveralTablesError
 
 _TEMPLATE = Path(__file__).with_name("starting.txt")
-_EXAMPLES, _LONGEST_EXAMPLE = 4, 30
 
 
 class Source(NamedTuple):
@@ -75,8 +76,8 @@ def _table(source: Source, folder: Path) -> Iterator[str]:
     yield 'description = ""  # What the table is for.'
     yield "synonyms = []  # What else people call a row."
     yield 'other_columns = "hidden"  # A column that is added to the file stays private until it is listed here.'
-    for slot, column in zip(domain.slots, table.columns, strict=True):
-        yield from ["", f"[{heading}.columns.{_key(slot.name)}]  # {_examples(slot, column)}", *_column(slot)]
+    for slot in domain.slots:
+        yield from ["", f"[{heading}.columns.{_key(slot.name)}]", *_column(slot)]
     yield ""
 
 
@@ -89,15 +90,7 @@ def _column(slot: Slot) -> Iterator[str]:
     if slot.type == "number":
         yield f"# unit = {_value(Unit(*slot.unit).name)}"
     elif slot.type == "string" and slot.values and not slot.names_row:
-        yield f"# synonyms = {{ {_key(str(slot.values[0]))} = [] }}"
-
-
-def _examples(slot: Slot, column: Column) -> str:
-    values: Iterable[object] = slot.values or column.distinct
-    if slot.range:
-        return " to ".join(map(Unit(*slot.unit).write, slot.range))
-    texts = [str(value)[:_LONGEST_EXAMPLE] for value, _ in zip(values, range(_EXAMPLES + 1), strict=False)]
-    return ", ".join(texts[:_EXAMPLES] + ["..."] * (len(texts) > _EXAMPLES)) or "empty"
+        yield "synonyms = {}"
 
 
 def _key(name: str) -> str:

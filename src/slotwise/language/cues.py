@@ -7,8 +7,8 @@ from functools import lru_cache
 from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import fold_text, fold_with_origins, split_words
 
-_NEGATION_REACH = 3  # Words.
-_CLAUSE_END = re.compile(r"[.,;!?]")
+_NEGATION_REACH = 4  # Words.
+_CLAUSE_END = re.compile(r"[.,;!?]| - ")
 
 
 class Cues:
@@ -23,16 +23,30 @@ class Cues:
         found = _pattern(self.phrases(cue)).finditer(self._folded)
         return [(self._origins[it.start()], self._origins[it.end()]) for it in found]
 
+    def is_yes(self, also: Iterable[str] = ()) -> bool:
+        return self.is_only("yes", [*self.phrases("assent"), *also])
+
     def has(self, cue: str | Iterable[str]) -> bool:
         return bool(self.spans(cue))
 
     def asserts(self, cue: str | Iterable[str]) -> bool:
         """It has the cue, with no negation shortly before: not "I don't want to cancel"."""
-        leads = (_CLAUSE_END.split(self.text[:start])[-1] for start, _ in self.spans(cue))
-        return any(
-            self._lists.negations.isdisjoint(it.text for it in split_words(lead, self._language)[-_NEGATION_REACH:])
-            for lead in leads
+        return not all(self.is_negated(start) for start, _ in self.spans(cue))
+
+    def is_negated(self, start: int) -> bool:
+        lead = split_words(_CLAUSE_END.split(self.text[:start])[-1], self._language)
+        return not self._lists.negations.isdisjoint(word.text for word in lead[-_NEGATION_REACH:])
+
+    def start_before(self, cue: str | Iterable[str], place: int) -> int | None:
+        """Where the cue starts, if it stands just before `place`."""
+        return next(
+            (start for start, end in self.spans(cue) if end <= place and not self.text[end:place].strip()), None
         )
+
+    def opens_with(self, cue: str) -> bool:
+        """Courtesies apart."""
+        opening = rf"(?:\W|{one_of(self.phrases('courtesy') | self.phrases('no'))})*+{one_of(self.phrases(cue))}"
+        return re.match(opening, self._folded) is not None
 
     def is_only(self, cue: str, also: Iterable[str] = ()) -> bool:
         """It has the cue or one of the phrases `also`, and otherwise nothing but courtesies. A question never does."""

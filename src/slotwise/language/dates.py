@@ -25,7 +25,8 @@ def find_dates(folded: str, language: str, today: date | None) -> Iterator[Dates
     """Without `today`, only a date that has a year has any reading."""
     lists = word_lists(language)
     for found in _pattern(language).finditer(folded):
-        days = dict.fromkeys(_readings(found, lists, today))
+        delay = timedelta(7 * bool(found["week_later"]))
+        days = dict.fromkeys(min(day, date.max - delay) + delay for day in _readings(found, lists, today))
         yield Dates([day.isoformat() for day in days], *found.span(), _is_clear(found, lists))
 
 
@@ -36,7 +37,7 @@ def _pattern(language: str) -> re.Pattern[str]:
     day, ordinal = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:st|nd|rd|th|o)"
     return re.compile(
         rf"""
-        (?<![a-z\d])(?<!\d[.:/,])
+        (?<![a-z\d])(?<!\d[.:/,])(?P<week_later>{one_of(lists.week_later)}\ )?
         (?: (?P<iso>\d{{4}}[-/]\d\d?[-/]\d\d?)(?!\d)
           | (?P<first>{day})(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>{day})
             (?:[/.-](?P<short_year>\d{{4}}|\d\d))?(?![\w/])

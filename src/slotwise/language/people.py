@@ -28,17 +28,19 @@ def find_name(text: str, language: str, *, is_asked: bool) -> Found | None:
     """After "my name is" and the like. If it was just asked for, it may stand alone."""
     cues = Cues(text, language)
     starts = [end for _, end in cues.spans("name_follows")]
-    if is_asked and not starts and "?" not in text:
-        leads = [*cues.spans("name_if_asked"), *cues.spans("yes"), *cues.spans("no"), *cues.spans("name_ends")]
+    is_bare = is_asked and not starts and "?" not in text
+    if is_bare:
         start = 0
-        for begin, end in sorted(leads):
+        for begin, end in sorted(span for cue in ("name_if_asked", "yes", "assent", "no") for span in cues.spans(cue)):
             start = max(start, end) if not text[start:begin].strip(" ,.!") else start
         starts = [len(text) - len(text[start:].lstrip(" ,.!"))]
     # A full stop may close an initial or a title, and no other word.
-    word = rf"(?:(?:[^\W\d_]|{one_of(cues.phrases('titles'))})\.|[^\W\d_]+(?:['’-][^\W\d_]+)*(?![\w@]))"
+    word = rf"(?:(?:[^\W\d_]|{one_of(cues.phrases('titles'))})\.|&|[^\W\d_]+(?:['’-][^\W\d_]+)*(?![\w@]))"
     name = re.compile(rf"[\s:]*({word}(?: ?(?<=[ .]){word}){{0,5}})", re.IGNORECASE)
+    # The "and" of "Mr and Mrs" ends nothing.
+    ends = [begin for begin, _ in cues.spans("name_ends") if cues.start_before("titles", begin) is None]
     for start in starts:
-        stop = min((begin for begin, _ in cues.spans("name_ends") if begin > start), default=len(text))
-        if (found := name.match(text, start, stop)) and not Cues(found[1], language).has("not_in_names"):
+        found = name.match(text, start, min((begin for begin in ends if begin >= start), default=len(text)))
+        if found and not Cues(found[1], language).has("not_in_names"):
             return found[1].removesuffix("."), *found.span(1)
     return None

@@ -67,6 +67,8 @@ class WordLists(BaseModel):
     named_days: dict[str, int] = {}
     """Phrases such as "tomorrow", with their distance from today."""
     within: frozenset[str] = frozenset()
+    week_later: frozenset[str] = frozenset()
+    """Phrases that put the day after them off by a week."""
     day_units: dict[str, int] = {}
 
 

@@ -39,6 +39,8 @@ class _Found(NamedTuple):
     rows: Mapping[int, Mapping[str, object]]
     """By their numbers in the file."""
     semicolons: bool = False
+    short: int | None = None
+    """The first row that has fewer cells than the header."""
 
 
 def read_table(
@@ -53,10 +55,18 @@ def read_table(
     try:
         if path.stat().st_size > MAX_MEGABYTES * 10**6:
             raise SlotwiseError(f"the file is larger than {MAX_MEGABYTES} MB. Remove some rows or columns.")
-        rows, semicolons = _READERS[path.suffix.lower()](path, settings.sheet, load_phrasebook(language, "tables"))
-        return Table.from_rows(
+        rows, semicolons, short = _READERS[path.suffix.lower()](
+            path, settings.sheet, load_phrasebook(language, "tables")
+        )
+        table = Table.from_rows(
             name or path.stem, [*rows.values()], settings, language=language, semicolons=semicolons, numbers=[*rows]
         )
+        if short and table.hidden:
+            raise SlotwiseError(
+                f"row {short} has fewer cells than the header, so a hidden cell may have slipped into another column. "
+                "Put a separator for each blank cell."
+            )
+        return table
     except OSError as error:
         raise SlotwiseError(f"{path}: {error.strerror or error}. Check the file's permissions.") from error
     except RecursionError as error:
@@ -77,7 +87,14 @@ def read_delimited(path: Path) -> tuple[Iterator[list[str]], str]:
 
 def _read_delimited(path: Path, _: str, vocabulary: Vocabulary) -> _Found:
     lines, delimiter = read_delimited(path)
-    return _Found(rows_in(lines, vocabulary), semicolons=delimiter == ";")
+    widths = [0]
+
+    def measured(cells: list[str]) -> list[str]:
+        widths.append(len(cells))
+        return cells
+
+    rows = rows_in(map(measured, lines), vocabulary)
+    return _Found(rows, delimiter == ";", next((at for at, row in rows.items() if widths[at] < len(row)), None))
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
