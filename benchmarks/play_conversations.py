@@ -1,6 +1,6 @@
 """Play the model-written conversations in benchmarks/conversations through the assistant.
 
-    python benchmarks/play_conversations.py [MODEL] [--misses]
+    python benchmarks/play_conversations.py [MODEL] [--misses] [--chinese dev|test]
 
 A conversation is right if its last state and requests are exactly those expected.
 """
@@ -27,11 +27,11 @@ def comparable(state, requests):
     return {key: unordered(value) for key, value in flatten(state).items()}, sorted(requests)
 
 
-def main(model: Annotated[str, typer.Argument()] = "default", misses: bool = False):
+def main(model: Annotated[str, typer.Argument()] = "default", misses: bool = False, chinese: str = ""):
     outcomes = defaultdict(list)
-    for script in sorted(FOLDER.glob("*.jsonl")):
+    for script in [FOLDER / "zh" / f"{chinese}.jsonl"] if chinese else sorted(FOLDER.glob("*.jsonl")):
         table = script.with_suffix(".csv")
-        bot = Assistant(table if table.exists() else script.stem, model)
+        bot = Assistant("hotels_zh" if chinese else table if table.exists() else script.stem, model)
         for case in map(json.loads, script.read_text(encoding="utf-8").splitlines()):
             chat = bot.conversation()
             last = [chat.say(line) for line in case["say"]][-1]

@@ -44,11 +44,11 @@ class Message(Cues):
 
     @property
     def is_enquiry(self) -> bool:
-        return self.opens_with("enquiry") and not self.has("change") and ("?" in self.text or self.has("not_in_names"))
+        return self.opens_with("enquiry") and not self.has("change") and (self.asks or self.has("not_in_names"))
 
     @property
     def is_for_search(self) -> bool:
-        return bool(self._cells or self.place() or "?" in self.text or self.has("searching"))
+        return bool(self._cells or self.place() or self.asks or self.has("searching"))
 
     def names(self, action: Action) -> bool:
         return self.has("any_action") or self.has([action.label])

@@ -53,7 +53,7 @@ class TableTalk:
             sentences = clerk.follow(
                 after.response.reply, after.belief, recall, Recall.model_validate(after.response.memory)
             )
-        response, said = replace(after.response, reply=" ".join(sentences)), after.said_to_tracker
+        response, said = replace(after.response, reply=voice.reply(sentences)), after.said_to_tracker
         if clerk.recorded or (clerk.notes.draft and clerk.notes.draft.asked) or after.turns is before.turns:
             response, said = replace(response, memory=Recall.model_validate(response.memory).settled()), ""
         return replace(after, response=response, said_to_tracker=said, notes=clerk.notes, recorded=clerk.recorded)

@@ -13,8 +13,8 @@ def adapt(
     domain: Annotated[str, typer.Argument(help="A table file, a domain.toml or a built-in name.")],
     dialogues: Annotated[Path | None, typer.Option(help="Real dialogues with their states, as JSON Lines.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the model. It must not exist yet.")] = Path("adapted"),
-    model: Annotated[str, typer.Option(help="The ranker to start from.")] = "default",
-    simulated: Annotated[int, typer.Option(min=1, help="How many simulated dialogues are learnt.")] = 900,
+    model: Annotated[str | None, typer.Option(help="The ranker to start from. For English, the packaged one.")] = None,
+    simulated: Annotated[int | None, typer.Option(min=1, help="How many simulated dialogues are learnt.")] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: training.minutes=10")
     ] = None,
@@ -35,9 +35,8 @@ def adapt(
         announce=lambda stage: typer.echo(stage, err=True),
     )
     for title, count, before, after in comparisons:
-        typer.echo(
-            f"Joint goal accuracy on {count} held-out {title} dialogues: {before:.1f} before, {after:.1f} after."
-        )
+        figures = f"{after:.1f}" if before is None else f"{before:.1f} before, {after:.1f} after"
+        typer.echo(f"Joint goal accuracy on {count} held-out {title} dialogues: {figures}.")
     if len(comparisons) == 1:
         typer.echo(
             "Simulated users flatter it. For a figure on real ones, "

@@ -13,6 +13,7 @@ def init(
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2025, if no cell shows it.")
     ] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if no cell shows it.")] = None,
+    language: Annotated[str, typer.Option(help="Of the tables and the chat: en or zh.")] = "en",
 ) -> None:
     """Write a commented domain.toml for some tables, and list the cells that could not be read."""
     from slotwise.domains.starting import start_domain
@@ -21,7 +22,7 @@ def init(
 
     if out.suffix.lower() != ".toml":
         raise SlotwiseError(f"--out {out}: a domain file's name ends in .toml. Try {out / 'domain.toml'}.")
-    for source in start_domain(tables, out, TableSettings(dates=dates, decimal=decimal)):
+    for source in start_domain(tables, out, TableSettings(dates=dates, decimal=decimal), language):
         slots = source.table.domain.slots
         typer.echo(f"{source.table.name}: {len(source.table):,} rows")
         for title, is_searched in {"searched": True, "shown": False}.items():

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from slotwise.language.wordlists import one_of, word_lists
-from slotwise.language.words import fold_text, fold_with_origins, split_words
+from slotwise.language.words import UNSPACED, fold_text, fold_with_origins, split_words
 
 _NEGATION_REACH = 4  # Words.
-_CLAUSE_END = re.compile(r"[.,;!?]| - ")
+_CLAUSE_END = re.compile(r"[.,;!?，。；！？]| - ")
+_WORD_START = rf"(?:(?=[{UNSPACED}])|(?<![^\W{UNSPACED}]))"
 
 
 class Cues:
@@ -22,6 +23,10 @@ class Cues:
         """Where the text has the cue, or one of the phrases given."""
         found = _pattern(self.phrases(cue)).finditer(self._folded)
         return [(self._origins[it.start()], self._origins[it.end()]) for it in found]
+
+    @property
+    def asks(self) -> bool:
+        return "?" in self.text or "？" in self.text
 
     def is_yes(self, also: Iterable[str] = ()) -> bool:
         return self.is_only("yes", [*self.phrases("assent"), *also])
@@ -59,7 +64,7 @@ class Cues:
         ordinal, articles = one_of(self._lists.ordinals), one_of(self._lists.articles)
         rows, numbering, courtesy = (one_of(self.phrases(it)) for it in ("row_words", "numbering", "courtesy"))
         patterns = (
-            rf"(?<!\w)(?:{articles} )?(?P<ordinal>{ordinal}) {rows}",
+            rf"{_WORD_START}(?:{articles} )?(?P<ordinal>{ordinal}) ?{rows}",
             rf"^(?:{articles} )?(?P<ordinal>{ordinal})(?=(?:\W+{courtesy})*\W*$)",
             rf"(?<!\w){numbering} (?P<ordinal>[1-9])(?![\w.,:]\d|\w)",
         )
@@ -76,4 +81,4 @@ class Cues:
 
 @lru_cache(maxsize=1 << 10)
 def _pattern(phrases: frozenset[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){one_of(phrases)}")
+    return re.compile(f"{_WORD_START}{one_of(phrases)}")

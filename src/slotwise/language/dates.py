@@ -62,7 +62,7 @@ def _is_clear(found: re.Match[str], lists: WordLists) -> bool:
 
 def _readings(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
     if found["iso"]:
-        return _valid(*map(int, re.split("[-/]", found["iso"])))
+        return valid(*map(int, re.split("[-/]", found["iso"])))
     if found["first"]:
         return _numeric(found, today)
     if found["month"] or found["later_month"]:
@@ -73,17 +73,17 @@ def _readings(found: re.Match[str], lists: WordLists, today: date | None) -> lis
         return []
 
 
-def _valid(year: int, month: int, day: int) -> list[date]:
+def valid(year: int, month: int, day: int) -> list[date]:
     try:
         return [date(year, month, day)]
     except ValueError:
         return []
 
 
-def _coming(month: int, day: int, today: date) -> list[date]:
+def coming(month: int, day: int, today: date) -> list[date]:
     """Eight years is the longest wait for 29 February."""
     years = range(today.year, today.year + 9)
-    return [found for year in years for found in _valid(year, month, day) if found >= today][:1]
+    return [found for year in years for found in valid(year, month, day) if found >= today][:1]
 
 
 def _numeric(found: re.Match[str], today: date | None) -> list[date]:
@@ -91,15 +91,15 @@ def _numeric(found: re.Match[str], today: date | None) -> list[date]:
     first, second, year = int(found["first"]), int(found["second"]), found["short_year"]
     orders = [(second, first), (first, second)]
     if year:
-        return [day for order in orders for day in _valid(int(year) + (2000 if len(year) == 2 else 0), *order)]
-    return [day for order in orders for day in _coming(*order, today)] if today else []
+        return [day for order in orders for day in valid(int(year) + (2000 if len(year) == 2 else 0), *order)]
+    return [day for order in orders for day in coming(*order, today)] if today else []
 
 
 def _with_month_name(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
     month, day = lists.months[found["month"] or found["later_month"]], int(found["day"] or found["later_day"])
     if found["year"]:
-        return _valid(int(found["year"]), month, day)
-    return _coming(month, day, today) if today else []
+        return valid(int(found["year"]), month, day)
+    return coming(month, day, today) if today else []
 
 
 def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]:
@@ -112,11 +112,11 @@ def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]
         waits = [wait for wait in ahead if (today + timedelta(wait)).day == int(found["ordinal"])][:1]
     else:
         in_this_week = lists.weekdays[found["weekday"]] - today.weekday()
-        coming = in_this_week % 7
+        wait = in_this_week % 7
         if found["last"]:
-            waits = [coming - 7]
+            waits = [wait - 7]
         elif found["next"] or found["then_next"]:  # People disagree: it is next week's, or the first to come.
-            waits = [in_this_week + 7, coming or 7]
+            waits = [in_this_week + 7, wait or 7]
         else:
-            waits = [coming] if coming else [0, 7]
+            waits = [wait] if wait else [0, 7]
     return [today + timedelta(wait) for wait in waits]

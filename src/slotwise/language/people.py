@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 from slotwise.language.cues import Cues
 from slotwise.language.wordlists import one_of
+from slotwise.language.words import UNSPACED
 
 Found = tuple[str, int, int]
 
 _EMAIL = re.compile(r"(?<![\w.+'@-])\w[\w.+'-]{0,63}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}(?![\w@-])")
-_PHONE = re.compile(r"(?<![\w/:.+-])\+?\(?\d[\d ().-]{5,22}\d(?![\w/:])")
+_PHONE = re.compile(r"(?<![\w/:.+-])\+?\(?\d[\d ().-]{5,22}\d(?![\w/:])", re.ASCII)
 _DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d\d?\b|\d\d?[-.]\d\d?[-.]\d{4}\b")
+_PAUSES = " ,.!，。！"
 _PHONE_DIGITS = range(7, 16)
 
 
 def find_emails(text: str) -> Iterator[Found]:
-    return ((found[0], *found.span()) for found in _EMAIL.finditer(text))
+    spaced = re.sub(f"[{UNSPACED}]", " ", text)
+    return ((found[0], *found.span()) for found in _EMAIL.finditer(spaced))
 
 
 def find_phones(text: str) -> Iterator[Found]:
@@ -28,12 +31,12 @@ def find_name(text: str, language: str, *, is_asked: bool) -> Found | None:
     """After "my name is" and the like. If it was just asked for, it may stand alone."""
     cues = Cues(text, language)
     starts = [end for _, end in cues.spans("name_follows")]
-    is_bare = is_asked and not starts and "?" not in text
+    is_bare = is_asked and not starts and not cues.asks
     if is_bare:
         start = 0
         for begin, end in sorted(span for cue in ("name_if_asked", "yes", "assent", "no") for span in cues.spans(cue)):
-            start = max(start, end) if not text[start:begin].strip(" ,.!") else start
-        starts = [len(text) - len(text[start:].lstrip(" ,.!"))]
+            start = max(start, end) if not text[start:begin].strip(_PAUSES) else start
+        starts = [len(text) - len(text[start:].lstrip(_PAUSES))]
     # A full stop may close an initial or a title, and no other word.
     word = rf"(?:(?:[^\W\d_]|{one_of(cues.phrases('titles'))})\.|&|[^\W\d_]+(?:['’-][^\W\d_]+)*(?![\w@]))"
     name = re.compile(rf"[\s:]*({word}(?: ?(?<=[ .]){word}){{0,5}})", re.IGNORECASE)

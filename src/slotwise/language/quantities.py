@@ -4,10 +4,11 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
+from slotwise.language.chinese import find_chinese_dates, find_chinese_times
 from slotwise.language.dates import find_dates
 from slotwise.language.numbers import find_numbers
 from slotwise.language.times import find_times
-from slotwise.language.words import fold_with_origins, split_words
+from slotwise.language.words import base_language, fold_with_origins, split_words
 
 QuantityType = Literal["number", "time", "date"]
 
@@ -37,12 +38,14 @@ def find_quantities(
     def in_text(start: int, end: int) -> tuple[int, int]:
         return origins[start], max(origins[end], origins[end - 1] + 1)
 
-    for dates in find_dates(folded, language, now and now.date()):
+    is_chinese = base_language(language) == "zh"
+    dates_in, times_in = (find_chinese_dates, find_chinese_times) if is_chinese else (find_dates, find_times)
+    for dates in dates_in(folded, language, now and now.date()):
         span = in_text(dates.start, dates.end)
         if dates.clear:
             claimed.update(range(*span))
         likely += [Quantity("date", value, *span) for value in dates.values]
-    for times in find_times(folded, language):
+    for times in times_in(folded, language):
         span = in_text(times.start, times.end)
         if span[0] not in claimed:
             (likely if times.likely else unlikely).extend(Quantity("time", value, *span) for value in times.values)

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
 
-from slotwise.language.words import base_language, fold_text
+from slotwise.language.words import UNSPACED, base_language, fold_text
 
 
 class WordLists(BaseModel):
@@ -100,4 +100,4 @@ def _folded(entries: object, language: str) -> object:
 def one_of(phrases: Iterable[str]) -> str:
     """A regular expression for the longest of `phrases` that ends with a word. With no phrases it never matches."""
     choices = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
-    return rf"(?:{choices})(?!\w)" if choices else "(?!)"
+    return rf"(?:{choices})(?:(?<=[{UNSPACED}])|(?![^\W{UNSPACED}]))" if choices else "(?!)"

@@ -13,12 +13,21 @@ _ACCENTS = "\u0300-\u036f"
 _APOSTROPHES = "'’‘`´ʼ"
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _CHARACTER = rf"[^\W_{UNSPACED}]"
+_HAN_DIGIT = "[零〇一二两三四五六七八九]"
+# 三百五, 1.5万 and 四点五, but not the 四点五十 of a time. A weekday's digit stands alone.
+_HAN_NUMBER = rf"""
+      (?<=[周期拜]){_HAN_DIGIT}
+    | \d{{1,9}}+(?:\.\d{{1,4}}+)?+[百千万]{{1,2}}+(?![克米瓦])
+    | (?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千万](?![克米瓦])){{0,16}}+
+      (?:点(?!两){_HAN_DIGIT}(?![十刻]|{_HAN_DIGIT}))?
+"""
 _NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
 
 # Every repeat is bounded, so that no word is long enough to be slow to fold or to fill a cache.
 _WORD = re.compile(
     rf"""
-      {_NUMBER} (?={_LETTER}{{3,32}}+(?!\d))                    # the 4 of "4star", but not the 5 of "5pm"
+      {_HAN_NUMBER}
+    | {_NUMBER} (?={_LETTER}{{3,32}}+(?!\d))                    # the 4 of "4star", but not the 5 of "5pm"
     | (?:{_NUMBER}|{_CHARACTER}) {_CHARACTER}{{0,64}}+
       (?:[{_ACCENTS}]{_CHARACTER}{{0,32}}+){{0,8}}+
       (?:[{_APOSTROPHES}]{_LETTER}{{1,2}}+(?!\w) | \+\+ | \#(?!\w))?   # "king's" and "C++", but not "l'est"
@@ -54,7 +63,7 @@ def split_words(text: str, language: str = "en") -> list[Word]:
         folded, spelled = _fold(found[0], language)
         if folded:
             words.append(Word(folded, found.start(), found.end(), spelled))
-            if spelled:
+            if spelled and base_language(language) != "zh":
                 _join_number(words, text, language)
     return words
 
@@ -95,6 +104,8 @@ def fold_text(text: str, language: str) -> str:
 def _fold(word: str, language: str) -> tuple[str, bool]:
     if word == "&":
         return _AND.get(base_language(language), "and"), False
+    if base_language(language) == "zh" and not word.isascii() and (digits := _han_in_digits(word)):
+        return digits, True
     if word.isalpha() and (digits := _in_digits(word, language)):
         return digits, True
     if word.isascii() and word.isalnum():
@@ -109,6 +120,18 @@ def _in_digits(phrase: str, language: str) -> str | None:
     except ValueError:  # text2num lacks the language.
         return None
     return digits if _ONE_NUMBER.fullmatch(digits) else None
+
+
+def _han_in_digits(word: str) -> str | None:
+    import cn2an  # It takes a third of a second, which other languages need not pay.
+
+    # Two digits side by side, as in 三四 or 两三, are a rough amount and no number.
+    if not re.fullmatch(_HAN_NUMBER, word, re.VERBOSE) or re.fullmatch(rf"[^零〇]{_HAN_DIGIT}(?<!十.)", word):
+        return None
+    try:
+        return f"{cn2an.cn2an(word, 'smart'):.15g}"
+    except ValueError:
+        return None
 
 
 def _join_number(words: list[Word], text: str, language: str) -> None:

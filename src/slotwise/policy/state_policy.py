@@ -24,5 +24,5 @@ class StatePolicy(Responder):
                 if keys:
                     sentences.append(voice.say(message, slots=voice.both(schema.slots[it].spoken_name for it in keys)))
             sentences = sentences or [voice.say("hello" if len(turns) == 1 else "missed")]
-            reply = " ".join([*sentences, voice.say("no_table")])
+            reply = voice.reply([*sentences, voice.say("no_table")])
         return Response(reply, {"asked": None, "offered": None, "state": belief.state}, belief.domain)

@@ -50,10 +50,10 @@ class TablePolicy(Responder):
             sentences += [voice.say("which_table")] if recall.which_table_asked < MAX_ASKS else []
             recall.which_table_asked += 1
         recall.state = belief.state
-        return Response(" ".join(sentences), recall.model_dump(mode="json"), focus)
+        return Response(voice.reply(sentences), recall.model_dump(mode="json"), focus)
 
 
 def introduction(schema: Schema, manner: Manner = USUAL) -> str:
     """A greeting that says what can be found."""
     voice = Voice(schema.language, manner=manner)
-    return f"{voice.say('hello')} {voice.abilities(schema.domains)}"
+    return voice.reply([voice.say("hello"), voice.abilities(schema.domains)])

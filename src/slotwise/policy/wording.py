@@ -53,6 +53,9 @@ class Voice:
         """What follows anything that the assistant cannot do: whom to ask, if the owner has said."""
         return [self.say("contact", contact=self._manner.contact)] if self._manner.contact else []
 
+    def reply(self, sentences: Iterable[str]) -> str:
+        return self.word("space").join(sentences)
+
     def word(self, name: str) -> str:
         return str(self._words[name])
 
@@ -72,7 +75,7 @@ class Voice:
     def counted(self, count: int, domain: Domain, wanted: Mapping[str, Value]) -> str:
         if count == 1:
             return self._described(domain, wanted, self._words["one"].format)
-        return f"{count:,} {self.many(domain, wanted)}"
+        return self.word("several").format(count=f"{count:,}", nouns=self.many(domain, wanted))
 
     def name(self, domain: Domain, row: Row) -> str:
         slot = next((slot for slot in domain.slots if slot.names_row), None)
@@ -115,7 +118,7 @@ class Voice:
             phrases.append(self._words["with"].format(self.both(features)))
         pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], text))
         pause = next(pauses, len(phrases))
-        return str(self._words["comma"].join([" ".join(phrases[:pause]), *phrases[pause:]]))
+        return str(self._words["comma"].join([self.word("between_wishes").join(phrases[:pause]), *phrases[pause:]]))
 
     def answer(self, domain: Domain, row: Row, slots: Sequence[Slot], *, just_named: bool) -> str:
         facts = [self._fact(slot, row[slot.name]) for slot in slots]
@@ -149,7 +152,8 @@ class Voice:
             if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
                 nouns = list(map(str, kinds["any_of"]))
                 del rest[slot.name]
-        return f"{self.either(map(inflect, nouns))} {self.wishes(domain, rest)}".strip()
+        noun, wishes = self.either(map(inflect, nouns)), self.wishes(domain, rest)
+        return self.word("described").format(noun=noun, wishes=wishes) if wishes else noun
 
     def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
         values = (str(value).lower() for value in slot.values)

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from slotwise.errors import SlotwiseError
-from slotwise.simulation.specs import TableWording
+from slotwise.simulation.specs import ColumnSpec, TableWording
 
 # A function is called only if its field is used. A template that uses a field which is None is passed over.
 Field = str | Callable[[], str] | None
@@ -23,6 +23,9 @@ class Phrasebook:
         self.rules = {name: [(it, FIELD.findall(it)) for it in templates] for name, templates in rules_of(book["say"])}
         self.tables: Mapping[str, TableWording] = book.get("tables", {})
         self.words: Mapping[str, list[str]] = book.get("words", {})
+        self.layout: Mapping[str, str] = book.get("layout", {})
+        self.columns = [ColumnSpec.model_validate(it) for it in book.get("common_columns", {}).values()]
+        """Wording that columns borrow by their names. English has its own among the made-up tables' specs."""
         self.patterns = {name: re.compile(pattern) for name, pattern in book.get("patterns", {}).items()}
         self.rewrites: Mapping[str, list[tuple[re.Pattern[str], str]]] = {
             name: [(re.compile(old), new) for old, new in pairs] for name, pairs in book.get("rewrites", {}).items()

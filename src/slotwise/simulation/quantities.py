@@ -4,7 +4,7 @@ from datetime import date
 
 from slotwise.simulation.phrases import Phraser
 
-_SCALES = {"thousands": 1000, "hundreds": 100}
+_SCALES = {"myriads": 10_000, "thousands": 1000, "hundreds": 100}
 
 
 def say_number(phraser: Phraser, number: float, *, in_words: bool, k: bool, money: bool) -> str:
@@ -64,7 +64,7 @@ def _spell(phraser: Phraser, number: int) -> str:
     if number < len(ones):
         return ones[number]
     for scale, size in _SCALES.items():
-        if number >= size:
+        if number >= size and f"numeral.{scale}" in phraser.book.rules:
             text = phraser.say(f"numeral.{scale}", a=_spell(phraser, number // size))
             rest = number % size
             return phraser.say(f"numeral.{scale}_and", a=text, b=_spell(phraser, rest)) if rest else text

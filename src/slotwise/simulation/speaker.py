@@ -89,12 +89,14 @@ class Speaker(Phraser):
             else:
                 phrases.append(self.after(wish, idiomatic=True))
         noun = self._plural(noun) if plural else noun
-        return " ".join([*adjectives, noun, self._phrases(phrases, plural=plural)]).strip()
+        parts = {"adjectives": " ".join(adjectives), "noun": noun, "phrases": self._phrases(phrases, plural=plural)}
+        return self.book.layout["noun_phrase"].format(**parts).strip()
 
     def something(self, wishes: Sequence[Wish]) -> str:
         if len(wishes) == 1 and (adjective := self.before(wishes[0])):
             return self.say("something_like", adjective=adjective)
-        return f"{self.say('anything')} {self._phrases([self.after(wish, idiomatic=True) for wish in wishes])}"
+        anything, phrases = self.say("anything"), self._phrases([self.after(wish, idiomatic=True) for wish in wishes])
+        return self.book.layout["something"].format(anything=anything, phrases=phrases)
 
     def keywords(self, noun: str, wishes: Sequence[Wish]) -> str:
         words = [self.bare(wish) for wish in wishes]
@@ -298,7 +300,8 @@ class Speaker(Phraser):
     def _phrases(self, phrases: list[str], *, plural: bool = False) -> str:
         """Clauses that start with "that" go last, where they read best."""
         ordered = sorted(phrases, key=lambda phrase: bool(self.book.patterns["relative"].match(phrase)))
-        return self._join([self.rewrite("agreement", it) for it in ordered] if plural else ordered, "then")
+        joined = self._join([self.rewrite("agreement", it) for it in ordered] if plural else ordered, "then")
+        return joined and self.book.layout["phrases"].format(joined)
 
     def _join(self, parts: list[str], rule: str) -> str:
         def joined(left: str, right: str) -> str:

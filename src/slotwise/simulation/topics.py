@@ -105,10 +105,14 @@ def _cells(slot: Slot, rows: list[Row]) -> list[Scalar]:
 
 
 def _guess_words(slot: Slot, unit: Unit, phraser: Phraser) -> ColumnSpec:
-    """Words from the schema alone. A column with one of a common column's first two names borrows its wording."""
+    """Words from the schema alone. A column borrows the wording of a common one that has its name."""
     name = literal(slot.spoken_name)
-    alike = (it for it in common_columns().values() if it.slot_type == slot.type)
-    words = next((it for it in alike if {name, slot.name.lower()}.intersection(it.names.split("|")[:2])), ColumnSpec())
+    known = [(it, it.names.split("|")) for it in phraser.book.columns]
+    known = known or [(it, it.names.split("|")[:2]) for it in common_columns().values()]
+    alike = (it for it, names in known if it.slot_type == slot.type and {name, slot.name.lower()}.intersection(names))
+    words = next(alike, ColumnSpec())
+    if words.names and phraser.book.columns and not unit.prefix and unit.name in words.unit:
+        return words
     guessed: dict[str, object] = {"names": name}
     if slot.type == "boolean" and not words.names:
         name = phraser.rewrite("no_flag", name)

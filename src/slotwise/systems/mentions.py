@@ -9,7 +9,7 @@ from slotwise.dialogue import Scalar, Schema
 from slotwise.language import Lexicon, find_quantities
 from slotwise.language.measures import convert
 
-_UNIT = re.compile(r"(?:[\d.,]+|[^\W\d]+\b)[ -]?([^\W\d]+)")
+_UNIT = re.compile(r"(?:[\d.,]+|[零一二两三四五六七八九十百千点]+|[^\W\d]+\b)[ -]?([^\W\d]+)")
 
 Origin = Literal["listed", "exact", "near", "partial", "quantity", "other_reading", "copied"]
 
@@ -65,7 +65,9 @@ class MentionFinder:
         wanted = self.slots[slot].unit[1].strip()
         if not wanted or isinstance(value, str) or not (said := _UNIT.match(text, start)):
             return value
-        return convert(value, said[1], wanted, self.schema.language) or value
+        # Where words are not spaced, the unit is the longest start of what follows.
+        units = [said[1]] if said[1].isascii() else [said[1][:2], said[1][:1]]
+        return next(filter(None, (convert(value, unit, wanted, self.schema.language) for unit in units)), value)
 
     def _mentions(self, text: str, now: datetime | None) -> list[Mention]:
         found: list[tuple[Entry, Origin, int, int]] = [

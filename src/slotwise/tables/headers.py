@@ -10,7 +10,7 @@ Vocabulary = Mapping[str, Any]
 """A language's `tables` phrasebook."""
 
 _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z])(?!Fi\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\s_.\-?:]+")
-_BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]{1,12})[)\]]$|[\s_]+([£$€¥₹%])$")
+_BRACKETED = re.compile(r"\s*[(\[（]([^()\[\]（）]{1,12})[)\]）]$|[\s_]+([£$€¥₹%])$")
 
 
 def words(name: str) -> str:

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-_CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr", re.IGNORECASE)
+from slotwise.language.words import UNSPACED
+
+_CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr|元", re.IGNORECASE)
 
 
 class Unit(NamedTuple):
@@ -17,7 +19,7 @@ class Unit(NamedTuple):
     def named(name: str) -> "Unit":
         if name and unicodedata.category(name[-1]) == "Sc":
             return Unit(prefix=name)
-        return Unit(suffix=f" {name}" if name[:1].isalpha() else name)
+        return Unit(suffix=f" {name}" if name[:1].isalpha() and not re.match(f"[{UNSPACED}]", name) else name)
 
     @property
     def name(self) -> str:

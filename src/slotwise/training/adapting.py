@@ -22,7 +22,8 @@ from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
 FEWEST_TO_HOLD_OUT = 20
-_RECIPE = Path(__file__).with_name("adapting.toml")
+_FURTHER, _AFRESH = (Path(__file__).with_name(f"{name}.toml") for name in ("adapting", "adapting-afresh"))
+_SIMULATED = {_FURTHER: 900, _AFRESH: 3000}
 _HELD_OUT_SHARE, _REAL_SHARE, _MOST_REPEATS = 0.2, 0.25, 30
 
 
@@ -31,7 +32,8 @@ class Comparison(NamedTuple):
 
     title: str
     dialogues: int
-    before: float
+    before: float | None
+    """None where there was no model to start from."""
     after: float
 
 
@@ -40,8 +42,8 @@ def adapt(
     out: Path,
     *,
     dialogues: Path | None = None,
-    model: str = PACKAGED_NAME,
-    simulated: int = 900,
+    model: str | None = None,
+    simulated: int | None = None,
     overrides: Sequence[str] = (),
     report: Callable[[Update], None] = lambda _: None,
     announce: Callable[[str], None] = lambda _: None,
@@ -49,6 +51,9 @@ def adapt(
     """Save the model as `out`. The same call resumes a run that was stopped."""
     refuse_existing(out)
     database, phrasebook = open_domain(domain)
+    model = model or (PACKAGED_NAME if database.schema.language == "en" else None)
+    plan = _FURTHER if model else _AFRESH
+    simulated = simulated or _SIMULATED[plan]
     real = list(read_dialogues(dialogues)) if dialogues else []
     for dialogue in real:
         check_slots(dialogue, database.schema, str(dialogues))
@@ -58,7 +63,7 @@ def adapt(
     held = round(_HELD_OUT_SHARE * len(real)) if len(real) >= FEWEST_TO_HOLD_OUT else 0
 
     announce("Simulating dialogues")
-    sizes = {"train": simulated, "dev": max(simulated // 45, 1), "test": max(simulated // 9, 1)}
+    sizes = {"train": simulated, "dev": min(simulated // 45 + 1, 20), "test": min(simulated // 9 + 1, 100)}
     made = {
         split: list(simulate(database, count, seed=seed, phrasebook=phrasebook))
         for seed, (split, count) in enumerate(sizes.items())
@@ -66,16 +71,16 @@ def adapt(
     tests = {title: it for title, it in {"simulated": made["test"], "real": real[:held]}.items() if it}
     corpus = Corpus(domain, database.schema, {title: each.copy for title, each in tests.items()})
 
-    def accuracies(name: str | Path) -> list[float]:
+    def accuracies(name: str | Path, stage: str) -> list[float]:
+        announce(f"Scoring the model {stage}")
         tracker = load_model(name).tracker
         return [evaluate(tracker, corpus, title)[0].metrics["joint_goal_accuracy"] for title in tests]
 
     folder = out.with_name(f".{out.name}.dialogues")
     given = {"corpus": folder, "domain": domain, "start_from": model}
-    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items())
-    recipe = load_recipe(_RECIPE, [*settings, *overrides])
-    announce("Scoring the model as it is")
-    before = accuracies(model)
+    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items() if value)
+    recipe = load_recipe(plan, [*settings, *overrides])
+    before = accuracies(model, "as it is") if model else [None] * len(tests)
     rmtree(folder, ignore_errors=True)
     try:
         write_dialogues(folder / "train.jsonl", [*made["train"], *_repeated(real[held:], made["train"])])
@@ -83,8 +88,7 @@ def adapt(
         train(recipe, out, report, announce)
     finally:
         rmtree(folder, ignore_errors=True)
-    announce("Scoring the adapted model")
-    return list(map(Comparison, tests, map(len, tests.values()), before, accuracies(out)))
+    return list(map(Comparison, tests, map(len, tests.values()), before, accuracies(out, "as adapted")))
 
 
 def _repeated(real: Sequence[Dialogue], simulated: Sequence[Dialogue]) -> list[Dialogue]:

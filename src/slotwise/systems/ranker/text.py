@@ -128,7 +128,8 @@ class TextReader:
         if 3 * len(foreign) > len(scripts):
             raise SlotwiseError(
                 f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
-                f"Train with one that can: --set model.encoder={MULTILINGUAL_ENCODER}"
+                "For Chinese, set the domain's `language` and run `slotwise adapt`. "
+                f"Or train with --set model.encoder={MULTILINGUAL_ENCODER}"
             )
 
     @cached_property
