@@ -23,7 +23,7 @@ from slotwise.training.run import train
 
 FEWEST_TO_HOLD_OUT = 20
 _FURTHER, _AFRESH = (Path(__file__).with_name(f"{name}.toml") for name in ("adapting", "adapting-afresh"))
-_SIMULATED = {_FURTHER: 900, _AFRESH: 3000}
+_SIMULATED = {_FURTHER: 900, _AFRESH: 2000}
 _HELD_OUT_SHARE, _REAL_SHARE, _MOST_REPEATS = 0.2, 0.25, 30
 
 
