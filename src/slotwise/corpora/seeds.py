@@ -85,24 +85,17 @@ def draw_seeds(dialogues: Iterable[Dialogue], schema: Schema, count: int) -> lis
 
 
 def _terms(schema: Schema) -> dict[str, str]:
-    """Slots go by their places, so that asking for the first is one act in every domain."""
-    terms = {}
+    """A searched slot goes by its place, so that asking for the first is one act in every domain."""
+    terms = {key: term(key) for key in schema.slots}
     for domain in schema.domains:
-        searched = [slot for slot in domain.slots if slot.informable and not slot.names_row]
-        told = sorted((slot for slot in domain.slots if slot not in searched), key=lambda slot: not slot.names_row)
-        for kind, slots in {"slot": searched, "fact": told}.items():
-            terms |= {f"{domain.name}.{slot.name}": f"#{kind}{place}" for place, slot in enumerate(slots, start=1)}
+        searched = (slot.name for slot in domain.slots if slot.informable and not slot.names_row)
+        terms |= {f"{domain.name}.{name}": f"#slot{place}" for place, name in enumerate(searched, start=1)}
     return terms
 
 
 def _annotation(acts: Sequence[DialogueAct], terms: Mapping[str, str]) -> str:
-    """As in "implicit_confirm #slot1 north ; request #slot2". A fact that is told is named as in a query's result."""
-
-    def name(act: DialogueAct) -> str:
-        placed = terms.get(act.slot, "")
-        return term(act.slot) if act.value and placed.startswith("#fact") else placed
-
-    return " ; ".join(" ".join(filter(None, [act.act, name(act), act.value])) for act in acts)
+    """As in "implicit_confirm #slot1 north ; request #slot2"."""
+    return " ; ".join(" ".join(filter(None, [act, terms.get(key), value])) for act, key, value in acts)
 
 
 def _utterances(dialogue: Dialogue) -> Iterator[tuple[str | None, Literal["system", "user"], str, list[DialogueAct]]]:
