@@ -20,6 +20,9 @@ class SequicityConfig(VectorsConfig):
     value_swapping: Rate = 0.0
     """How often a value that is said in training is replaced by another, so that rare values are met too."""
 
+    span_weight: NonNegativeFloat = 1
+    """Of the span's cross-entropy beside the reply's, which is longer and far less certain."""
+
     copying: bool = True
     belief_span: bool = True
     """Without it, one decoder replies to the whole history, and the state is the values that its replies hold."""

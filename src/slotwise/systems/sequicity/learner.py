@@ -77,11 +77,14 @@ class SequicityLearner:
         ]
         targets = [padded(replies, system.device)]
         if not self._is_reinforcing:
-            return -torch.cat(network(batch, targets), 1).sum()
+            return -self._supervised(*network(batch, targets))
         drawn = self._draw_replies(batch)
         *supervised, of_drawn = network(batch, [*targets, drawn])
         gains = [self._returns(reply, it.requested) for reply, it in zip(drawn.tolist(), varied, strict=True)]
-        return -torch.cat([*supervised, of_drawn * padded(gains, system.device)], 1).sum()
+        return -self._supervised(*supervised) - torch.sum(of_drawn * padded(gains, system.device))
+
+    def _supervised(self, of_span: Tensor, of_reply: Tensor) -> Tensor:
+        return self._config.span_weight * of_span.sum() + of_reply.sum()
 
     def tracker(self) -> Sequicity:
         return self._system
