@@ -1,38 +1,30 @@
-"""Measure how many dialogues a second the simulator makes and writes, on one thread.
+"""Time whole runs of `slotwise simulate`, from its start to its written file, in dialogues a second.
 
 python benchmarks/simulator_speed.py [--count N]
 """
 
 import json
+import subprocess
+import sys
 import time
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import typer
 
-from slotwise.corpora import write_dialogues
-from slotwise.simulation import Behaviour, simulate
-from slotwise.simulation.behaviour import SPOKEN
-from slotwise.simulation.sources import open_domain
-
-SEEDS = range(3)
-TYPED, TO_OPERATOR = {"behaviour": Behaviour()}, {"behaviour": SPOKEN, "system": "operator"}
-CASES = {"town": ("town", TYPED), "restaurant": ("restaurant", TYPED), "movie, spoken": ("movie", TO_OPERATOR)}
+CASES = ("town", "restaurant", "movie --spoken")
 
 
-def rate(domain, options, count, seed):
-    database, phrasebook = open_domain(domain)
+def rate(case, count):
     with TemporaryDirectory() as folder:
+        command = [Path(sys.executable).with_name("slotwise"), "simulate", *case.split(), "--count", str(count)]
         began = time.perf_counter()
-        dialogues = simulate(database, count, seed=seed, phrasebook=phrasebook, **options)
-        write_dialogues(Path(folder) / "dialogues.jsonl", dialogues)
-        return count / (time.perf_counter() - began)
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return round(count / (time.perf_counter() - began))
 
 
-def main(count: int = 3000):
-    rates = {title: round(median(rate(*case, count, seed) for seed in SEEDS)) for title, case in CASES.items()}
-    print(json.dumps(rates, indent=2))
+def main(count: int = 10_000):
+    print(json.dumps({case: rate(case, count) for case in CASES}, indent=2))
 
 
 if __name__ == "__main__":

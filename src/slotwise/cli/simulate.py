@@ -1,7 +1,7 @@
 """`slotwise simulate`: labelled dialogues over any table."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,6 +40,7 @@ def simulate(
     from slotwise.corpora.lines import refuse_unwritable
     from slotwise.corpora.seeds import draw_seeds
     from slotwise.errors import SlotwiseError
+    from slotwise.simulation import parallel
 
     if seed_responses and not spoken:
         raise SlotwiseError("--seed-responses needs --spoken, since only the operator's replies have acts. Add it.")
@@ -48,14 +49,12 @@ def simulate(
     behaviour = (simulation.SPOKEN if spoken else simulation.Behaviour()).changed(rates or ())
     with collector_paused():
         database, book = simulation.open_domain(domain, phrasebooks or ())
-    make = partial(
-        simulation.simulate,
-        database,
-        behaviour=behaviour,
-        phrasebook=book,
-        system="operator" if spoken else "assistant",
-    )
-    dialogues = make(count, seed=seed)
+    options: dict[str, Any] = {"behaviour": behaviour, "system": "operator" if spoken else "assistant"}
+    make = partial(simulation.simulate, database, phrasebook=book, **options)
+    if count < parallel.WORTH_SHARING:
+        dialogues = make(count, seed=seed)
+    else:
+        dialogues = parallel.simulate_in_parallel(domain, count, phrasebooks or (), seed=seed, **options)
     write_dialogues(out, track(dialogues, "Simulating", total=count, console=Console(stderr=True), transient=True))
     typer.echo(f"Wrote {count:,} dialogues to {out}", err=True)
     if seed_responses:

@@ -32,17 +32,18 @@ def simulate(
     count: int,
     *,
     seed: int,
+    first: int = 0,
     behaviour: Behaviour | None = None,
     phrasebook: Mapping[str, Any] | None = None,
     system: Literal["assistant", "operator"] = "assistant",
 ) -> Iterator[Dialogue]:
-    """Fully labelled dialogues. `phrasebook`, from `read_phrasebooks`, replaces that of the schema's language."""
+    """Fully labelled dialogues, from number `first`. `phrasebook`, from `read_phrasebooks`, replaces the usual one."""
     schema, behaviour = database.schema, behaviour or Behaviour()
     book = Phrasebook(phrasebook or read_phrasebooks(schema.language))
     topics = read_topics(database, book)
     # The slots are part of the seed, so that one seed does not say the same things of every table.
     tables = zlib.crc32(repr([(key, slot.values) for key, slot in schema.slots.items()]).encode())
-    for number in range(count):
+    for number in range(first, first + count):
         name = f"{tables:08x}-{seed}-{number}"
         user = User(database, topics, behaviour, Random(name))
         operator = Operator(database, topics, Phraser(book, user.rng), behaviour)

@@ -1,0 +1,39 @@
+"""Simulating on several cores. Each dialogue has a seed of its own, so the result is that of one core."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from slotwise.dialogue import Dialogue
+from slotwise.simulation.dialogues import simulate
+from slotwise.simulation.sources import open_domain
+
+WORTH_SHARING = 1000
+"""Fewer dialogues than this are made before other processes would have started."""
+_SHARE, _MOST_PROCESSES = 100, 4
+
+_opened = cache(open_domain)
+
+
+def simulate_in_parallel(
+    domain: str | Path, count: int, phrasebooks: Sequence[str | Path] = (), **options: Any
+) -> Iterator[Dialogue]:
+    """`options` are those of `simulate`. Each process opens the domain for itself."""
+    share = partial(_simulate_share, domain, tuple(phrasebooks), count, options)
+    pool = ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES), get_context("spawn"))
+    try:
+        for dialogues in pool.map(share, range(0, count, _SHARE)):
+            yield from dialogues
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _simulate_share(
+    domain: str | Path, phrasebooks: tuple[str | Path, ...], count: int, options: dict[str, Any], first: int
+) -> list[Dialogue]:
+    database, book = _opened(domain, phrasebooks)
+    return list(simulate(database, min(_SHARE, count - first), first=first, phrasebook=book, **options))
