@@ -65,7 +65,8 @@ def test_it_gives_a_true_phone_number_from_the_camrest_table():
     chat = Assistant(CAMREST).conversation()
     found = chat.say("I'm looking for a cheap Italian restaurant in the centre")
     assert found.state == {"CamRestDB": {"area": "centre", "food": "italian", "pricerange": "cheap"}}
-    [offered] = [row for row in json.loads(CAMREST.read_text()) if f" {row['name']}" in found.reply]
+    [offered] = [row for row in json.loads(CAMREST.read_text()) if row["name"] == found.rows[0]["name"]]
+    assert offered["name"] in found.reply
     assert (offered["area"], offered["food"], offered["pricerange"]) == ("centre", "italian", "cheap")
     assert offered["phone"] in chat.say("What's their phone number?").reply
 

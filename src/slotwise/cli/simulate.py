@@ -52,13 +52,13 @@ def simulate(
     options: dict[str, Any] = {"behaviour": behaviour, "system": "operator" if spoken else "assistant"}
     make = partial(simulation.simulate, database, phrasebook=book, **options)
     if count < parallel.WORTH_SHARING:
-        dialogues = make(count, seed=seed)
+        dialogues = make(count=count, seed=seed)
     else:
         dialogues = parallel.simulate_in_parallel(domain, count, phrasebooks or (), seed=seed, **options)
     write_dialogues(out, track(dialogues, "Simulating", total=count, console=Console(stderr=True), transient=True))
     typer.echo(f"Wrote {count:,} dialogues to {out}", err=True)
     if seed_responses:
         # From other dialogues, so that those just written can serve as a test.
-        seeds = draw_seeds(make(_SEED_RESPONSES, seed=~seed), database.schema, _SEED_RESPONSES)
+        seeds = draw_seeds(make(count=_SEED_RESPONSES, seed=~seed), database.schema, _SEED_RESPONSES)
         write_seeds(seed_responses, seeds)
         typer.echo(f"Wrote {len(seeds):,} seed responses to {seed_responses}", err=True)
