@@ -28,7 +28,8 @@ def values_in(text: str, action: Action, language: str, now: datetime, expected:
     """Every reading, the likeliest first. `expected` has the types that were asked for or named."""
     yield from (Given("email", *found) for found in find_emails(text))
     yield from (Given("phone", *found) for found in find_phones(text))
-    pronouns = Cues(text, language).spans("pronouns")
+    cues = Cues(text, language)
+    pronouns = cues.spans("pronouns")
     read = (Given(*found) for found in find_quantities(text, language, now))
     quantities = [it for it in read if not any(start <= it.start < end for start, end in pronouns)]
     dates = [it for it in quantities if it.type == "date"]
@@ -50,7 +51,7 @@ def values_in(text: str, action: Action, language: str, now: datetime, expected:
         key=lambda it: [not any(low <= str(it.value) <= high for low, high in each) for each in (hours, [_USUAL_HOURS])]
     )
     # "For 2" is no time of day, and "at 2" is no count.
-    counts = [it for it in numbers if Cues(text, language).start_before("count_follows", it.start) is not None]
+    counts = [it for it in numbers if cues.start_before("count_follows", it.start) is not None]
     yield from counts if "time" not in expected or "number" in expected else ()
     yield from (*numbers, *times) if "number" in expected and "time" not in expected else (*times, *numbers)
 

@@ -22,7 +22,7 @@ class Progress:
     """All that a conversation is, between two turns."""
 
     turns: tuple[Turn, ...] = ()
-    """Those that the tracker has read. A person's name or address is never among them."""
+    """Those that the tracker has read. One that the clerk answered alone is not among them."""
     belief: Belief = field(default_factory=Belief)
     response: Response = field(default_factory=lambda: Response(""))
     said_to_tracker: str = ""

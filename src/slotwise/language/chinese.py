@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from slotwise.language.dates import Dates, coming, find_dates, valid
+from slotwise.language.dates import Dates, coming, coming_day, find_dates, valid
 from slotwise.language.times import Times
 
 _WEEK = "周|星期|礼拜"
@@ -26,7 +26,6 @@ _TIME = re.compile(
     re.VERBOSE,
 )
 _MORNING = ("凌晨", "清晨", "早上", "早晨", "上午", "早")
-_LONGEST_WAIT_FOR_A_DAY = 62
 
 
 def find_chinese_dates(folded: str, language: str, today: date | None) -> Iterator[Dates]:
@@ -48,8 +47,7 @@ def _days(found: re.Match[str], today: date | None) -> list[date]:
     if found["month"]:
         return coming(int(found["month"]), int(found["day"]), today)
     if found["day"]:
-        ahead = (today + timedelta(wait) for wait in range(_LONGEST_WAIT_FOR_A_DAY))
-        return [day for day in ahead if day.day == int(found["day"])][:1]
+        return coming_day(int(found["day"]), today)
     if found["ahead"]:
         return [today + timedelta(int(found["ahead"]))]
     in_this_week = (int(found["weekday"]) if found["weekday"].isdigit() else 7) - today.isoweekday()

@@ -86,6 +86,12 @@ def coming(month: int, day: int, today: date) -> list[date]:
     return [found for year in years for found in valid(year, month, day) if found >= today][:1]
 
 
+def coming_day(day: int, today: date) -> list[date]:
+    """The next date with this day of the month."""
+    ahead = (today + timedelta(wait) for wait in range(_LONGEST_WAIT_FOR_A_DAY))
+    return [found for found in ahead if found.day == day][:1]
+
+
 def _numeric(found: re.Match[str], today: date | None) -> list[date]:
     """Day first, then month first: "3/4" is either."""
     first, second, year = int(found["first"]), int(found["second"]), found["short_year"]
@@ -108,8 +114,7 @@ def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]
     elif found["unit"]:
         waits = [(int(found["count"]) if found["count"].isdecimal() else 1) * lists.day_units[found["unit"]]]
     elif found["ordinal"]:
-        ahead = range(_LONGEST_WAIT_FOR_A_DAY)
-        waits = [wait for wait in ahead if (today + timedelta(wait)).day == int(found["ordinal"])][:1]
+        return coming_day(int(found["ordinal"]), today)
     else:
         in_this_week = lists.weekdays[found["weekday"]] - today.weekday()
         wait = in_this_week % 7
