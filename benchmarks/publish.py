@@ -60,9 +60,13 @@ def main(model: str):
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }
-    with atomically(tables.RESULTS / f"{record['recipe']}.jsonl.gz") as scratch:
+    write(record["recipe"], published, predictions)
+
+
+def write(name, published, predictions):
+    with atomically(tables.RESULTS / f"{name}.jsonl.gz") as scratch:
         write_predictions(scratch, predictions)
-    with atomically(tables.RESULTS / f"{record['recipe']}.json") as scratch:
+    with atomically(tables.RESULTS / f"{name}.json") as scratch:
         scratch.write_text(json.dumps(published, indent=2) + "\n")
     tables.main()
 

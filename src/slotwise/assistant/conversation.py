@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from slotwise.actions import Booking, Notes
 from slotwise.assistant.table_talk import Progress
-from slotwise.dialogue import Database, Row, Schema, State
+from slotwise.dialogue import Database, Order, Row, Schema, State
 from slotwise.errors import SlotwiseError
 from slotwise.policy import Manner, order_for
 from slotwise.policy.search import nearest
@@ -34,10 +34,13 @@ class Answer:
     """If there are none, the few that come closest."""
     booking: Booking | None = None
     """What this turn recorded."""
+    order: Order | None = None
+    """The order that was asked for, as in "the cheapest"."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Without `nearest` and `booking`, where there are none."""
-        return {key: value for key, value in asdict(self).items() if value or key not in ("nearest", "booking")}
+        """Without `nearest`, `booking` and `order`, where there are none."""
+        fields = asdict(self) | {"order": self.order and self.order._asdict()}
+        return {key: value for key, value in fields.items() if value or key not in ("nearest", "booking", "order")}
 
 
 class Service(NamedTuple):
@@ -105,4 +108,6 @@ def _answer(reply: str, progress: Progress, database: Database) -> Answer:
         oldest_first = progress.response.memory.get("searches", {}).get(focus, {}).get("wanted")
         if oldest_first and not matches and (pool := nearest(database, domain, oldest_first, order)):
             near = database.rows(domain.name, pool[0], order=pool[1], limit=_ROWS_SHOWN)
-    return Answer(reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near)
+    return Answer(
+        reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near, order=order_for(focus or "", belief)
+    )

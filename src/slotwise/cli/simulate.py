@@ -48,7 +48,7 @@ def simulate(
         refuse_unwritable(path)
     behaviour = (simulation.SPOKEN if spoken else simulation.Behaviour()).changed(rates or ())
     with collector_paused():
-        database, book = simulation.open_domain(domain, phrasebooks or ())
+        database, book = simulation.open_domain(domain, phrasebooks or (), spoken)
     options: dict[str, Any] = {"behaviour": behaviour, "system": "operator" if spoken else "assistant"}
     make = partial(simulation.simulate, database, phrasebook=book, **options)
     if count < parallel.WORTH_SHARING:

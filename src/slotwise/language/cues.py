@@ -1,9 +1,10 @@
 """Set phrases, for the few things that must never be left to a model's guess, such as the yes that makes a booking."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
+from slotwise.dialogue import Edit, Slot, Value, revise, revise_listed
 from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import UNSPACED, fold_text, fold_with_origins, split_words
 
@@ -77,6 +78,14 @@ class Cues:
         if isinstance(cue, str):
             return self._lists.cues.get(cue, frozenset())
         return frozenset(fold_text(phrase, self._language) for phrase in cue)
+
+
+def revise_as_said(slot: Slot, held: Value | None, edits: Collection[Edit], text: str, language: str) -> Value | None:
+    """Edits have one relation for "and" and for "or", which only a column of lists tells apart."""
+    if not slot.multiple:
+        return revise(held, edits, slot.comparison)
+    cues = Cues(text, language)
+    return revise_listed(held, edits, either=cues.has("either"), afresh=cues.has("replacing"))
 
 
 @lru_cache(maxsize=1 << 10)

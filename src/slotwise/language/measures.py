@@ -1,8 +1,20 @@
-"""Converting between units of one measure, by the language's word lists."""
+"""The unit in which a number is said, and its size in a column's own unit."""
 
+import re
+import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
+from slotwise.dialogue import Slot
 from slotwise.language.wordlists import word_lists
+
+Agreement = Literal["quantity", "in_unit", "other_unit"]
+"""No unit tells either way; it is the column's; or it is of another kind than the column's."""
+
+_MONEY = "¤"
+_WORD = re.compile(r"[^\W\d]+")
+_NEXT_WORD = re.compile(r"[ -]?[^\W\d]+")
 
 
 def convert(number: float, unit: str, wanted: str, language: str) -> int | float | None:
@@ -13,8 +25,42 @@ def convert(number: float, unit: str, wanted: str, language: str) -> int | float
     return int(converted) if converted.is_integer() else converted
 
 
+def units_said(text: str, start: int, end: int, language: str) -> list[str]:
+    """The words in and just after a number, of which one may be its unit."""
+    following = _NEXT_WORD.match(text, end)
+    words = _WORD.findall(text[start:end].casefold())
+    if following and (word := following[0].lstrip(" -").casefold()):
+        # Where words are not spaced, the unit is the longest start of what follows.
+        words += [word] if word.isascii() else [word[:2], word[:1]]
+    return [_MONEY] if _is_money(text[max(start - 1, 0) : end + 1], words, language) else words
+
+
+class Scale:
+    """A number column's unit: the declared one, or else the last word of its name, as in "duration minutes"."""
+
+    def __init__(self, slot: Slot, language: str) -> None:
+        declared, name = "".join(slot.unit).strip().casefold(), slot.spoken_name.casefold().split()
+        unit = _MONEY if _is_money(declared, [declared], language) else declared or "".join(name[-1:])
+        self._unit, self._language = unit, language
+        self._words = {word.removesuffix("s") for word in (*name, *declared.split())}
+        known = {_MONEY, *(other for sizes in word_lists(language).measures.values() for other in sizes)}
+        self._foreign = known if unit in known else set()
+
+    def read(self, number: float, units: Sequence[str]) -> tuple[int | float, Agreement]:
+        """For a column in gigabytes, "1 TB" is 1000."""
+        if converted := next(filter(None, (convert(number, it, self._unit, self._language) for it in units)), None):
+            return converted, "in_unit"
+        if self._unit in units or any(unit.removesuffix("s") in self._words for unit in units):
+            return number, "in_unit"
+        return number, "quantity" if self._foreign.isdisjoint(units) else "other_unit"
+
+
 @lru_cache(maxsize=1 << 10)
 def _factor(unit: str, wanted: str, language: str) -> float | None:
     unit, wanted = unit.casefold(), wanted.casefold()
     measures = word_lists(language).measures.values()
     return next((sizes[unit] / sizes[wanted] for sizes in measures if unit in sizes and wanted in sizes), None)
+
+
+def _is_money(signs: str, words: Sequence[str], language: str) -> bool:
+    return "Sc" in map(unicodedata.category, signs) or not word_lists(language).money.isdisjoint(words)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
+from slotwise.language.amounts import find_amounts
 from slotwise.language.chinese import find_chinese_dates, find_chinese_times
 from slotwise.language.dates import find_dates
 from slotwise.language.numbers import find_numbers
@@ -51,7 +52,10 @@ def find_quantities(
             (likely if times.likely else unlikely).extend(Quantity("time", value, *span) for value in times.values)
             if times.clear:
                 claimed.update(range(*span))
-    numbers = [Quantity("number", *found) for found in find_numbers(text, words, language) if found[1] not in claimed]
+    amounts = [Quantity("number", value, *in_text(*span)) for value, *span in find_amounts(folded, language)]
+    numbers = [found for found in amounts if found.start not in claimed]
+    claimed.update(at for found in amounts for at in range(found.start, found.end))
+    numbers += [Quantity("number", *found) for found in find_numbers(text, words, language) if found[1] not in claimed]
 
     readings = [quantity for quantity in likely + numbers + unlikely if quantity.type in types]
     return sorted(readings, key=lambda quantity: quantity.start)

@@ -38,6 +38,12 @@ class WordLists(BaseModel):
 
     decimal_marks: tuple[str, ...] = (".", ",")
     range_words: frozenset[str] = frozenset()
+    one: frozenset[str] = frozenset()
+    """Words that mean 1 before a unit, as in "an hour"."""
+    amounts: dict[str, float] = {}
+    added: dict[str, float] = {}
+    multipliers: dict[str, float] = {}
+    money: frozenset[str] = frozenset()
     measures: dict[str, dict[str, float]] = {}
     """For each measure, its units' sizes."""
 

@@ -5,6 +5,7 @@ from slotwise.simulation.dialogues import simulate
 from slotwise.simulation.made_up import MadeUpDatabase, made_up_databases, subjects
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.sources import open_domain
+from slotwise.simulation.written import written
 
 __all__ = [
     "SPOKEN",
@@ -15,4 +16,5 @@ __all__ = [
     "read_phrasebooks",
     "simulate",
     "subjects",
+    "written",
 ]

@@ -25,7 +25,7 @@ _SEED_RESPONSES, _THEIR_SEED = 100, 3
 
 def simdial(name: str) -> Corpus:
     """Its name has a digest of some of its dialogues, so that a change to the simulator shows in every signature."""
-    opened = {domain: open_domain(domain) for domain in (*SOURCES, *TARGETS)}
+    opened = {domain: open_domain(domain, spoken=True) for domain in (*SOURCES, *TARGETS)}
     schema = Schema(tuple(database.schema.domain(domain) for domain, (database, _) in opened.items()))
 
     def dialogues(seed: int, counts: dict[str, int]) -> Iterator[Dialogue]:

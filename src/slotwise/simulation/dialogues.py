@@ -53,7 +53,7 @@ def simulate(
 def _converse(name: str, user: User, book: Phrasebook, system: System, operator: Operator) -> Dialogue:
     keys = list(user.database.schema.slots)
     columns = {column.key: column for topic in user.topics for column in topic.searched}
-    now = _now(user.topics, user.rng)
+    now = moment_for(user.topics, user.rng)
     reply, taken = Reply(), 0
     turns: list[Turn] = []
     labels: list[Labels] = []
@@ -95,7 +95,7 @@ def _converse(name: str, user: User, book: Phrasebook, system: System, operator:
     return Dialogue(name, tuple(turns), tuple(labels))
 
 
-def _now(topics: Sequence[Topic], rng: Random) -> datetime | None:
+def moment_for(topics: Sequence[Topic], rng: Random) -> datetime | None:
     """A moment shortly before most of the tables' dates, so that "tomorrow" finds rows."""
     days = [day for topic in topics for column in topic.searched if column.kind == "date" for day in column.values]
     if not days:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from pathlib import Path
 from random import Random
 
 from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.simulation.phrases import Phrasebook, Phraser
+from slotwise.simulation.scripts import Script, scripts_about
 from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects, common
 from slotwise.tables import ColumnSettings, SqlDatabase, Table, TableSettings
 
@@ -26,11 +28,19 @@ _HEADER_STYLES: tuple[Callable[[str], str], ...] = (
 class MadeUpDatabase(SqlDatabase):
     """Also knows how people speak of each table, in words that its schema does not hold."""
 
-    def __init__(self, tables: Sequence[Table], wordings: Mapping[str, Subject], subjects: Sequence[str]) -> None:
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        wordings: Mapping[str, Subject],
+        subjects: Sequence[str],
+        scripts: Sequence[Script],
+    ) -> None:
         super().__init__(tables)
         self.wordings = wordings
         """For each table, its subject with the columns keyed by header."""
         self.subjects = tuple(subjects)
+        self.scripts = scripts
+        """Conversations written about its subject, if it has only one."""
 
 
 def subjects() -> tuple[str, ...]:
@@ -39,18 +49,29 @@ def subjects() -> tuple[str, ...]:
 
 
 def made_up_databases(
-    count: int, *, seed: int, only: Collection[str] | None = None, exclude: Collection[str] = ()
+    count: int,
+    *,
+    seed: int,
+    first: int = 0,
+    only: Collection[str] | None = None,
+    exclude: Collection[str] = (),
+    specs: Path | None = None,
 ) -> Iterator[MadeUpDatabase]:
-    """Databases of one to three tables. Every subject leads one before any leads a second."""
+    """Databases of one to three tables, from number `first`. Every subject leads one before any leads a second.
+
+    `specs` is a folder of subjects to use in place of the packaged ones.
+    """
+    known = all_subjects(specs) if specs else all_subjects()
     for name in (*(only or ()), *exclude):
-        if name not in subjects():
-            raise unknown("subject", name, subjects())
-    names = [name for name in subjects() if (only is None or name in only) and name not in exclude]
+        if name not in known:
+            raise unknown("subject", name, known)
+    names = [name for name in known if (only is None or name in only) and name not in exclude]
     if not names:
         raise SlotwiseError("no subject is left to draw tables from. Exclude fewer.")
     Random(seed).shuffle(names)
-    book = Phrasebook(common())
-    return (_Draw(book, Random(f"{seed} {at}")).database(names[at % len(names)], names) for at in range(count))
+    book, allowed = Phrasebook(common()), [known[name] for name in names]
+    numbers = range(first, first + count)
+    return (_Draw(book, Random(f"{seed} {at}")).database(allowed[at % len(allowed)], allowed) for at in numbers)
 
 
 class _Draw(Phraser):
@@ -65,31 +86,34 @@ class _Draw(Phraser):
         self.described = rng.choice([0, 0, 0, 0.9])
         self.pools: dict[tuple[str, ...], list[Scalar]] = {}
 
-    def database(self, first: str, allowed: Sequence[str]) -> MadeUpDatabase:
-        chosen = {first: all_subjects()[first]}
+    def database(self, first: Subject, allowed: Sequence[Subject]) -> MadeUpDatabase:
+        chosen = [first]
         size = self.rng.choice([2, 2, 3]) if self.chance(_SEVERAL_TABLES) else 1
-        for name in self.rng.sample(allowed, len(allowed)):
-            subject = all_subjects()[name]
-            taken = {noun for other in chosen.values() for noun in other.nouns.split("|")}
-            related = subject.family == chosen[first].family
-            if len(chosen) < size and related and taken.isdisjoint(subject.nouns.split("|")):
-                chosen[name] = subject
-        drawn = [self._table(subject, alone=len(chosen) == 1) for subject in chosen.values()]
-        return MadeUpDatabase([table for table, _ in drawn], {table.name: it for table, it in drawn}, list(chosen))
+        for subject in self.rng.sample(allowed, len(allowed)):
+            taken = {noun for other in chosen for noun in f"{other.nouns}|{other.tables}".split("|")}
+            is_distinct = taken.isdisjoint(f"{subject.nouns}|{subject.tables}".split("|"))
+            if len(chosen) < size and subject.file == first.file and is_distinct:
+                chosen.append(subject)
+        drawn = [self._table(subject, alone=len(chosen) == 1) for subject in chosen]
+        tables, wordings = [table for table, _ in drawn], {table.name: subject for table, subject in drawn}
+        scripts = scripts_about(first) if len(chosen) == 1 else []
+        return MadeUpDatabase(tables, wordings, [subject.name for subject in chosen], scripts)
 
     def _table(self, subject: Subject, alone: bool) -> tuple[Table, Subject]:
         rng = self.rng
         name = self.choose(rng.choice([subject.tables, subject.tables, subject.nouns.partition("|")[0]]))
         if alone and self.chance(0.06):
             name = rng.choice(common()["vague_tables"])
-        named_by = self.style(self.choose(subject.named_by or "|".join(common()["name_headers"])))
-        columns = self._columns(subject)
+        naming = self.fill(subject.named_by or "|".join(common()["name_headers"]), noun=subject.nouns.partition("|")[0])
+        named_by = self.style(naming)
+        columns, headers = self._columns(subject)
+        named_by = "name" if named_by.lower() in map(str.lower, columns) else named_by
         pools = {header: self._pool(column) for header, column in columns.items()}
         rows: dict[str, dict[str, Scalar]] = {}
         for _ in range(rng.randint(16, 120) if self.chance(0.4) else rng.randint(16, 45)):
             row = self._row(columns, pools)
             # Some names hold a column's value, as "Thai Garden" does.
-            values = [str(row[header]) for header, column in columns.items() if column.values]
+            values = [str(row[header]) for header, column in columns.items() if column.values and not column.several]
             candidates = (self.fill(subject.rows, value=rng.choice(values or ["Plain"]).title()) for _ in range(99))
             if row_name := next((it for it in candidates if it not in rows and it.title() not in values), None):
                 rows[row_name] = {named_by: row_name, **row}
@@ -97,23 +121,26 @@ class _Draw(Phraser):
         table = Table.from_rows(
             name.replace(" ", "_"), list(rows.values()), TableSettings(named_by=named_by, columns=settings)
         )
-        return table, subject.model_copy(update={"columns": columns})
+        return table, subject.model_copy(update={"columns": columns, "headers": headers})
 
-    def _columns(self, subject: Subject) -> dict[str, ColumnSpec]:
-        offered = [subject.columns[self.rng.choice(choice)] for choice in subject.choices]
+    def _columns(self, subject: Subject) -> tuple[dict[str, ColumnSpec], dict[str, str]]:
+        """Some of the subject's columns by header, and their headers."""
+        offered = [self.rng.choice(choice) for choice in subject.choices]
         self.rng.shuffle(offered)
-        searched = [column for column in offered if not column.pattern][: self.rng.randint(4, 9)]
-        kept = [column for column in offered if (self.chance(0.65) if column.pattern else column in searched)]
-        claims = Counter(name for column in kept for name in dict.fromkeys(column.names.split("|")))
-        columns = {}
-        for column in kept:
+        searched = [key for key in offered if not subject.columns[key].pattern][: self.rng.randint(4, 10)]
+        keys = [key for key in offered if (self.chance(0.65) if subject.columns[key].pattern else key in searched)]
+        kept = {key: subject.columns[key] for key in keys}
+        claims = Counter(name for column in kept.values() for name in dict.fromkeys(column.names.split("|")))
+        columns, headers = {}, {}
+        for key, column in kept.items():
             # A name that two columns answer to would leave the labels in doubt.
             names = [name for name in column.names.split("|") if claims[name] == 1]
             header = self.rng.choice(names + column.headers.split("|") if column.headers else names)
             spoken = names + [header] * len(names) if header in names else names
             wording = {"names": "|".join(spoken), "unit": column.unit.replace("{money}", f"({self.currency['money']})")}
-            columns[self.style(header.format(code=self.currency["code"]))] = column.model_copy(update=wording)
-        return columns
+            headers[key] = self.style(header.format(code=self.currency["code"]))
+            columns[headers[key]] = column.model_copy(update=wording)
+        return columns, headers
 
     def _pool(self, column: ColumnSpec) -> list[Scalar]:
         """What the column's cells are drawn from. Columns with the same list in the specs get the same part of it."""
@@ -136,6 +163,9 @@ class _Draw(Phraser):
         for header, column in columns.items():
             if column.pattern:
                 row[header] = self.fill(column.pattern)
+            elif column.several:
+                items = self.rng.sample(pools[header], self.rng.randint(1, min(4, len(pools[header]))))
+                row[header] = "; ".join(map(str, items))
             elif column.hours:
                 first, last = column.hours
                 hour, quarter = divmod(round(4 * (first + lateness * (last - first))), 4)
@@ -150,7 +180,7 @@ class _Draw(Phraser):
 
     def _settings(self, column: ColumnSpec) -> ColumnSettings:
         return ColumnSettings(
-            type=column.slot_type,
+            type="list" if column.several else column.slot_type,
             description=self.choose(column.about or column.names) if self.chance(self.described) else "",
             comparison=column.comparison if self.chance(0.4) else "eq",
             use="shown" if column.pattern else None,

@@ -1,6 +1,5 @@
 """Simulating on several cores. Each dialogue has a seed of its own, so the result is that of one core."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -8,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from slotwise.cores import usable_cores
 from slotwise.dialogue import Dialogue
 from slotwise.simulation.dialogues import simulate
 from slotwise.simulation.sources import open_domain
@@ -24,7 +24,7 @@ def simulate_in_parallel(
 ) -> Iterator[Dialogue]:
     """`options` are those of `simulate`. Each process opens the domain for itself."""
     share = partial(_simulate_share, domain, tuple(phrasebooks), count, options)
-    pool = ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES), get_context("spawn"))
+    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), get_context("spawn"))
     try:
         for dialogues in pool.map(share, range(0, count, _SHARE)):
             yield from dialogues
@@ -35,5 +35,5 @@ def simulate_in_parallel(
 def _simulate_share(
     domain: str | Path, phrasebooks: tuple[str | Path, ...], count: int, options: dict[str, Any], first: int
 ) -> list[Dialogue]:
-    database, book = _opened(domain, phrasebooks)
+    database, book = _opened(domain, phrasebooks, options.get("system") == "operator")
     return list(simulate(database, min(_SHARE, count - first), first=first, phrasebook=book, **options))

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_toml
-from slotwise.language.phrasebook import load_phrasebook
+from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.simulation.phrases import FIELD, rules_of
 from slotwise.simulation.specs import TableWording
 from slotwise.tables.settings import Settings
@@ -25,10 +25,16 @@ class _Extension(Settings):
     tables: dict[str, TableWording] = Field(default_factory=dict)
 
 
-def read_phrasebooks(language: str, files: Iterable[str | Path] = ()) -> dict[str, Any]:
-    """A file's templates join those of their rule. Its wording of a table replaces an earlier file's."""
+def read_phrasebooks(language: str, files: Iterable[str | Path] = (), *, spoken: bool = False) -> dict[str, Any]:
+    """A file's templates join those of their rule. Its wording of a table replaces an earlier file's.
+
+    Unless the user has `spoken`, the language's `typed` phrasebook, if it has one, is the first such file.
+    """
     book = load_phrasebook(language, "user")
     rules = dict(rules_of(book["say"] | load_phrasebook(language, "operator")["say"]))
+    if not spoken and language in languages_with("typed"):
+        more = rules_of(load_phrasebook(language, "typed")["say"])
+        rules |= {name: [*rules.get(name, ()), *templates] for name, templates in more}
     fields = set(_names(template for templates in rules.values() for template in templates))
     tables: dict[str, TableWording] = {}
     for path in (Path(file).expanduser() for file in files):

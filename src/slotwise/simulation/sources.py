@@ -17,10 +17,12 @@ from slotwise.tables import rows_database
 _ROWS, _VALUES = 100, 12
 
 
-def open_domain(domain: str | Path, phrasebooks: Iterable[str | Path] = ()) -> tuple[Database, dict[str, Any]]:
+def open_domain(
+    domain: str | Path, phrasebooks: Iterable[str | Path] = (), spoken: bool = False
+) -> tuple[Database, dict[str, Any]]:
     """The domain's own phrasebook comes before those given. A schema with no rows gets made-up ones."""
     loaded = load_domain(domain)
-    book = read_phrasebooks(loaded.schema.language, [*filter(None, [loaded.phrasebook]), *phrasebooks])
+    book = read_phrasebooks(loaded.schema.language, [*filter(None, [loaded.phrasebook]), *phrasebooks], spoken=spoken)
     return loaded.database or _made_up_rows(loaded.schema, Phraser(Phrasebook(book), Random(0))), book
 
 

@@ -58,10 +58,11 @@ class Speaker(Phraser):
         """The fields for one wish."""
         column = wish.column
         nameless = column.kind == "boolean" and not column.words.feature
+        is_plain = wish.relation != "not" and self._speaks_for_itself(wish)
         return {
             "slot": partial(self.name, column),
             "v": None if nameless else partial(self.value, wish),
-            "plain": partial(self._in_general, wish) if self._speaks_for_itself(wish) else None,
+            "plain": partial(self._in_general, wish) if is_plain else None,
             "bare": partial(self.bare, wish),
             "after": partial(self.after, wish),
             "verb": partial(self.verb, wish),

@@ -26,6 +26,8 @@ class ColumnSpec(Settings):
     type: SlotType | None = None
     values: dict[str, str] = Field(default_factory=dict)
     """Each with its paraphrases."""
+    several: bool = False
+    """A cell lists several of the values."""
     range: tuple[float, float, float] | None = None
     numbers: tuple[float, ...] = ()
     hours: tuple[int, int] | None = None
@@ -88,11 +90,14 @@ class Subject(BaseModel, extra="forbid", frozen=True):
     tables: str = ""
     rows: str = ""
     named_by: str = ""
-    family: str = ""
-    """Subjects of one family may share a database."""
+    name: str = ""
+    file: Path = Path()
+    """Subjects of one file may share a database."""
     columns: dict[str, ColumnSpec] = {}
     choices: tuple[tuple[str, ...], ...] = ()
     """A table takes at most one column from each."""
+    headers: dict[str, str] = {}
+    """In a drawn table, the header that each column of the spec got."""
 
 
 @cache
@@ -106,18 +111,18 @@ def common_columns() -> dict[str, ColumnSpec]:
 
 
 @cache
-def all_subjects() -> dict[str, Subject]:
-    paths = sorted(path for path in _FOLDER.glob("*.toml") if path.stem != "common")
-    return {name: _subject(path.stem, **given) for path in paths for name, given in _read(path).items()}
+def all_subjects(folder: Path = _FOLDER) -> dict[str, Subject]:
+    paths = sorted(path for path in folder.glob("*.toml") if path.stem != "common")
+    return {name: _subject(name, path, **given) for path in paths for name, given in _read(path).items()}
 
 
-def _subject(family: str, common: str, columns: dict[str, Any], **given: str) -> Subject:
+def _subject(subject: str, file: Path, common: str, columns: dict[str, Any], **given: Any) -> Subject:
     choices = [tuple(choice.split("/")) for choice in common.split()]
     listed = [name for choice in choices for name in choice]
     choices += [(name,) for name in columns if name not in listed]
     own = {name: _column(column) for name, column in columns.items()}
     shared = {name: common_columns()[name] for name in listed if name not in own}
-    return Subject(family=family, columns=shared | own, choices=tuple(choices), **given)
+    return Subject(name=subject, file=file, columns=shared | own, choices=tuple(choices), **given)
 
 
 def _column(given: dict[str, Any]) -> ColumnSpec:

@@ -62,6 +62,17 @@ class Staged(Protocol):
         ...
 
 
+@runtime_checkable
+class Preparing(Protocol):
+    """A learner whose `loss` is in two parts, of which the first can run ahead in other processes."""
+
+    def prepare(self, examples: Sequence[tuple[int, Random]]) -> dict[str, "Tensor"]:
+        """Without using the network."""
+        ...
+
+    def prepared_loss(self, network: "nn.Module", batch: Mapping[str, "Tensor"]) -> "Tensor": ...
+
+
 def tables_for_chat(material: Material) -> Mapping[str, Sequence[Row]]:
     """Where each dialogue has its own rows, a domain's first ones stand for them."""
     given = (pair for dialogue in material.dialogues[::-1] for pair in (dialogue.tables or {}).items())

@@ -1,17 +1,15 @@
 """Where a text mentions a schema's values, slots and domains."""
 
-import re
+from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from slotwise.dialogue import Scalar, Schema
 from slotwise.language import Lexicon, find_quantities
-from slotwise.language.measures import convert
+from slotwise.language.measures import Agreement, Scale, units_said
 
-_UNIT = re.compile(r"(?:[\d.,]+|[零一二两三四五六七八九十百千点]+|[^\W\d]+\b)[ -]?([^\W\d]+)")
-
-Origin = Literal["listed", "exact", "near", "partial", "quantity", "other_reading", "copied"]
+Origin = Literal["listed", "exact", "near", "partial", Agreement, "other_reading", "copied"]
 
 
 class Entry(NamedTuple):
@@ -40,6 +38,7 @@ class MentionFinder:
         for number, slot in enumerate(self.slots):
             if slot.informable and slot.is_quantity:
                 self._quantity_slots.setdefault(slot.type, []).append(number)
+        self._scales = {it: Scale(self.slots[it], schema.language) for it in self._quantity_slots.get("number", ())}
         self._lexicon = Lexicon(self._entries(), schema.language)
         self.mentions = lru_cache(cache_size)(self._mentions)
 
@@ -60,30 +59,22 @@ class MentionFinder:
                 ]
         return entries
 
-    def _in_unit(self, slot: int, value: Scalar, text: str, start: int) -> Scalar:
-        """For a column in gigabytes, "1 TB" is 1000."""
-        wanted = self.slots[slot].unit[1].strip()
-        if not wanted or isinstance(value, str) or not (said := _UNIT.match(text, start)):
-            return value
-        # Where words are not spaced, the unit is the longest start of what follows.
-        units = [said[1]] if said[1].isascii() else [said[1][:2], said[1][:1]]
-        return next(filter(None, (convert(value, unit, wanted, self.schema.language) for unit in units)), value)
+    def _quantities(self, text: str, now: datetime | None) -> Iterator[tuple[Entry, Origin, int, int]]:
+        language, read = self.schema.language, set()
+        for kind, said, start, end in find_quantities(text, language, now, types=tuple(self._quantity_slots)):
+            units = units_said(text, start, end, language)
+            for number in self._quantity_slots[kind]:
+                value, origin = (said, None) if isinstance(said, str) else self._scales[number].read(said, units)
+                is_first = (kind, start) not in read
+                yield Entry("value", number, value), (origin or "quantity") if is_first else "other_reading", start, end
+            read.add((kind, start))
 
     def _mentions(self, text: str, now: datetime | None) -> list[Mention]:
         found: list[tuple[Entry, Origin, int, int]] = [
             (match.key, match.quality, match.start, match.end) for match in self._lexicon.find(text)
         ]
         if self._quantity_slots:
-            read = set()
-            for kind, value, start, end in find_quantities(
-                text, self.schema.language, now, types=tuple(self._quantity_slots)
-            ):
-                origin: Origin = "other_reading" if (kind, start) in read else "quantity"
-                read.add((kind, start))
-                for number in self._quantity_slots[kind]:
-                    found.append(
-                        (Entry("value", number, self._in_unit(number, value, text, start)), origin, start, end)
-                    )
+            found += self._quantities(text, now)
         whole = {(start, end) for entry, origin, start, end in found if entry.kind == "value" and origin != "partial"}
         nested = {
             (start, end)

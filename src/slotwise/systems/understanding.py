@@ -25,7 +25,7 @@ _CACHED_TEXTS = 1 << 16
 _MOST_HYPOTHESES = 10
 _NEGATION_REACH = 3  # Words.
 _CLAUSE_END = re.compile(r"[.,;!?](?:\s|$)")
-_QUALITIES = ("exact", "quantity", "near", "partial")
+_QUALITIES = ("exact", "in_unit", "quantity", "near", "partial")
 
 
 class Understander:

@@ -5,6 +5,11 @@ import os
 import platform
 
 import torch
+from accelerate import Accelerator
+
+from slotwise.cores import usable_cores
+
+_MOST_WORKERS = 8
 
 
 def is_fast_at_bf16(device: torch.device) -> bool:
@@ -13,6 +18,13 @@ def is_fast_at_bf16(device: torch.device) -> bool:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return device.type == "cpu" and bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
+
+
+def spare_cores(group: Accelerator) -> int:
+    """How many processes may prepare batches. A GPU would otherwise wait for them, while a CPU has none to spare."""
+    if group.device.type != "cuda" or platform.system() != "Linux":
+        return 0
+    return min(usable_cores() // group.num_processes - 1, _MOST_WORKERS)
 
 
 def describe_hardware(device: torch.device) -> str:

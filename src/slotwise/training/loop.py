@@ -6,7 +6,7 @@ takes the very steps that an unbroken one would.
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from random import Random
 from typing import NamedTuple
 
@@ -14,10 +14,10 @@ import torch
 from accelerate import Accelerator
 
 from slotwise.errors import SlotwiseError
-from slotwise.systems.learning import Learner, Staged
-from slotwise.training.batches import bucketed
+from slotwise.systems.learning import Learner, Preparing, Staged
+from slotwise.training.batches import prepared_ahead, shares_of
 from slotwise.training.checkpoint import Checkpoint, Position, Weights
-from slotwise.training.hardware import is_fast_at_bf16
+from slotwise.training.hardware import is_fast_at_bf16, spare_cores
 from slotwise.training.recipe import Schedule
 
 
@@ -53,12 +53,11 @@ class Trainer:
         position, best = checkpoint.restore(self.weights, self.average, self.optimizer)
         budget = 60 * (schedule.minutes or math.inf)
         began = time.monotonic() - position.seconds
-        saved_at, batches = position.seconds, None
+        saved_at = position.seconds
+        losses = self._losses(position.step)
         while not position.finished:
-            epoch, number = divmod(position.step, self.steps_per_epoch)
-            if batches is None or number == 0:
-                batches = bucketed(self.learner.lengths, schedule.batch_size, Random(f"{self.seed} epoch {epoch}"))
-            loss = self._step(position.step, epoch, batches[number])
+            epoch = position.step // self.steps_per_epoch
+            loss = self._step(position.step, next(losses))
             position.step += 1
             out_of_time = self._any_process(time.monotonic() - began >= budget)
             position.finished = position.step == self.steps or out_of_time
@@ -76,11 +75,25 @@ class Trainer:
                     checkpoint.save(position, self.weights, self.average, best, self.optimizer)
             left = min(position.seconds * (self.steps / position.step - 1), budget - position.seconds)
             report(Update(position.step, self.steps, epoch + 1, loss, max(left, 0), score))
+        losses.close()
         self.learner.network.load_state_dict(best, strict=False)
         return position
 
-    def _step(self, step: int, epoch: int, batch: list[int]) -> float:
-        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+    def _losses(self, first_step: int) -> Generator[Callable[[], torch.Tensor], None, None]:
+        """For each step, a function that gives this process's part of the batch's mean loss."""
+        learner, accelerator = self.learner, self.accelerator
+        shares = shares_of(
+            learner.lengths, self.schedule.batch_size, self.seed, range(first_step, self.steps), accelerator
+        )
+        if isinstance(learner, Preparing) and (workers := spare_cores(accelerator)):
+            for weight, batch in prepared_ahead(list(shares), learner.prepare, workers):
+                yield lambda: weight * learner.prepared_loss(self.network, batch)  # noqa: B023
+        else:
+            for share in shares:
+                yield lambda: share.weight * learner.loss(self.network, share.examples())  # noqa: B023
+
+    def _step(self, step: int, find_loss: Callable[[], torch.Tensor]) -> float:
+        rank = self.accelerator.process_index
         torch.manual_seed(Random(f"{self.seed} step {step} process {rank}").getrandbits(63))
         rising = (step + 1) / max(1, self.schedule.warmup * self.steps)
         for group in self.optimizer.param_groups:
@@ -88,12 +101,9 @@ class Trainer:
 
         if isinstance(self.learner, Staged):
             self.learner.reach(step / self.steps)
-        # A process with no share of a short batch must still take part in the backward pass.
-        share = batch[rank::processes]
-        examples = [(number, Random(f"{self.seed} epoch {epoch} example {number}")) for number in share or batch[:1]]
         self.network.train()
         with self._autocast():
-            loss = self.learner.loss(self.network, examples) * (bool(share) * processes / len(batch))
+            loss = find_loss()
         if not loss.isfinite():
             raise SlotwiseError(f"The loss is {loss.item()} at step {step}. Lower training.learning_rate.")
         self.accelerator.backward(loss)

@@ -1,25 +1,50 @@
 """The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from typing import Any
 
+from slotwise.cores import usable_cores
 from slotwise.corpora import Corpus, load_corpus, read_seeds
-from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Value, flatten, nest
+from slotwise.corpora.values import map_slots
+from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot, Value, flatten, nest
 from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
-from slotwise.simulation import made_up_databases, open_domain, simulate
+from slotwise.simulation import made_up_databases, open_domain, simulate, written
 from slotwise.systems.learning import Material
 from slotwise.training.recipe import Recipe, Simulation, Source
+from slotwise.training.variety import varied
+
+_DATABASES_AT_ONCE = 50
 
 
 def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> tuple[list[Material], list[Corpus]]:
-    sources = [Source(corpus=recipe.corpus, dialogues=recipe.dialogues), *recipe.mix]
+    simulation, firsts = recipe.simulation, range(0, recipe.simulation.databases, _DATABASES_AT_ONCE)
+    # Made-up databases are talked about on all cores while the corpora are read. Each has a seed of its own.
+    pool = ProcessPoolExecutor(usable_cores(), get_context("spawn"))
+    try:
+        talks = (pool.map if len(firsts) > 1 else map)(partial(_talk_about_some, simulation, recipe.seed), firsts)
+        materials, corpora = _read(recipe, announce)
+        materials += _simulated(simulation, recipe.seed, announce)
+        for first, some in zip(firsts, talks, strict=True):
+            materials += [Material(*talk) for talk in some]
+            announce(f"Simulating dialogues: {first + len(some)} of {simulation.databases} databases done")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return materials, corpora
+
+
+def _read(recipe: Recipe, announce: Callable[[str], None]) -> tuple[list[Material], list[Corpus]]:
+    sources = sorted(recipe.mix, key=lambda source: source.corpus != recipe.corpus)
+    if not sources or sources[0].corpus != recipe.corpus:
+        sources.insert(0, Source(corpus=recipe.corpus, dialogues=recipe.dialogues))
     domain = load_domain(recipe.domain) if recipe.domain else None
     corpora = {}
     for name in dict.fromkeys(source.corpus for source in sources):
@@ -29,13 +54,19 @@ def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> 
         corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
     if recipe.held_out:
         corpora = _without_domains(corpora, recipe.held_out)
-    materials = [_material(corpora[source.corpus], source, recipe.seed) for source in sources]
+    for source in filter(lambda source: source.judged_on, sources):
+        corpora[source.corpus] = _judged_on(corpora[source.corpus], source.judged_on)
+    materials = [
+        version
+        for source in sources
+        for version in varied(_material(corpora[source.corpus], source, recipe.seed), source.variety, recipe.seed)
+    ]
     if given := [seed for file in recipe.seeds for seed in read_seeds(Path(file).expanduser())]:
         own, replaced = materials[0].seeds, {seed.domain for seed in given}
         materials[0] = materials[0]._replace(seeds=lambda: [*(it for it in own() if it.domain not in replaced), *given])
     if domain and domain.database:
         materials[0] = materials[0]._replace(tables=_tables(domain.database))
-    return [*materials, *_simulated(recipe.simulation, recipe.seed, announce)], list(corpora.values())
+    return materials, list(corpora.values())
 
 
 def _without_domains(corpora: Mapping[str, Corpus], held_out: Sequence[str]) -> dict[str, Corpus]:
@@ -51,21 +82,39 @@ def _without_domains(corpora: Mapping[str, Corpus], held_out: Sequence[str]) -> 
     return kept
 
 
+def _judged_on(corpus: Corpus, names: Sequence[str]) -> Corpus:
+    """Its dev split is the train dialogues about one of these domains alone, which are as new as a model can meet."""
+    for name in set(names) - (known := {domain.name for domain in corpus.schema.domains}):
+        raise unknown("domain", name, known, place="judged_on")
+    used = [(each, set(each.domains or _domains_used(each) or ())) for each in corpus.split("train")]
+    train = [each for each, domains in used if domains.isdisjoint(names)]
+    dev = [each for each, domains in used if len(domains) == 1 and not domains.isdisjoint(names)]
+    Random(0).shuffle(dev)
+
+    def unlisted(key: str, slot: Slot) -> Slot:
+        return replace(slot, values=()) if key.partition(".")[0] in names and not slot.closed else slot
+
+    readers = {"train": train.copy, "dev": dev.copy}
+    return replace(corpus, schema=map_slots(corpus.schema, unlisted), readers=readers, release_sizes={})
+
+
 def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None]) -> Iterator[Material]:
-    chance = Random(seed)
-
-    def talk_about(database: Database, book: Mapping[str, Any] | None, count: int) -> Material:
-        seed = chance.getrandbits(32)
-        dialogues = simulate(database, count, seed=seed, behaviour=simulation.behaviour, phrasebook=book)
-        return Material(database.schema, list(dialogues))
-
     for name, count in simulation.domains.items():
         announce(f"Simulating dialogues about {name}")
-        yield talk_about(*open_domain(name), count)
-    for number, database in enumerate(made_up_databases(simulation.databases, seed=seed)):
-        if number % 50 == 0:
-            announce(f"Simulating dialogues: {number} of {simulation.databases} databases done")
-        yield talk_about(database, None, simulation.dialogues_each)
+        database, book = open_domain(name)
+        dialogues = simulate(database, count, seed=seed, behaviour=simulation.behaviour, phrasebook=book)
+        yield Material(database.schema, list(dialogues))
+
+
+def _talk_about_some(simulation: Simulation, seed: int, first: int) -> list[tuple[Schema, list[Dialogue]]]:
+    talks = []
+    for database in made_up_databases(min(_DATABASES_AT_ONCE, simulation.databases - first), seed=seed, first=first):
+        dialogues = [
+            *simulate(database, simulation.dialogues_each, seed=seed, behaviour=simulation.behaviour),
+            *written(database, simulation.written_each, seed=seed, behaviour=simulation.behaviour),
+        ]
+        talks.append((database.schema, dialogues))
+    return talks
 
 
 def _material(corpus: Corpus, source: Source, seed: int) -> Material:

@@ -25,6 +25,7 @@ from slotwise.systems.saved import find_model, read_manifest
 
 PACKAGED = Path(__file__).parent / "recipes"
 
+Share = Annotated[float, Field(ge=0, le=1)]
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
@@ -37,7 +38,7 @@ class Schedule(_Strict):
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 8e-4
     pretrained_learning_rate: NonNegativeFloat = 1.5e-4
-    warmup: Annotated[float, Field(ge=0, le=1)] = 0.06
+    warmup: Share = 0.06
     """The share of the steps over which the rates rise. They then fall in a line to zero."""
     weight_decay: NonNegativeFloat = 0.01
     gradient_norm: PositiveFloat = 1.0
@@ -51,12 +52,27 @@ class Schedule(_Strict):
     """How many of each dev split's dialogues are scored after every epoch."""
     choose_by: str | Annotated[tuple[str, ...], Field(min_length=1)] = "joint_goal_accuracy"
     """A metric, or several whose mean counts."""
-    choose_from: Annotated[float, Field(ge=0, le=1)] = 0
+    choose_from: Share = 0
     """Dev is scored only once this share of the steps is done, so that a last stage is never passed over."""
 
     @property
     def criteria(self) -> tuple[str, ...]:
         return (self.choose_by,) if isinstance(self.choose_by, str) else self.choose_by
+
+
+class Variety(_Strict):
+    """What keeps a model from learning one corpus's schema by heart."""
+
+    schemas: PositiveInt = 1
+    """The dialogues are shared among this many versions of the schema. The first is the corpus's own."""
+    names: dict[str, tuple[str, ...]] = {}
+    """For a slot's or a domain's name, what the other versions may call it."""
+    unlisted: Share = 0
+    """The chance that, in one of those, an open slot lists no values."""
+    bystanders: NonNegativeInt = 0
+    """In those, a dialogue is offered up to this many more domains than its own."""
+    swap: Share = 0
+    """The chance that a value is replaced by another throughout a dialogue."""
 
 
 class Source(_Strict):
@@ -68,12 +84,17 @@ class Source(_Strict):
     own_domains: bool = False
     """Show the model only the domains that each dialogue uses."""
     repeat: PositiveInt = 1
+    variety: Variety = Variety()
+    judged_on: tuple[str, ...] = ()
+    """Train dialogues about these domains are not learnt. They replace the dev split, and list no values."""
 
 
 class Simulation(_Strict):
     databases: NonNegativeInt = 0
     """How many made-up databases simulated users talk about."""
     dialogues_each: PositiveInt = 15
+    written_each: NonNegativeInt = 0
+    """How many of the conversations written about its subject are played over each, at most."""
     domains: dict[str, PositiveInt] = {}
     """Real tables or domain files to talk about too, each with its number of dialogues."""
     behaviour: Behaviour = Behaviour()
@@ -95,7 +116,7 @@ class Recipe(_Strict):
     dialogues: PositiveInt | None = None
     """Take a seeded sample of that train split."""
     mix: tuple[Source, ...] = ()
-    """More corpora, whose dev splits count too."""
+    """More corpora, whose dev splits count too. An entry for `corpus` itself says how that one is used."""
     held_out: tuple[str, ...] = ()
     """Dialogues about these domains are neither learnt nor used to choose the checkpoint."""
     seeds: tuple[str, ...] = ()

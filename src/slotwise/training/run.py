@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from slotwise.collector import collector_paused
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Tracker
 from slotwise.errors import SlotwiseError, unknown
@@ -44,11 +45,12 @@ def train(
     out.parent.mkdir(parents=True, exist_ok=True)
     commit = _commit()
     config = recipe.model_settings()
-    materials, corpora = gather(recipe, announce)
-    announce("Loading the model and preparing its examples")
-    torch.manual_seed(recipe.seed)
-    start = None if recipe.start_from is None else find_model(recipe.start_from)
-    learner: Learner = part(recipe.system, "learner")(config, materials, start)
+    with collector_paused():
+        materials, corpora = gather(recipe, announce)
+        announce("Loading the model and preparing its examples")
+        torch.manual_seed(recipe.seed)
+        start = None if recipe.start_from is None else find_model(recipe.start_from)
+        learner: Learner = part(recipe.system, "learner")(config, materials, start)
     if not learner.lengths:
         raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
 

@@ -21,10 +21,8 @@ from slotwise.dialogue import (
     Value,
     flatten,
     nest,
-    revise,
-    revise_listed,
 )
-from slotwise.language.cues import Cues
+from slotwise.language.cues import revise_as_said
 from slotwise.systems.ranker import memory, outputs
 from slotwise.systems.ranker.candidates import Candidate
 from slotwise.systems.ranker.catalogue import is_pointable, plain
@@ -55,9 +53,11 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
     catalogue, previous, act = reading.layout.catalogue, context.previous, _act(scores)
     held = {} if act == "restart" else reading.values
     rankings = _rankings(reading, scores, held)
-    changes = _one_slot_for_each_span(
-        {slot: ranked[0] for slot, ranked in rankings.items() if ranked[0].value != held.get(slot)}, scores
-    )
+    changes = {slot: ranked[0] for slot, ranked in rankings.items() if ranked[0].value != held.get(slot)}
+    if act == "restart":
+        changes = {slot: it for slot, it in changes.items() if _is_new(it, reading.values.get(slot), context)}
+    standing = {slot: span for slot in held.keys() - changes if (span := previous.spans.get(catalogue.keys[slot]))}
+    changes = _one_slot_for_each_span(changes, standing, catalogue.domain_of, scores)
     if act == "undo" and not changes:
         previous, rankings = memory.undone(previous), {}
 
@@ -75,7 +75,8 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
 
     asked = set(np.flatnonzero(scores.slots[: len(catalogue.slots), outputs.REQUESTED] > 0).tolist())
     # Whoever names one of a list's values and does not wish for it is asking whether the row has it.
-    named = {it.slot for it in reading.candidates if it.distance == 0 and catalogue.slots[it.slot].multiple}
+    said = (it.slot for it in reading.candidates if it.distance == 0 and it.origin == "exact")
+    named = {slot for slot in said if catalogue.slots[slot].multiple}
     asked |= named if not changes and act is None else set()
     belief = Belief(
         state=nest(values),
@@ -98,6 +99,13 @@ def _act(scores: Scores) -> Act | None:
     return None if act in ("undo", "restart") and 1 / odds.sum() < SURE else act
 
 
+def _is_new(outcome: Outcome, set_aside: Value | None, context: Context) -> bool:
+    """After "start again", only that message counts, though the window still holds the older ones."""
+    if outcome.span is None:
+        return outcome.value != set_aside
+    return outcome.span[:2] == (len(context.turns) - 1, "user")
+
+
 def _rankings(reading: Reading, scores: Scores, held: Mapping[int, Value]) -> dict[int, list[Outcome]]:
     """The possible values of each slot that is set or may become so."""
     choices, chances, owners = _probabilities(reading, scores)
@@ -113,18 +121,28 @@ def _rankings(reading: Reading, scores: Scores, held: Mapping[int, Value]) -> di
     return rankings
 
 
-def _one_slot_for_each_span(changes: dict[int, Outcome], scores: Scores) -> dict[int, Outcome]:
-    """Where several slots claim the same words, the likeliest has them. Being in focus makes a slot likelier."""
-    claims: dict[Span, list[int]] = {}
-    for slot, outcome in changes.items():
-        if outcome.span is not None:
-            claims.setdefault(outcome.span, []).append(slot)
+def _one_slot_for_each_span(
+    changes: dict[int, Outcome], standing: Mapping[int, Span], domain_of: Sequence[int], scores: Scores
+) -> dict[int, Outcome]:
+    """Where several slots claim the same words, the likeliest has them. Being in focus makes a slot likelier.
+
+    Words from which a `standing` value was read are taken already, except for another domain.
+    """
 
     def strength(slot: int) -> float:
         return changes[slot].probability / (1 + math.exp(-scores.slots[slot, outputs.IN_FOCUS]))
 
-    losers = {slot for slots in claims.values() for slot in sorted(slots, key=strength)[:-1]}
-    return {slot: outcome for slot, outcome in changes.items() if slot not in losers}
+    won: dict[int, Outcome] = {}
+    for slot in sorted(changes, key=strength, reverse=True):
+        taken = [it.span for it in won.values()]
+        taken += [span for other, span in standing.items() if domain_of[other] == domain_of[slot]]
+        if not any(_overlap(changes[slot].span, span) for span in taken):
+            won[slot] = changes[slot]
+    return dict(sorted(won.items()))
+
+
+def _overlap(one: Span | None, other: Span | None) -> bool:
+    return bool(one and other and one[:2] == other[:2] and one.start < other.end and other.start < one.end)
 
 
 def _probabilities(reading: Reading, scores: Scores) -> tuple[Array, Array, Array]:
@@ -166,11 +184,7 @@ def _rank(
 
 
 def _revised(reading: Reading, slot: Slot, held: Value | None, edits: list[Edit]) -> Value | None:
-    if not slot.multiple:
-        return revise(held, edits, slot.comparison)
-    # The network has one relation for "and" and for "or", which only such a column tells apart.
-    cues = Cues(reading.utterances[0].text, reading.layout.catalogue.schema.language)
-    return revise_listed(held, edits, either=cues.has("either"), afresh=cues.has("replacing"))
+    return revise_as_said(slot, held, edits, reading.utterances[0].text, reading.layout.catalogue.schema.language)
 
 
 def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
@@ -181,10 +195,18 @@ def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
     column = reading.layout.catalogue.slots[slot]
     if column.multiple or scores.slots[slot, outputs.SEVERAL] > 0:
         fitness = scores.candidates[:, outputs.ONE_OF_SEVERAL]
-        others = [
-            n for n, other in enumerate(candidates) if other.slot == slot and not other.distance and fitness[n] > 0
-        ]
-        for number in sorted(others, key=lambda number: -fitness[number]):
+
+        def is_joined(number: int) -> bool:
+            other = candidates[number]
+            if other.slot != slot or other.distance or fitness[number] <= 0:
+                return False
+            # In "from Leeds or York to Hull", Hull is another slot's.
+            rivals = (n for n, it in enumerate(candidates) if other.span and it.span == other.span and it.slot != slot)
+            return all(
+                scores.candidates[n, outputs.SCORE] <= scores.slots[candidates[n].slot, outputs.KEEP] for n in rivals
+            )
+
+        for number in sorted(filter(is_joined, range(len(candidates))), key=lambda number: -fitness[number]):
             if not any(_clash(candidates[number], candidates[other]) for other in taken):
                 taken.append(number)
         taken.sort(key=lambda number: candidates[number].tokens or (0, 0))
@@ -193,7 +215,7 @@ def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
 
 def _relation(slot: Slot, scores: Array) -> Relation:
     """Only quantities have bounds."""
-    allowed = outputs.RELATIONS if slot.is_quantity else outputs.RELATIONS[: outputs.RELATIONS.index("gt")]
+    allowed = outputs.RELATIONS if slot.is_quantity else outputs.RELATIONS[: outputs.FIRST_BOUND]
     return allowed[int(scores[: len(allowed)].argmax())]
 
 
@@ -205,9 +227,9 @@ def _clash(one: Candidate, other: Candidate) -> bool:
 
 
 def _point(reading: Reading, scores: Scores, slot: int) -> Candidate | None:
-    """The best run of whole words in the newest turn."""
+    """The best run of whole words in the window."""
     best, best_score = None, -np.inf
-    for utterance, (tokens, first, position) in zip(reading.utterances[:2], reading.window.stretches, strict=False):
+    for utterance, (tokens, first, position) in zip(reading.utterances, reading.window.stretches, strict=False):
         text, starts, ends = utterance.text, tokens.starts[first:], tokens.ends[first:]
         if not starts:
             continue
@@ -226,7 +248,10 @@ def _point(reading: Reading, scores: Scores, slot: int) -> Candidate | None:
     words = " ".join(text[span.start : span.end].lower().split())
     if not plain(words):
         return None
-    return Candidate(slot, reading.layout.catalogue.known[slot].get(plain(words), words), "exact", span=span)
+    # Words that are short for one of the slot's values are that value.
+    shortened = (it.value for it in reading.candidates if (it.slot, it.span) == (slot, span))
+    value = reading.layout.catalogue.known[slot].get(plain(words)) or next(shortened, words)
+    return Candidate(slot, value, "exact", span=span)
 
 
 def _is_edge(text: str, position: int) -> bool:

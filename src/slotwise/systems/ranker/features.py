@@ -1,5 +1,6 @@
 """From a turn's text, state and candidates to the network's `inputs`."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,8 +8,10 @@ from itertools import accumulate
 from typing import Any, get_args
 
 import numpy as np
+from rapidfuzz.distance import JaroWinkler
+from rapidfuzz.process import cdist
 
-from slotwise.dialogue import DONTCARE, Context, Scalar, Slot, SlotType, Value, flatten
+from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
 from slotwise.systems.mentions import Origin
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
@@ -18,6 +21,7 @@ from slotwise.systems.ranker.inputs import (
     CANDIDATE_LINKS,
     NOTHING,
     SLOT_FACTS,
+    THEME_TOKENS,
     VALUE_TOKENS,
     Array,
     Arrays,
@@ -32,25 +36,23 @@ _SLOT_COLUMNS = {name: column for column, name in enumerate(SLOT_FACTS)}
 # A held value is read with these, so that "make it 150" can move a limit and keep its kind.
 _SIGNS = {"any_of": "|", "all_of": "&", "none_of": "!", "gt": ">", "gte": "[", "lt": "<", "lte": "]"}
 _HELD_COLUMN = list(CANDIDATE_FACTS).index("held")
+_SPELLING_COLUMN = list(CANDIDATE_FACTS).index("spelling")
+_ALIKE = (0.75, 0.82, 0.9)  # Jaro-Winkler similarity, which favours a common start.
 _ORIGINS = {origin: number for number, origin in enumerate(get_args(Origin))}
 
 
 class Layout:
     """The part of the arrays that is the same in every turn of a schema."""
 
-    def __init__(self, catalogue: Catalogue, describe: Callable[[str], Array]) -> None:
+    def __init__(self, catalogue: Catalogue, describe: Callable[[str], Array], text: TextReader) -> None:
         self.catalogue = catalogue
-        domains = [catalogue.schema.domains[number].spoken_name for number in catalogue.domain_of]
-        self.phrases = np.array(
-            [
-                [describe(slot.spoken_name), describe(slot.description or slot.spoken_name), describe(domain)]
-                for slot, domain in zip(catalogue.slots, domains, strict=True)
-            ]
-        )
+        self.phrases = np.array([list(map(describe, phrases)) for phrases in slot_phrases(catalogue.schema)])
+        self.themes = np.array([_themes(slot, text) for slot in catalogue.slots])
         self.domain_of = np.array(catalogue.domain_of)
         self.slot_facts = np.zeros((len(catalogue.slots), len(SLOT_FACTS)), np.int64)
         self.slot_facts[:, :3] = [_standing_facts(slot) for slot in catalogue.slots]
         self.listed = [Candidate(slot, value, "listed") for slot, value in catalogue.listed]
+        self.listed_wordings = [value.lower() if isinstance(value, str) else "" for _, value in catalogue.listed]
         self.value_rows = {"": 0}
         self.listed_rows = _candidate_rows(catalogue, self.listed, self.value_rows, {})
         self.listed_by_value: dict[str, list[int]] = {}
@@ -82,7 +84,7 @@ class Featuriser:
         self._describe = lru_cache(cache_size)(lambda phrase: describe(text.phrase(phrase)))
         self._value_tokens = lru_cache(cache_size)(self._padded_tokens)
         self._layout = lru_cache(cache_size and CACHED_SCHEMAS)(
-            lambda schema: Layout(Catalogue(schema, listed_values, cache_size), self._describe)
+            lambda schema: Layout(Catalogue(schema, listed_values, cache_size), self._describe, text)
         )
 
     def read(self, context: Context) -> Reading:
@@ -119,11 +121,14 @@ class Featuriser:
             for number in layout.listed_by_value.get(wording, ()):
                 facts[number, _HELD_COLUMN] = 2 if layout.listed[number].slot in slots else 1
 
+        facts[: len(layout.listed), _SPELLING_COLUMN] = _spelling(layout.listed_wordings, reading.utterances[0].text)
+
         slot_facts, hints = _slot_facts(reading)
         return {
             "tokens": np.array(window.ids, np.int64),
             "places": np.array(window.places, np.int64),
             "phrases": layout.phrases,
+            "themes": layout.themes,
             "slot_facts": slot_facts + _SLOT_OFFSETS,
             "slot_links": slot_links,
             "hints": hints,
@@ -136,9 +141,31 @@ class Featuriser:
         return (self.text.tokens(wording).ids + [NOTHING] * VALUE_TOKENS)[:VALUE_TOKENS]
 
 
+def slot_phrases(schema: Schema) -> list[tuple[str, str, str]]:
+    """Each slot's name, description and domain."""
+    return [
+        (slot.spoken_name, slot.description or slot.spoken_name, domain.spoken_name)
+        for domain in schema.domains
+        for slot in domain.slots
+    ]
+
+
+def _themes(slot: Slot, text: TextReader) -> list[list[int]]:
+    """A word like the slot's values may be one that it lacks, as "Danish" is like "Italian" and "Thai"."""
+    sample = (
+        slot.values[:: max(1, len(slot.values) // THEME_TOKENS)][: 2 * THEME_TOKENS] if slot.type == "string" else ()
+    )
+    # Whole words say more than pieces do.
+    values = sorted((text.tokens(str(value)).ids for value in sample), key=len)
+    themes = text.tokens(" ".join([slot.spoken_name, *slot.unit])).ids, [token for ids in values for token in ids]
+    return [(tokens + [NOTHING] * THEME_TOKENS)[:THEME_TOKENS] for tokens in themes]
+
+
 def _standing_facts(slot: Slot) -> list[int]:
     role = 0 if not slot.informable else 3 if slot.names_row else 2 if slot.closed else 1
-    return [get_args(SlotType).index(slot.type), role, {"eq": 0, "gt": 1, "gte": 1, "lt": 2, "lte": 2}[slot.comparison]]
+    # A corpus's slots are all strings, but what is learnt of yes/no columns holds for its yes/no slots too.
+    kind = "boolean" if {"yes", "no"} <= set(map(_wording, slot.values[:4])) else slot.type
+    return [get_args(SlotType).index(kind), role, {"eq": 0, "gt": 1, "gte": 1, "lt": 2, "lte": 2}[slot.comparison]]
 
 
 def _slot_facts(reading: Reading) -> tuple[Array, Array]:
@@ -196,6 +223,7 @@ def _candidate_rows(
                 0 if tokens is None else 1 + nested,
                 2 if slot in held_by else 1 if held_by else 0,
                 _fit(catalogue, slot, value),
+                0,
                 slot,
                 value_rows.setdefault(_wording(value), len(value_rows)),
                 *(tokens or (0, 0)),
@@ -203,6 +231,12 @@ def _candidate_rows(
             )
         )
     return np.array(rows, np.int64).reshape(-1, len(CANDIDATE_FACTS) + CANDIDATE_LINKS)
+
+
+def _spelling(wordings: Sequence[str], text: str) -> Array:
+    words = re.findall(r"[^\W\d]{3,}", text.lower())
+    likeness: Array = cdist(wordings, words, scorer=JaroWinkler.similarity).max(1, initial=0)
+    return np.digitize(likeness, _ALIKE)
 
 
 def _fit(catalogue: Catalogue, number: int, value: Scalar) -> int:
@@ -223,4 +257,4 @@ def _items(value: Value) -> list[Scalar]:
 
 
 def _wording(value: Scalar) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return {"True": "yes", "False": "no"}.get(str(value), str(value))

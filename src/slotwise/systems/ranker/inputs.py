@@ -17,6 +17,7 @@ Array = NDArray[Any]
 Arrays = dict[str, Array]
 
 VALUE_TOKENS = 6
+THEME_TOKENS = 16
 CANDIDATE_LINKS = 5
 NOTHING = -1  # Pads every integer array.
 
@@ -25,6 +26,7 @@ INPUTS = {
     "tokens": 2,  # [T]
     "places": 2,  # [T]
     "phrases": 2,  # [S, 3, H] the slot's name, its description and its domain's name
+    "themes": 2,  # [S, 2, THEME_TOKENS] the words of its name and unit, and those of some of its values
     "slot_facts": 2,  # [S, len(SLOT_FACTS)]
     "slot_links": 2,  # [S, 2] its domain, and the row of its current value
     "hints": 3,  # [S, T, 2] whether the token is part of one of the slot's candidates, or of its name
@@ -54,6 +56,7 @@ CANDIDATE_FACTS = {
     "position": 3,  # Outside the window, within it, or within a longer value there.
     "held": 3,  # By no slot, by another, or by this one.
     "fit": 5,  # Nothing is known, one of the slot's values, within their range, near it, or foreign.
+    "spelling": 4,  # How like a word of the newest message a listed value is spelt: "wensday", "refurb".
 }
 
 
@@ -78,6 +81,7 @@ def phrase_arrays(tokens: list[int], encoder_width: int) -> Arrays:
         "tokens": np.array(tokens, np.int64),
         "places": np.zeros(len(tokens), np.int64),
         "phrases": np.zeros((1, 3, encoder_width), np.float32),
+        "themes": np.zeros((1, 2, THEME_TOKENS), np.int64),
         "slot_facts": np.zeros((1, len(SLOT_FACTS)), np.int64),
         "slot_links": np.zeros((1, 2), np.int64),
         "hints": np.zeros((1, len(tokens), 2), np.float32),

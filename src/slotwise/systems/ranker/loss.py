@@ -19,9 +19,13 @@ def ranker_loss(scores: Sequence[Tensor], batch: Mapping[str, Tensor]) -> Tensor
     """Summed over the turns. `batch` holds their inputs and their targets."""
     slots, candidates, spans, acts, _ = (score.float() for score in scores)
     spans = spans.masked_fill((batch["tokens"] == NOTHING)[:, None, :, None], RULED_OUT)
+    # A corpus that labels "at least 3 stars" as the text "3" says nothing against the bound.
+    unbounded = ~batch["bounded"].gather(1, batch["candidate_links"][..., 0].clamp(min=0))  # [B, C]
+    is_bound = torch.arange(len(outputs.RELATIONS), device=slots.device) >= outputs.FIRST_BOUND
+    relations = candidates[..., outputs.RELATION].masked_fill(unbounded[..., None] & is_bound, RULED_OUT)
     return (
         _choice_loss(slots, candidates, batch)
-        + _classes(candidates[..., outputs.RELATION], batch["relation"])
+        + _classes(relations, batch["relation"])
         + _flags(candidates[..., outputs.ONE_OF_SEVERAL], batch["one_of_several"])
         + _flags(slots[..., outputs.SEVERAL], batch["several"])
         + SPAN_WEIGHT * (_classes(spans[..., 0], batch["first"]) + _classes(spans[..., 1], batch["last"]))

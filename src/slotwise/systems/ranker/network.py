@@ -14,6 +14,11 @@ from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.inputs import CANDIDATE_FACTS, SLOT_FACTS
 from slotwise.systems.ranker.text import PLACES
 
+# For each slot and token: whether it is in a candidate, or in the slot's name; how like its name it is, and its values.
+SIGNS = 4
+# The stretches in which a candidate looks for its slot's name, in tokens before its start and after its end.
+_REACHES = ((1, 1), (2, 3), (4, 7))
+
 
 class SlotLayer(nn.Module):
     """Slots attend to the text, then to each other."""
@@ -26,11 +31,13 @@ class SlotLayer(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
         self.dropout = nn.Dropout()
         # How much each head favours hinted tokens and slots of the same domain. Heads start out different.
-        self.hint_bias = nn.Linear(2, heads, bias=False)
+        self.hint_bias = nn.Linear(SIGNS, heads, bias=False)
         self.domain_bias = nn.Linear(1, heads, bias=False)
         with torch.no_grad():
             ramp = torch.linspace(0, 3, heads)
-            self.hint_bias.weight.copy_(torch.stack([ramp, ramp.roll(heads // 2)], dim=1))
+            self.hint_bias.weight.copy_(
+                torch.stack([ramp, ramp.roll(heads // 2), ramp.roll(heads // 2), ramp.flip(0)], dim=1)
+            )
             self.domain_bias.weight.copy_(ramp[:, None])
 
     def forward(
@@ -70,13 +77,16 @@ class RankerNetwork(nn.Module):
         )
         self.gist_in = nn.Linear(hidden, width)
         self.held_in = nn.Linear(width, width)
+        self.signs_in = nn.Linear(3, width)
         self.slot_facts = _embedding(sum(SLOT_FACTS.values()), width)
         self.layers = nn.ModuleList(SlotLayer(width, config.heads) for _ in range(config.layers))
         self.slot_norm = nn.LayerNorm(width)
 
         self.text_roles = nn.Linear(width, 5 * width)
         self.slot_roles = nn.Linear(width, 5 * width)
-        self.likeness_in = nn.Linear(1, width)
+        self.likeness_in = nn.Linear(1 + 4 * len(_REACHES), width)
+        self.span_signs = nn.Linear(SIGNS + 1, 2, bias=False)
+        self.span_signs.weight.data = torch.tensor([[0.0, -1, 0, 3, -1]] * 2)
         self.candidate_facts = _embedding(sum(CANDIDATE_FACTS.values()), width)
         self.candidate_norm = nn.LayerNorm(width)
         # An output that no label ever trains keeps its first value, and so stays silent.
@@ -85,13 +95,25 @@ class RankerNetwork(nn.Module):
         unlikely = dict.fromkeys((outputs.REQUESTED, outputs.SEVERAL), -4)
         self.slot_head = _head(width, width, outputs.SLOT_COLUMNS, favoured | unlikely)
         self.act_head = _head(hidden, width, outputs.ACT_COLUMNS, {0: 2})
+        self.dropout = nn.Dropout()
         set_dropout(self, config.dropout)
+
+    @torch.no_grad()
+    def describe(self, tokens: Tensor) -> Tensor:
+        """For phrases [B, T], the last of `forward`'s results [B, H], with less work."""
+        was_training, weights = self.training, (tokens >= 0)[:, None].float()
+        encoded = self.encoder.eval()(
+            tokens.clamp(min=0), attention_mask=(tokens >= 0).long(), output_hidden_states=True
+        )
+        self.encoder.train(was_training)
+        return (weights / weights.sum(-1, keepdim=True) @ encoded.hidden_states[self.frozen_layers])[:, 0]  # type: ignore[no-any-return]
 
     def forward(
         self,
         tokens: Tensor,
         places: Tensor,
         phrases: Tensor,
+        themes: Tensor,
         slot_facts: Tensor,
         slot_links: Tensor,
         hints: Tensor,
@@ -115,45 +137,68 @@ class RankerNetwork(nn.Module):
         gist = newest / newest.sum(-1, keepdim=True) @ encoded.last_hidden_state  # [B, 1, H]
 
         # A value is the direction of its summed word vectors, which costs no pass of the encoder.
-        meanings = _unit(((values >= 0)[:, :, None].float() @ embed(values.clamp(min=0)))[:, :, 0])  # [B, V, H]
-        likeness = meanings @ _unit(words).transpose(1, 2)  # [B, V, T]
+        def meaning(tokens: Tensor) -> Tensor:
+            return _unit(((tokens >= 0)[:, :, None].float() @ embed(tokens.clamp(min=0)))[:, :, 0])
+
+        meanings, directions = (
+            meaning(values),
+            (_unit(words) * is_token[..., None]).transpose(1, 2),
+        )  # [B, V, H], [B, H, T]
+        likeness = meanings @ directions  # [B, V, T]
+        signs = torch.cat([hints, torch.stack([meaning(it) @ directions for it in themes.unbind(2)], -1)], -1)
+        claimed = hints[..., 0].amax(1, keepdim=True)  # [B, 1, T] by any slot's candidate
+        like_name, like_values = signs[..., 2] * newest, signs[..., 3] * newest  # each [B, S, T]
+        strongest = torch.stack([like_name, like_values, like_values * (1 - claimed)], -1).amax(2)  # [B, S, 3]
         value_vectors = self.value_in(meanings * meanings.shape[-1] ** 0.5)  # [B, V, D]
 
         domains = slot_links[:, :, 0]
         slots = (
-            self.phrases_in(phrases.flatten(2))
+            self.dropout(self.phrases_in(phrases.flatten(2)))
             + self.gist_in(gist)
+            + self.signs_in(strongest)
             + self.held_in(take(value_vectors, slot_links[:, :, 1].clamp(min=0)))
             + self.slot_facts(slot_facts.clamp(min=0)).sum(2)
         )  # [B, S, D]
         same_domain = (domains[:, :, None] == domains[:, None])[..., None].float()  # [B, S, S, 1]
         slot_padding = (domains < 0)[:, None].float() * RULED_OUT  # [B, 1, S]
         for layer in self.layers:
-            slots = layer(slots, text, hints, same_domain, token_padding, slot_padding)
+            slots = layer(slots, text, signs, same_domain, token_padding, slot_padding)
         slots = self.slot_norm(slots)
 
         as_first, as_last, as_key, as_start, as_end = self.text_roles(text).chunk(5, -1)  # each [B, T, D]
         as_judge, as_source, as_seeker, to_start, to_end = self.slot_roles(slots).chunk(5, -1)  # each [B, S, D]
         scale = slots.shape[-1] ** -0.5
         span_scores = torch.stack([to_start @ as_start.transpose(1, 2), to_end @ as_end.transpose(1, 2)], -1) * scale
+        span_scores = span_scores + self.span_signs(torch.cat([signs, claimed.expand_as(like_name)[..., None]], -1))
 
         # A candidate that nobody spelt out finds its own evidence, by attention that favours words like its own.
         owner, value_row, first, last, source = candidate_links.clamp(min=0).unbind(-1)  # each [B, C]
         value, alike = take(value_vectors, value_row), take(likeness, value_row)  # [B, C, D], [B, C, T]
         attention = (value + take(as_seeker, owner)) @ as_key.transpose(1, 2) * scale + 4 * alike + token_padding
+        nearby = [_nearby(take(signs[..., sign], owner), first, last) for sign in (1, 2)]
         candidates = self.candidate_norm(
             value
             + take(as_first, first)
             + take(as_last, last)
             + take(as_source, source)
             + attention.softmax(-1) @ text
-            + self.likeness_in((alike * newest).amax(-1, keepdim=True))
+            + self.likeness_in(torch.cat([(alike * newest).amax(-1, keepdim=True), *nearby], -1))
             + self.candidate_facts(candidate_facts.clamp(min=0)).sum(2)
         )  # [B, C, D]
         judge = take(as_judge, owner)
         candidate_scores = self.candidate_head(torch.cat([candidates + judge, candidates * judge], -1))
 
         return self.slot_head(slots), candidate_scores, span_scores, self.act_head(gist)[:, 0], phrase[:, 0]
+
+
+def _nearby(signs: Tensor, first: Tensor, last: Tensor) -> Tensor:
+    """The strongest of signs [B, C, T] in each reach around tokens first to last [B, C]: "16 GB of RAM"."""
+    longest = _REACHES[-1][1]
+    steps = torch.arange(1, longest + 1, device=signs.device)
+    around = torch.cat([first[..., None] - steps, last[..., None] + steps], -1)  # [B, C, 2 * longest]
+    found = nn.functional.pad(signs, (longest, longest)).gather(2, around + longest) * (first > 0)[..., None]
+    sides = found.chunk(2, -1)
+    return torch.stack([side[..., near - 1 : far].amax(-1) for side in sides for near, far in _REACHES], -1)
 
 
 def _freeze(encoder: PreTrainedModel, count: int) -> None:

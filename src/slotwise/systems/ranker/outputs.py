@@ -6,6 +6,7 @@ from slotwise.dialogue import ACTS, Relation
 
 OUTPUTS = ("slot_scores", "candidate_scores", "span_scores", "act_scores", "phrase")
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
+FIRST_BOUND = RELATIONS.index("gt")
 
 # Columns of slot_scores [S, SLOT_COLUMNS]. The first four share one softmax with the slot's candidates.
 KEEP, CLEAR, ANY, POINT = range(4)

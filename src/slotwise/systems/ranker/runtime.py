@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from slotwise.errors import SlotwiseError
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.inputs import Array, Arrays
+from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
 from slotwise.systems.ranker.text import TextReader, Vocabulary
 from slotwise.systems.ranker.tracker import RankerTracker
 from slotwise.systems.saved import read_json
@@ -35,8 +35,12 @@ def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
         return [[output[0] for output in session.run(None, feed)] for feed in feeds]
 
     encoder_width = next(argument.shape[-1] for argument in session.get_inputs() if argument.name == "phrases")
+
+    def describe(tokens: list[int]) -> Array:
+        return run([phrase_arrays(tokens, encoder_width)])[0][-1]
+
     text = TextReader(tokenizer, vocabulary, config.window, CACHED_TEXTS)
-    return RankerTracker(run, text, config, encoder_width, CACHED_TEXTS)
+    return RankerTracker(run, text, config, describe, CACHED_TEXTS)
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:

@@ -23,9 +23,9 @@ def wanted_values(reading: Reading, labels: Labels) -> Wanted:
 
 
 def find_words(reading: Reading, value: Scalar) -> tuple[int, int] | None:
-    """The first and last token of the value, if the newest turn spells it out."""
+    """The first and last token of the value, where the window last spells it out."""
     pattern = re.compile(rf"(?<![a-z0-9]){re.escape(str(value))}(?![a-z0-9])", re.IGNORECASE)
-    for distance, utterance in enumerate(reading.utterances[:2]):
+    for distance, utterance in enumerate(reading.utterances[: len(reading.window.stretches)]):
         if match := pattern.search(utterance.text):
             return reading.window.locate(distance, *match.span())
     return None
@@ -36,6 +36,7 @@ def targets(reading: Reading, labels: Labels, wanted: Wanted) -> Arrays:
     slot_count, candidate_count = len(catalogue.slots), len(reading.candidates) + 1
     arrays: Arrays = {
         "pointable": np.array([is_pointable(slot) for slot in catalogue.slots]),
+        "bounded": np.array([slot.is_quantity for slot in catalogue.slots]),
         "right_choices": np.zeros((slot_count, outputs.CHOICES.stop), bool),
         "right_candidates": np.zeros(candidate_count, bool),
         **{name: np.full(candidate_count, NOTHING) for name in ("relation", "one_of_several")},

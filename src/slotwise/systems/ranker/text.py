@@ -19,6 +19,7 @@ HISTORY = 20  # Utterances in which earlier mentions are sought.
 SYSTEM_TOKENS = 80  # Of the system's latest utterance, the end is read: its question stands there.
 PHRASE_TOKENS = 48
 PLACES = 8
+_TURNS_COUNTED = 5
 
 
 @dataclass(frozen=True)
@@ -96,16 +97,33 @@ class TextReader:
     def phrase(self, text: str) -> list[int]:
         return [self.vocabulary.start, *self.tokens(text).ids[:PHRASE_TOKENS], self.vocabulary.separator]
 
+    def check(self, message: str) -> None:
+        """Refuse what the encoder cannot read whole."""
+        self._check_script(message)
+        room = self.vocabulary.longest_input - 2
+        if len(message) > room // 4 and (count := len(self.tokens(message).ids)) > room:
+            raise SlotwiseError(f"The message has {count} tokens and the encoder reads at most {room}. Shorten it.")
+
+    def lengths(self, turns: Sequence[tuple[Sequence[Turn], int]]) -> list[int]:
+        """About how long each window is, for arguments of `newest_first`. It takes a fraction of the time."""
+        texts = list(
+            {text for each, _ in turns for turn in each[-_TURNS_COUNTED:] for text in (turn.user, turn.system)}
+        )
+        encodings = self.tokenizer.encode_batch_fast(list(map(_encodable, texts)), add_special_tokens=False)
+        sizes = dict(zip(texts, map(len, encodings), strict=True))
+        lengths = []
+        for each, since in turns:
+            newest = sizes[each[-1].user] + min(sizes[each[-1].system], SYSTEM_TOKENS) + 3
+            older = sum(sizes[it.user] + sizes[it.system] + 2 for it in each[since:][-_TURNS_COUNTED:-1])
+            lengths.append(max(newest, min(newest + older, self._window)))
+        return lengths
+
     def window(self, utterances: Sequence[Utterance]) -> Window:
-        self._check_readable(utterances[0].text)
+        self.check(utterances[0].text)
         window = Window([self.vocabulary.start], [0], [])
         for distance, utterance in enumerate(utterances):
             tokens = self.tokens(utterance.text)
             room = (self.vocabulary.longest_input if distance < 2 else self._window) - len(window.ids) - 1
-            if distance == 0 and len(tokens.ids) > room:
-                raise SlotwiseError(
-                    f"The message has {len(tokens.ids)} tokens and the encoder reads at most {room}. Shorten it."
-                )
             if distance > 0 and room < min(len(tokens.ids), 4):
                 break
             first = max(0, len(tokens.ids) - (min(room, SYSTEM_TOKENS) if distance == 1 else room))
@@ -115,12 +133,11 @@ class TextReader:
         return window
 
     def _tokens(self, text: str) -> Tokens:
-        # Lone surrogates, which undecodable input leaves behind, are not text that the tokenizer accepts.
-        encoding = self.tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+        encoding = self.tokenizer.encode(_encodable(text), add_special_tokens=False)
         offsets = encoding.offsets
         return Tokens(encoding.ids, [start for start, _ in offsets], [end for _, end in offsets])
 
-    def _check_readable(self, text: str) -> None:
+    def _check_script(self, text: str) -> None:
         if text.isascii():
             return
         scripts = [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
@@ -139,6 +156,11 @@ class TextReader:
         pieces = self.tokenizer.decode_batch([[token] for token in range(size)])
         counts = Counter(_script(piece[-1]) for piece in pieces if piece[-1:].isalpha())
         return {script for script, count in counts.items() if count >= min(1000, size / 20)}
+
+
+def _encodable(text: str) -> str:
+    """Lone surrogates, which undecodable input leaves behind, are not text that the tokenizer accepts."""
+    return text.encode(errors="replace").decode()
 
 
 def _script(letter: str) -> str:

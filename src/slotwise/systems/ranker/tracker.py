@@ -7,7 +7,7 @@ from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Scores, decode
 from slotwise.systems.ranker.features import Featuriser
 from slotwise.systems.ranker.hearing import Opinion, alternatives, weigh
-from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
+from slotwise.systems.ranker.inputs import Array, Arrays
 from slotwise.systems.ranker.text import TextReader
 
 # From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
@@ -16,12 +16,15 @@ Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
 
 class RankerTracker(Tracker):
     def __init__(
-        self, engine: Engine, text: TextReader, config: RankerConfig, encoder_width: int, cache_size: int | None
+        self,
+        engine: Engine,
+        text: TextReader,
+        config: RankerConfig,
+        describe: Callable[[list[int]], Array],
+        cache_size: int | None,
     ) -> None:
         self.engine, self._config = engine, config
-        self.featuriser = Featuriser(
-            text, lambda tokens: engine([phrase_arrays(tokens, encoder_width)])[0][-1], config.listed_values, cache_size
-        )
+        self.featuriser = Featuriser(text, describe, config.listed_values, cache_size)
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         heard = [alternatives(context, self._config) for context in contexts]
