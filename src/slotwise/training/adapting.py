@@ -62,10 +62,15 @@ def adapt(
     Random(0).shuffle(real)
     held = round(_HELD_OUT_SHARE * len(real)) if len(real) >= FEWEST_TO_HOLD_OUT else 0
 
+    folder = out.with_name(f".{out.name}.dialogues")
+    given = {"corpus": folder, "domain": domain, "start_from": model}
+    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items() if value)
+    recipe = load_recipe(plan, [*settings, *overrides])
+
     announce("Simulating dialogues")
     sizes = {"train": simulated, "dev": min(simulated // 45 + 1, 20), "test": min(simulated // 9 + 1, 100)}
     made = {
-        split: list(simulate(database, count, seed=seed, phrasebook=phrasebook))
+        split: list(simulate(database, count, seed=seed, behaviour=recipe.simulation.behaviour, phrasebook=phrasebook))
         for seed, (split, count) in enumerate(sizes.items())
     }
     tests = {title: it for title, it in {"simulated": made["test"], "real": real[:held]}.items() if it}
@@ -76,10 +81,6 @@ def adapt(
         tracker = load_model(name).tracker
         return [evaluate(tracker, corpus, title)[0].metrics["joint_goal_accuracy"] for title in tests]
 
-    folder = out.with_name(f".{out.name}.dialogues")
-    given = {"corpus": folder, "domain": domain, "start_from": model}
-    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items() if value)
-    recipe = load_recipe(plan, [*settings, *overrides])
     before = accuracies(model, "as it is") if model else [None] * len(tests)
     rmtree(folder, ignore_errors=True)
     try:

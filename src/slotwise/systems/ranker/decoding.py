@@ -195,15 +195,15 @@ def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
     column = reading.layout.catalogue.slots[slot]
     if column.multiple or scores.slots[slot, outputs.SEVERAL] > 0:
         fitness = scores.candidates[:, outputs.ONE_OF_SEVERAL]
+        favourites = np.flatnonzero(_probabilities(reading, scores)[1] > 0.5).tolist()
 
         def is_joined(number: int) -> bool:
             other = candidates[number]
             if other.slot != slot or other.distance or fitness[number] <= 0:
                 return False
             # In "from Leeds or York to Hull", Hull is another slot's.
-            rivals = (n for n, it in enumerate(candidates) if other.span and it.span == other.span and it.slot != slot)
-            return all(
-                scores.candidates[n, outputs.SCORE] <= scores.slots[candidates[n].slot, outputs.KEEP] for n in rivals
+            return not any(
+                candidates[n].span == other.span for n in favourites if other.span and candidates[n].slot != slot
             )
 
         for number in sorted(filter(is_joined, range(len(candidates))), key=lambda number: -fitness[number]):
