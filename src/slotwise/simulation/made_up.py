@@ -13,7 +13,7 @@ from slotwise.simulation.scripts import Script, scripts_about
 from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects, common
 from slotwise.tables import ColumnSettings, SqlDatabase, Table, TableSettings
 
-_SEVERAL_TABLES = 0.25
+SEVERAL_TABLES = 0.25
 _VALUE_STYLES: tuple[Callable[[str], str], ...] = (str, str.lower, lambda text: text[0].upper() + text[1:])
 _HEADER_STYLES: tuple[Callable[[str], str], ...] = (
     *_VALUE_STYLES,
@@ -56,6 +56,7 @@ def made_up_databases(
     only: Collection[str] | None = None,
     exclude: Collection[str] = (),
     specs: Path | None = None,
+    several_tables: float = SEVERAL_TABLES,
 ) -> Iterator[MadeUpDatabase]:
     """Databases of one to three tables, from number `first`. Every subject leads one before any leads a second.
 
@@ -71,7 +72,10 @@ def made_up_databases(
     Random(seed).shuffle(names)
     book, allowed = Phrasebook(common()), [known[name] for name in names]
     numbers = range(first, first + count)
-    return (_Draw(book, Random(f"{seed} {at}")).database(allowed[at % len(allowed)], allowed) for at in numbers)
+    return (
+        _Draw(book, Random(f"{seed} {at}")).database(allowed[at % len(allowed)], allowed, several_tables)
+        for at in numbers
+    )
 
 
 class _Draw(Phraser):
@@ -86,27 +90,32 @@ class _Draw(Phraser):
         self.described = rng.choice([0, 0, 0, 0.9])
         self.pools: dict[tuple[str, ...], list[Scalar]] = {}
 
-    def database(self, first: Subject, allowed: Sequence[Subject]) -> MadeUpDatabase:
+    def database(self, first: Subject, allowed: Sequence[Subject], several_tables: float) -> MadeUpDatabase:
         chosen = [first]
-        size = self.rng.choice([2, 2, 3]) if self.chance(_SEVERAL_TABLES) else 1
-        for subject in self.rng.sample(allowed, len(allowed)):
+        size = self.rng.choice([2, 2, 3]) if self.chance(several_tables) else 1
+        # Those that have a list of values in common with it come first, so that a user can carry one over.
+        for subject in (
+            sorted(self.rng.sample(allowed, len(allowed)), key=lambda it: not _shared(first, it)) if size > 1 else ()
+        ):
             taken = {noun for other in chosen for noun in f"{other.nouns}|{other.tables}".split("|")}
             is_distinct = taken.isdisjoint(f"{subject.nouns}|{subject.tables}".split("|"))
             if len(chosen) < size and subject.file == first.file and is_distinct:
                 chosen.append(subject)
-        drawn = [self._table(subject, alone=len(chosen) == 1) for subject in chosen]
+        shared = _shared(*chosen[:2]) if len(chosen) > 1 else None
+        drawn = [self._table(subject, shared) for subject in chosen]
         tables, wordings = [table for table, _ in drawn], {table.name: subject for table, subject in drawn}
         scripts = scripts_about(first) if len(chosen) == 1 else []
         return MadeUpDatabase(tables, wordings, [subject.name for subject in chosen], scripts)
 
-    def _table(self, subject: Subject, alone: bool) -> tuple[Table, Subject]:
+    def _table(self, subject: Subject, shared: set[str] | None) -> tuple[Table, Subject]:
+        """`shared` are the columns that it has in common with another table, or None if it is alone."""
         rng = self.rng
         name = self.choose(rng.choice([subject.tables, subject.tables, subject.nouns.partition("|")[0]]))
-        if alone and self.chance(0.06):
+        if shared is None and self.chance(0.06):
             name = rng.choice(common()["vague_tables"])
         naming = self.fill(subject.named_by or "|".join(common()["name_headers"]), noun=subject.nouns.partition("|")[0])
         named_by = self.style(naming)
-        columns, headers = self._columns(subject)
+        columns, headers = self._columns(subject, shared)
         named_by = "name" if named_by.lower() in map(str.lower, columns) else named_by
         pools = {header: self._pool(column) for header, column in columns.items()}
         rows: dict[str, dict[str, Scalar]] = {}
@@ -123,11 +132,16 @@ class _Draw(Phraser):
         )
         return table, subject.model_copy(update={"columns": columns, "headers": headers})
 
-    def _columns(self, subject: Subject) -> tuple[dict[str, ColumnSpec], dict[str, str]]:
+    def _columns(self, subject: Subject, shared: set[str] | None) -> tuple[dict[str, ColumnSpec], dict[str, str]]:
         """Some of the subject's columns by header, and their headers."""
-        offered = [self.rng.choice(choice) for choice in subject.choices]
+        offered = [
+            self.rng.choice([key for key in choice if key in (shared or ())] or choice) for choice in subject.choices
+        ]
         self.rng.shuffle(offered)
-        searched = [key for key in offered if not subject.columns[key].pattern][: self.rng.randint(4, 10)]
+        searchable = sorted(
+            (it for it in offered if not subject.columns[it].pattern), key=lambda it: it not in (shared or ())
+        )
+        searched = searchable[: self.rng.randint(4, 6 if shared else 10)]
         keys = [key for key in offered if (self.chance(0.65) if subject.columns[key].pattern else key in searched)]
         kept = {key: subject.columns[key] for key in keys}
         claims = Counter(name for column in kept.values() for name in dict.fromkeys(column.names.split("|")))
@@ -186,3 +200,11 @@ class _Draw(Phraser):
             use="shown" if column.pattern else None,
             unit=self.currency["symbol"] if self.currency["money"] in column.unit and self.chance(0.5) else "",
         )
+
+
+def _shared(one: Subject, other: Subject) -> set[str]:
+    return {
+        key
+        for key, it in one.columns.items()
+        if it.values and key in other.columns and other.columns[key].values == it.values
+    }

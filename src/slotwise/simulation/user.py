@@ -95,6 +95,18 @@ class User:
         free = [column for column in self.free() if column is not self.speaker.asked]
         goal = self.goals[self.topic.name]
         self.rng.shuffle(free)
+        # With several tables, what they have in common is the likeliest to come up.
+        others = {it.slot.name for topic in self.topics if topic is not self.topic for it in topic.searched}
+        if others and len(self.visited) == 1:
+            free.sort(
+                key=lambda column: (
+                    not (
+                        column.kind == "string"
+                        and (column.words.same or column.slot.name in others)
+                        and self.chance(0.6)
+                    )
+                )
+            )
         # People seldom bring up a feature in order to refuse it.
         free.sort(key=lambda column: goal[column.slot.name] is False and self.chance(0.6))
         return [self.wish(column) for column in free[:count]]

@@ -108,12 +108,13 @@ def _simulated(simulation: Simulation, seed: int, announce: Callable[[str], None
 
 def _talk_about_some(simulation: Simulation, seed: int, first: int) -> list[tuple[Schema, list[Dialogue]]]:
     talks = []
-    for database in made_up_databases(min(_DATABASES_AT_ONCE, simulation.databases - first), seed=seed, first=first):
+    count, cut = min(_DATABASES_AT_ONCE, simulation.databases - first), slice(simulation.most_turns)
+    for database in made_up_databases(count, seed=seed, first=first, several_tables=simulation.several_tables):
         dialogues = [
             *simulate(database, simulation.dialogues_each, seed=seed, behaviour=simulation.behaviour),
             *written(database, simulation.written_each, seed=seed, behaviour=simulation.behaviour),
         ]
-        talks.append((database.schema, dialogues))
+        talks.append((database.schema, [replace(it, turns=it.turns[cut], labels=it.labels[cut]) for it in dialogues]))
     return talks
 
 

@@ -20,6 +20,7 @@ from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_toml
 from slotwise.metrics import find_protocol
 from slotwise.simulation import Behaviour
+from slotwise.simulation.made_up import SEVERAL_TABLES
 from slotwise.systems.registry import part
 from slotwise.systems.saved import find_model, read_manifest
 
@@ -93,6 +94,10 @@ class Simulation(_Strict):
     databases: NonNegativeInt = 0
     """How many made-up databases simulated users talk about."""
     dialogues_each: PositiveInt = 15
+    several_tables: Share = SEVERAL_TABLES
+    """The share of them that have two or three tables."""
+    most_turns: PositiveInt | None = None
+    """Dialogues about them are cut off here."""
     written_each: NonNegativeInt = 0
     """How many of the conversations written about its subject are played over each, at most."""
     domains: dict[str, PositiveInt] = {}
@@ -123,10 +128,13 @@ class Recipe(_Strict):
     """Files of seed responses, for ZSDG. They replace the corpus's own for their domains."""
     simulation: Simulation = Simulation()
     start_from: str | None = None
-    """A saved model to train further. Its settings are the defaults for `model`."""
+    """A saved model to train further, or a packaged recipe to train first. Its settings are the defaults for `model`."""
     seed: int = 0
     model: dict[str, Any] = {}
     training: Schedule = Schedule()
+
+    def first_stage(self) -> "Recipe | None":
+        return load_recipe(self.start_from) if self.start_from and self.start_from in recipe_names() else None
 
     def model_settings(self) -> BaseModel:
         kind: type[BaseModel] = part(self.system, "config")
@@ -148,7 +156,10 @@ def load_recipe(name_or_path: str | Path, overrides: Iterable[str] = ()) -> Reci
     recipe = _validate(Recipe, settings, str(name_or_path))
     find_protocol(recipe.protocol)
     if recipe.start_from is not None:
-        system, inherited = read_manifest(find_model(recipe.start_from))
+        first = recipe.first_stage()
+        system, inherited = (
+            (first.system, first.model_settings()) if first else read_manifest(find_model(recipe.start_from))
+        )
         if system != recipe.system:
             raise SlotwiseError(f"start_from: {recipe.start_from} is a {system} model, not a {recipe.system} model.")
         recipe = recipe.model_copy(update={"model": inherited.model_dump(mode="json") | recipe.model})

@@ -19,7 +19,7 @@ from slotwise.files import atomically, refuse_existing
 from slotwise.pipeline import evaluate
 from slotwise.systems.learning import Learner
 from slotwise.systems.registry import part
-from slotwise.systems.saved import find_model, write_manifest
+from slotwise.systems.saved import find_model, read_json, write_manifest
 from slotwise.training.checkpoint import Checkpoint
 from slotwise.training.hardware import describe_hardware
 from slotwise.training.loop import Trainer, Update
@@ -44,12 +44,16 @@ def train(
     refuse_existing(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     commit = _commit()
-    config = recipe.model_settings()
+    config, first = recipe.model_settings(), recipe.first_stage()
+    if first is None:
+        start = None if recipe.start_from is None else find_model(recipe.start_from)
+    elif not (start := out.with_name(f"{out.name}.first-stage")).exists():
+        announce(f"Training {first.name} first, into {start}")
+        train(first, start, report, announce)
     with collector_paused():
         materials, corpora = gather(recipe, announce)
         announce("Loading the model and preparing its examples")
         torch.manual_seed(recipe.seed)
-        start = None if recipe.start_from is None else find_model(recipe.start_from)
         learner: Learner = part(recipe.system, "learner")(config, materials, start)
     if not learner.lengths:
         raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
@@ -78,6 +82,8 @@ def train(
         "chosen_step": position.best_step,
         "dev_scores": {step: round(score, 2) for step, score in position.dev_scores.items()},
     }
+    if first and start:
+        record["first_stage"] = read_json(start / RECORD, dict[str, Any])
     if trainer.accelerator.is_main_process:
         announce("Saving the model")
         with atomically(out) as folder:

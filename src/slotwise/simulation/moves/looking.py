@@ -14,10 +14,12 @@ def open_topic(user: User, rule: str = "search") -> str:
     if topic.naming and user.chance(rates.name_row):
         return name(user, topic.naming, user.goals[topic.name])
     carried = _carry(user)
-    wishes = [] if user.chance(0.6 if carried else rates.table_only) else user.new_wishes(1.3)
+    wishes = [] if user.chance(0.35 if carried else rates.table_only) else user.new_wishes(1.3)
     if carried:
-        user.apply(*wishes)
-        return user.speaker.say(rule, **user.speaker.about(topic, wishes, named=True, tail=carried))
+        before = wishes[: user.rng.randint(0, len(wishes))]
+        user.apply(*before)
+        text = user.speaker.say(rule, **user.speaker.about(topic, before, named=True, tail=carried))
+        return tell(user, "search_then", wishes[len(before) :], text=text) if wishes != before else text
     if user.chance(rates.ordering * 1.5) and (text := order(user, wishes[:2], named=several)):
         return text
     if not wishes or user.chance(0.15):
