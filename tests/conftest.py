@@ -1,14 +1,40 @@
-"""A tiny encoder, corpus and recipe, with which any system trains in seconds and without a download."""
+"""Tiny encoders, corpora and recipes, with which any system trains in seconds; stores; and a domain with bookings."""
 
 import json
 import re
+import runpy
 import string
+from pathlib import Path
 from random import Random
 
 import pytest
 
 FOODS = ["thai", "greek", "polish", "north indian"]
 AREAS = ["harbour", "hilltop", "market"]
+INNS = """\
+id,name,area,stars,rooms,margin
+A1,Alder House,north,3,1,SECRET-30
+A2,Birch Lodge,north,4,2,SECRET-50
+A3,Cedar Inn,south,2,ask,SECRET-20
+"""
+INNS_DOMAIN = """\
+name = "inns"
+contact = "the desk"
+
+[tables.inn]
+file = "inns.csv"
+key = "id"
+columns.rooms.use = "hidden"
+columns.margin.use = "hidden"
+
+[actions.booking]
+verbs = ["book", "reserve"]
+slots.date = { type = "date" }
+slots.nights = { type = "number", max = 14 }
+slots.name = { type = "name" }
+slots.email = { type = "email" }
+capacity = { per_day = "rooms", date = "date", until = "nights" }
+"""
 
 
 def cafe_turns(chance):
@@ -207,3 +233,46 @@ def trained(tmp_path_factory, tiny_recipes):
         return folder / system
 
     return model
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """What the load benchmark starts servers with."""
+    return runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "servers.py"))
+
+
+@pytest.fixture(scope="session")
+def postgres(servers):
+    if servers["PG_CTL"] is None:
+        pytest.skip("PostgreSQL's server is not installed")
+    with servers["Postgres"]() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """That of an empty store, of each kind."""
+    return (
+        str(tmp_path / "store.sqlite")
+        if request.param == "sqlite"
+        else request.getfixturevalue("postgres").new_database()
+    )
+
+
+@pytest.fixture(scope="session")
+def packaged():
+    from slotwise.systems import load_model
+
+    return load_model(None)
+
+
+@pytest.fixture(scope="session")
+def write_inns():
+    """A function that writes a domain with bookings into a folder. `top` and `more` are further lines of its file."""
+
+    def write(folder, more="", top=""):
+        (folder / "inns.csv").write_text(INNS)
+        (folder / "domain.toml").write_text(f"{top}\n{INNS_DOMAIN}{more}")
+        return folder
+
+    return write

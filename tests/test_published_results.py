@@ -29,11 +29,11 @@ def test_the_docs_tables_are_current():
 def test_the_predictions_score_as_published(path):
     published = json.loads(path.read_text())
     recipe = Recipe.model_validate(published["config"])
-    name = recipe.corpus
+    name, split, left_out = published.get("scored_on", {}).values() or (recipe.corpus, recipe.test_split, ())
     if name in RELEASES and not RELEASES[name].is_present:
         pytest.skip(f"$SLOTWISE_DATA has no {name}")
     predictions = read_predictions(path.with_suffix(".jsonl.gz"))
-    result = score(loaded(name), recipe.test_split, predictions, protocol=recipe.protocol)
+    result = score(loaded(name).without(split, left_out), split, predictions, protocol=recipe.protocol)
     if result.caveat != published["caveat"]:
         pytest.skip(f"the figure was measured on another copy of {name}")
     assert result.signature == published["signature"]

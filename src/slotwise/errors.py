@@ -10,6 +10,10 @@ class SlotwiseError(Exception):
     """Its message names the place, the cause and the remedy. The command line prints it without a traceback."""
 
 
+class NotFoundError(SlotwiseError):
+    """What was named is not in the store."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> SlotwiseError:
     """An error for a name that is not one of `valid`, which it lists."""
     prefix = f"{place}: " if place else ""

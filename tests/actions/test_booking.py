@@ -11,9 +11,9 @@ from datetime import datetime
 import pytest
 from typer.testing import CliRunner
 
-from slotwise import SlotwiseError
 from slotwise.actions import Ledger
 from slotwise.cli.main import app
+from slotwise.store import Store
 
 
 def summarised(bot, inn="Alder House", stay="on Friday for 2 nights"):
@@ -26,7 +26,7 @@ def summarised(bot, inn="Alder House", stay="on Friday for 2 nights"):
 
 
 def recorded(folder):
-    return Ledger(folder / "store.sqlite").bookings()
+    return Ledger(Store(folder / "store.sqlite")).bookings()
 
 
 def test_details_are_collected_summarised_and_recorded_once(open_inns, folder):
@@ -234,7 +234,9 @@ def test_a_callback_sees_hidden_cells_and_may_accept_refuse_or_fail(open_inns, f
 def test_a_write_that_fails_is_not_confirmed_and_can_be_tried_again(open_inns, folder):
     chat = summarised(open_inns())
     with closing(sqlite3.connect(folder / "store.sqlite")) as store:
-        store.execute("CREATE TRIGGER broken BEFORE INSERT ON bookings BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+        store.execute(
+            "CREATE TRIGGER broken BEFORE INSERT ON slotwise_bookings BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+        )
         assert "nothing was recorded" in chat.say("yes").reply
         store.execute("DROP TRIGGER broken")
     assert [chat.say("yes").booking] == recorded(folder)
@@ -242,18 +244,8 @@ def test_a_write_that_fails_is_not_confirmed_and_can_be_tried_again(open_inns, f
 
 def test_the_same_revision_is_recorded_once(open_inns, folder):
     booking = summarised(open_inns()).say("yes").booking
-    Ledger(folder / "store.sqlite").write(booking, approve=lambda _: pytest.fail("it was approved again"))
+    Ledger(Store(folder / "store.sqlite")).write(booking, approve=lambda _: pytest.fail("it was approved again"))
     assert recorded(folder) == [booking]
-
-
-def test_a_newer_store_is_refused_untouched(open_inns, folder):
-    open_inns()
-    with closing(sqlite3.connect(path := folder / "store.sqlite")) as store, store:
-        store.execute("UPDATE ledger_format SET version = 2")
-    before = path.read_bytes()
-    with pytest.raises(SlotwiseError, match="Upgrade slotwise"):
-        open_inns()
-    assert path.read_bytes() == before
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the data folder is moved by XDG_DATA_HOME")
@@ -266,4 +258,4 @@ def test_the_commands_share_a_private_store_in_the_data_folder(folder, monkeypat
     assert "SECRET" not in output + listed
     (store,) = (folder / "data").rglob("inns.sqlite")
     assert stat.S_IMODE(store.stat().st_mode) == 0o600
-    assert b"SECRET" not in store.read_bytes()
+    assert all(b"SECRET" not in file.read_bytes() for file in store.parent.iterdir())

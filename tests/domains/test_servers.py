@@ -1,11 +1,7 @@
 """A table on a real PostgreSQL server, which the tests start on a socket of their own."""
 
 import os
-import shutil
-import subprocess
 import traceback
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 import sqlalchemy as sql
@@ -24,26 +20,9 @@ CREATE VIEW writing AS SELECT name, visit() FROM "Kites";
 
 
 @pytest.fixture(scope="module")
-def url():
-    found = shutil.which("pg_ctl") or next(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), None)
-    if found is None:
-        pytest.skip("PostgreSQL's server is not installed")
-    user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with TemporaryDirectory() as folder:
-
-        def control(*arguments):
-            command = [found, "--pgdata", f"{folder}/data", "--silent", *arguments]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        if user:
-            shutil.chown(folder, user)
-        control("init", "-o", "--username=owner --auth=trust --no-sync --encoding=UTF8")
-        control("start", "--log", f"{folder}/log", "-o", f"-c listen_addresses='' -k {folder}")
-        try:
-            execute(address := f"postgresql+psycopg://owner:s3cret@/postgres?host={folder}", SHOP)
-            yield address
-        finally:
-            control("stop", "--mode", "immediate")
+def url(postgres):
+    execute(address := postgres.new_database(), SHOP)
+    return address
 
 
 def execute(url, statements):
@@ -81,7 +60,7 @@ def test_the_connection_cannot_write(url, domain):
     ("old", "new", "table", "cause"),
     [
         ("", "", "kites", "Choose from: Kites, visits, writing"),
-        ("/postgres?", "/absent?", "Kites", '"absent" does not exist'),
+        ("/database", "/absent", "Kites", '"absent.*" does not exist'),
         ("://", " ", "Kites", "not a URL"),
     ],
 )

@@ -2,6 +2,6 @@
 
 from slotwise.actions.clerk import Clerk, Notes
 from slotwise.actions.desk import Desk, RefusedError
-from slotwise.actions.ledger import Booking, Ledger, ledger_for
+from slotwise.actions.ledger import Booking, Ledger
 
-__all__ = ["Booking", "Clerk", "Desk", "Ledger", "Notes", "RefusedError", "ledger_for"]
+__all__ = ["Booking", "Clerk", "Desk", "Ledger", "Notes", "RefusedError"]

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo
-from functools import partial
+from functools import cached_property, partial
+from hashlib import sha256
 from pathlib import Path
 
-from slotwise.actions import Desk, ledger_for
+from slotwise.actions import Desk, Ledger
 from slotwise.assistant.conversation import Conversation, Service
 from slotwise.assistant.table_talk import Progress, TableTalk
 from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Turn
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import time_zone
-from slotwise.domains.load import locate
+from slotwise.domains.load import store_name
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import Manner, StatePolicy, introduction
+from slotwise.store import Store, default_store
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
 from slotwise.tables import rows_database
@@ -28,7 +30,8 @@ class Assistant:
     from the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
     `model` is a folder, a hub id or a loaded `Model`.
     `now` fixes the moment from which "tomorrow" is reckoned, and `timezone` replaces the domain's.
-    `store` is the SQLite file for bookings, in place of the domain's own.
+    `store` is an SQLite file or a PostgreSQL URL, in place of the domain's own file. It is opened when first needed.
+    With `listed_only`, a column that the domain file does not list is hidden.
     """
 
     def __init__(
@@ -39,14 +42,17 @@ class Assistant:
         now: datetime | str | None = None,
         timezone: str | None = None,
         store: str | Path | None = None,
+        listed_only: bool = False,
     ) -> None:
         self.now = _parse_moment(now) if isinstance(now, str) else now
         self._zone: tzinfo | None = time_zone(timezone) if timezone else None
-        self._store = store and Path(store).expanduser().absolute()
         if domain is None and model in (None, PACKAGED_NAME, FOCUS_NAME):
             domain = DEFAULT_DOMAIN
-        if domain is not None:
-            locate(domain)  # Before the model, which may be slow to load.
+        if listed_only and domain is None:
+            raise SlotwiseError("The public is shown only the columns that a domain.toml lists. Give one.")
+        # Before the model, which may be slow to load.
+        name = store_name(domain) if domain is not None else f"model-{sha256(repr(model).encode()).hexdigest()[:8]}"
+        self._store_location = store or default_store(name)
         model = model if isinstance(model, Model) else load_model(model)
         self.tracker = model.tracker
         self._service: Callable[[], Service]
@@ -54,7 +60,7 @@ class Assistant:
             own = self._serve(LoadedDomain(model.schema), is_the_models=True)
             self._service = lambda: own
         else:
-            self._service = LiveDomain(domain, self._serve).current
+            self._service = LiveDomain(domain, self._serve, listed_only).current
 
     @property
     def database(self) -> Database:
@@ -68,8 +74,21 @@ class Assistant:
     def greeting(self) -> str:
         return self._service().greeting
 
-    def conversation(self) -> Conversation:
-        return Conversation(self._service, lambda: self.now)
+    @cached_property
+    def store(self) -> Store:
+        return Store(self._store_location)
+
+    @property
+    def webhook(self) -> str:
+        return self._service().webhook
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.store, has_webhook=bool(self.webhook))
+
+    def conversation(self, saved: str | None = None) -> Conversation:
+        """A new one, or the one whose `saved()` gave that text."""
+        return Conversation(self._service, lambda: self.now, saved)
 
     def _serve(self, loaded: LoadedDomain, is_the_models: bool = False) -> Service:
         tracker, file = self.tracker, loaded.file
@@ -83,10 +102,11 @@ class Assistant:
         else:
             desk = None
             if file and file.actions:
-                desk = Desk(file, loaded.folder, loaded.database, ledger_for(file.name, self._store))
+                desk = Desk(file, loaded.folder, loaded.database, Ledger(self.store, has_webhook=bool(file.webhook)))
             step = partial(TableTalk(tracker, database, manner, desk).step)
         zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
-        return Service(database, step, introduction(loaded.schema, manner), manner, zone)
+        greeting, webhook = introduction(loaded.schema, manner), file.webhook if file else ""
+        return Service(database, step, greeting, manner, zone, webhook, type(tracker).__name__)
 
     def _plain_step(
         self, responder: Responder, database: Database, before: Progress, text: str, now: datetime

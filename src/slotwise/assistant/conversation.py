@@ -4,18 +4,25 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel, Field, ValidationError
+
 from slotwise.actions import Booking, Notes
+from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after
 from slotwise.assistant.table_talk import Progress
-from slotwise.dialogue import Database, Order, Row, Schema, State
+from slotwise.dialogue import Act, Database, Order, Row, Schema, State, Turn
+from slotwise.domains.file import time_zone
 from slotwise.errors import SlotwiseError
 from slotwise.policy import Manner, order_for
 from slotwise.policy.search import nearest
 from slotwise.policy.wording import Voice
 from slotwise.tables.cells import tidy
+from slotwise.tables.statement import statement
 
 MAX_MESSAGE_LENGTH = 1000
+TURNS_KEPT = 24
 _ROWS_SHOWN = 5
 
 
@@ -51,15 +58,76 @@ class Service(NamedTuple):
     greeting: str
     manner: Manner
     zone: tzinfo | None
+    webhook: str
+    tracker: str
+    """Its kind, since one kind cannot read another's notes."""
+
+
+@dataclass(frozen=True)
+class Insight:
+    """How the last turn came about."""
+
+    evidence: dict[str, Evidence]
+    """For each `domain.slot` that is set."""
+    sql: str
+    """The search, or "" while no table is being talked about."""
+    heard: Turn | None = None
+    """What the tracker read. It reads nothing of a turn that only gives an action's details."""
+    act: Act | None = None
+    confidence: float | None = None
+
+
+class _Saved(BaseModel):
+    """A conversation between turns. Stores hold it, so every later release must read it."""
+
+    progress: Progress = Field(default_factory=Progress)
+    forgotten: int = 0
+    """How many turns came before those of `progress`."""
+    fit: str = ""
+    """The tracker and the columns that the state was made with, a line each."""
+    evidence: dict[str, Evidence] = {}
 
 
 class Conversation:
-    def __init__(self, service: Callable[[], Service], now: Callable[[], datetime | None]) -> None:
+    def __init__(self, service: Callable[[], Service], now: Callable[[], datetime | None], saved: str | None) -> None:
         self._service, self._now = service, now
-        self._progress, self._schema = Progress(), Schema(())
+        try:
+            kept = _Saved.model_validate_json(saved) if saved else _Saved()
+        except ValidationError as error:
+            raise SlotwiseError("`saved` is not a text that `Conversation.saved` gave. Pass that unchanged.") from error
+        self._progress = replace(kept.progress, turns=(Turn("", ""),) * kept.forgotten + kept.progress.turns)
+        self._fit, self._evidence = kept.fit, kept.evidence
+        self._last: tuple[Progress, Schema] = (self._progress, Schema(()))
+        """How things stood before the last turn, and the schema of that turn."""
 
-    def say(self, text: str) -> Answer:
-        """Answer a message. If it is refused or the turn fails, the conversation stays as it was."""
+    def saved(self) -> str:
+        """JSON from which any process can go on. It keeps the latest turns only, so it stays small."""
+        turns = self._progress.turns
+        progress = replace(self._progress, turns=turns[-TURNS_KEPT:])
+        forgotten = len(turns) - len(progress.turns)
+        return _Saved(progress=progress, forgotten=forgotten, fit=self._fit, evidence=self._evidence).model_dump_json()
+
+    def insight(self) -> Insight:
+        (before, schema), after = self._last, self._progress
+        belief, name = after.belief, after.response.domain
+        is_known = any(domain.name == name for domain in schema.domains)
+        sql = (
+            statement(schema.domain(name), belief.state.get(name, {}), order_for(name, belief))
+            if name and is_known
+            else ""
+        )
+        if len(after.turns) == len(before.turns):
+            return Insight(self._evidence, sql)
+        heard = after.turns[-1]
+        if heard.now and not heard.now.tzinfo:
+            heard = replace(heard, now=heard.now.astimezone())  # JSON's moments all have an offset.
+        return Insight(self._evidence, sql, heard, belief.act, confidence_of(before.belief, after))
+
+    def say(self, text: str, *, now: datetime | None = None, timezone: str | None = None) -> Answer:
+        """Answer a message. If it is refused or the turn fails, the conversation stays as it was.
+
+        `now` and `timezone` replace the assistant's, for this message.
+        """
         if len(text) > MAX_MESSAGE_LENGTH:
             raise SlotwiseError(f"The message is longer than {MAX_MESSAGE_LENGTH:,} characters. Please shorten it.")
         service = self._service()
@@ -67,12 +135,13 @@ class Conversation:
         if not (text := tidy(text)):
             return self.standing(before.response.reply or service.greeting)
         own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
-        after = service.step(own, text, self._moment(service.zone))
+        after = service.step(own, text, _local(now or self._now(), time_zone(timezone) if timezone else service.zone))
         reply = after.response.reply
         if self._progress.belief.state and before is not self._progress:
             reply = f"{Voice(schema.language, manner=service.manner).say('table_changed')} {reply}"
         answer = replace(_answer(reply, after, service.database), requests=list(after.belief.requests))
-        self._progress, self._schema = after, schema
+        self._evidence = evidence_after(self._evidence, before.belief, after)
+        self._progress, self._fit, self._last = after, _fit(schema, service.tracker), (before, schema)
         return replace(answer, booking=deepcopy(after.recorded))
 
     def standing(self, reply: str) -> Answer:
@@ -82,19 +151,22 @@ class Conversation:
 
     def _continued(self, service: Service) -> Progress:
         """The search starts afresh if a column that it may have used has gone, or is of another kind."""
-        schema = service.database.schema
-        if schema is self._schema or _kinds(self._schema) <= _kinds(schema):
+        fit = _fit(service.database.schema, service.tracker)
+        if fit == self._fit or set(self._fit.splitlines()) <= set(fit.splitlines()):
             return self._progress
         return Progress(notes=Notes(references=self._progress.notes.references))
 
-    def _moment(self, zone: tzinfo | None) -> datetime:
-        """A moment that names no zone is already local."""
-        now = self._now() or datetime.now(zone)
-        return now.astimezone(zone) if zone and now.tzinfo else now
+
+def _local(now: datetime | None, zone: tzinfo | None) -> datetime:
+    """A moment that names no zone is already local."""
+    now = now or datetime.now(zone)
+    return now.astimezone(zone) if zone and now.tzinfo else now
 
 
-def _kinds(schema: Schema) -> set[object]:
-    return {(key, slot.type, slot.informable, slot.multiple) for key, slot in schema.slots.items()}
+@lru_cache(maxsize=4)
+def _fit(schema: Schema, tracker: str) -> str:
+    kinds = (f"{key} {slot.type} {slot.informable:d}{slot.multiple:d}" for key, slot in schema.slots.items())
+    return "\n".join([tracker, *kinds])
 
 
 def _answer(reply: str, progress: Progress, database: Database) -> Answer:

@@ -6,11 +6,11 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from slotwise.cli.stored import StoreOption
 from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError
 
@@ -31,7 +31,7 @@ def chat(
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="Where it is reckoned, such as Europe/London.")
     ] = None,
-    store: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep bookings in this SQLite file.")] = None,
+    store: StoreOption = None,
 ) -> None:
     """Talk to the assistant, in a terminal or through a pipe. The line /reset starts a new conversation."""
     with collector_paused():

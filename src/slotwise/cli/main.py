@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from slotwise.cli import adapt, bookings, chat, data, evaluate, init, score, simulate, track, train
+from slotwise.cli import adapt, chat, data, evaluate, init, score, serve, simulate, stored, track, train
 from slotwise.errors import SlotwiseError
 
 app = typer.Typer(
@@ -16,7 +16,9 @@ app = typer.Typer(
 app.command()(chat.chat)
 app.command()(init.init)
 app.command()(adapt.adapt)
-app.command()(bookings.bookings)
+app.command()(serve.serve)
+app.command()(stored.bookings)
+app.command()(stored.conversations)
 app.command()(track.track)
 app.command()(train.train)
 app.command()(evaluate.evaluate)

@@ -94,10 +94,11 @@ def read_dialogues(path: str | Path) -> Iterator[Dialogue]:
 
 def write_dialogues(path: str | Path, dialogues: Iterable[Dialogue]) -> None:
     """Write a new file that `read_dialogues` reads back the same."""
-    write_lines(Path(path), map(_written, dialogues))
+    write_lines(Path(path), map(as_record, dialogues))
 
 
-def _written(dialogue: Dialogue) -> dict[str, Any]:
+def as_record(dialogue: Dialogue) -> dict[str, Any]:
+    """One line's JSON."""
     turns = [_written_turn(turn, labels) for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True)]
     given = {"id": dialogue.id, "domains": dialogue.domains, "tables": dialogue.tables, "turns": turns}
     return {name: value for name, value in given.items() if value is not None}

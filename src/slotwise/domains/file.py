@@ -36,10 +36,12 @@ class TableEntry(TableSettings):
 class DomainFile(Settings):
     format: Literal[1] = 1
     name: Annotated[str, Field(pattern=r"^[\w-]{0,64}$")] = ""
-    """Its bookings are kept under this name, wherever the file is moved."""
+    """Its bookings and conversations are kept under this name, wherever the file is moved."""
     language: str = "en"
     timezone: str = ""
     contact: str = ""
+    webhook: str = Field("", repr=False)
+    """The URL to which `serve` posts each booking."""
     phrasebook: str | None = None
     """Relative to the domain file."""
     replies: dict[str, Annotated[Strings, Field(min_length=1)]] = Field(default_factory=dict)
@@ -53,6 +55,13 @@ class DomainFile(Settings):
             return name and time_zone(name).key
         except SlotwiseError as error:
             raise ValueError(str(error)) from error
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_an_address(cls, url: str) -> str:
+        if url and not url.startswith(("http://", "https://", "$")):
+            raise ValueError("it is no URL. Write it like https://example.com/bookings, or name a variable: $HOOK_URL.")
+        return url
 
     @model_validator(mode="after")
     def _replies_are_the_phrasebooks(self) -> Self:

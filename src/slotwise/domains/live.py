@@ -20,10 +20,13 @@ _log = logging.getLogger("slotwise")
 class LiveDomain(Generic[Prepared]):
     """Holds what `prepare` makes of the domain. If either fails after a change, the last good one stays."""
 
-    def __init__(self, domain: str | Path, prepare: Callable[[LoadedDomain], Prepared]) -> None:
+    def __init__(
+        self, domain: str | Path, prepare: Callable[[LoadedDomain], Prepared], listed_only: bool = False
+    ) -> None:
+        self._listed_only = listed_only
         self._path, self._prepare, self._lock = locate(domain).absolute(), prepare, threading.Lock()
         began = time.time_ns()
-        self._loaded = load_domain(domain)
+        self._loaded = load_domain(domain, listed_only)
         self._prepared = prepare(self._loaded)
         self._note_read(began)
 
@@ -42,7 +45,7 @@ class LiveDomain(Generic[Prepared]):
         if not is_settled or (stamps == self._stamps and time.monotonic() < self._due):
             return
         try:
-            loaded = load_domain(self._path)
+            loaded = load_domain(self._path, self._listed_only)
             self._loaded, self._prepared = loaded, self._prepare(loaded)
         except SlotwiseError as error:
             _log.warning("%s The domain stays as it was last read.", error)

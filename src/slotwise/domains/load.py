@@ -1,5 +1,6 @@
 """Opening a DOMAIN: a table file, a `domain.toml`, an SGD `schema.json` or a built-in name."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,14 +30,20 @@ class LoadedDomain:
         return self.folder / self.file.phrasebook if self.file and self.file.phrasebook else None
 
 
-def load_domain(domain: str | Path) -> LoadedDomain:
+def load_domain(domain: str | Path, listed_only: bool = False) -> LoadedDomain:
+    """With `listed_only`, a column that the domain file does not list is hidden."""
     path = locate(domain)
+    if listed_only and path.suffix.lower() != ".toml":
+        raise SlotwiseError(
+            f"{path}: the public is shown only the columns that a {FILE_NAME} lists. "
+            "Write one with `slotwise init`, hide what is private, and give that."
+        )
     if _is_sgd_schema(path):
         from slotwise.corpora import read_sgd_schema
 
         return LoadedDomain(read_sgd_schema(path))
     if path.suffix.lower() == ".toml":
-        return _open_domain_file(path)
+        return _open_domain_file(path, listed_only)
     database = SqlDatabase([read_table(path)])
     return LoadedDomain(database.schema, database)
 
@@ -56,6 +63,17 @@ def locate(domain: str | Path) -> Path:
     return path
 
 
+def store_name(domain: str | Path) -> str:
+    """What its store is called by default. Two files of one name must not share a store."""
+    path = locate(domain).resolve()
+    if path.is_relative_to(_BUILT_IN.resolve()):
+        return path.parent.name
+    is_domain_file = path.suffix.lower() == ".toml"
+    if is_domain_file and (name := read_domain_file(path).name):
+        return name
+    return f"{path.parent.name if is_domain_file else path.stem}-{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+
+
 def _is_sgd_schema(path: Path) -> bool:
     if path.suffix.lower() != ".json":
         return False
@@ -66,11 +84,14 @@ def _is_sgd_schema(path: Path) -> bool:
         raise SlotwiseError(f"{path}: {error.strerror}. Check the file's permissions.") from error
 
 
-def _open_domain_file(path: Path) -> LoadedDomain:
+def _open_domain_file(path: Path, listed_only: bool) -> LoadedDomain:
     file, tables = read_domain_file(path), {}
     for name, entry in file.tables.items():
+        if listed_only and not entry.columns:
+            raise SlotwiseError(f"{path}: tables.{name} lists no columns, so the public would see none. List them.")
         try:
-            tables[name] = _read_entry(name, entry, path.parent, file.language)
+            listed = entry.model_copy(update={"other_columns": "hidden"}) if listed_only else entry
+            tables[name] = _read_entry(name, listed, path.parent, file.language)
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
     for name, action in file.actions.items():

@@ -1,0 +1,46 @@
+"""Why the state is as it is: the words that each value was read from, and how sure the tracker was."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from slotwise.assistant.table_talk import Progress
+from slotwise.dialogue import Belief, flatten
+
+NOTHING_UNDERSTOOD = 0.5
+"""The most that a turn's confidence is if nothing came of it, since the tracker is often sure of a miss."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    confidence: float | None = None
+    """The tracker's probability for the value, in the turn that set it."""
+    text: str = ""
+    """The sentence that it was read from, whose `text[start:end]` says it. Empty if no words spell it out."""
+    start: int = 0
+    end: int = 0
+
+
+def evidence_after(known: Mapping[str, Evidence], before: Belief, after: Progress) -> dict[str, Evidence]:
+    held, belief, evidence = flatten(before.state), after.belief, {}
+    for key, value in flatten(belief.state).items():
+        chance = next((chance for option, chance in belief.distributions.get(key, ()) if option == value), None)
+        if held.get(key) == value and key in known:
+            evidence[key] = known[key]
+        elif span := belief.spans.get(key):
+            evidence[key] = Evidence(chance, getattr(after.turns[span.turn], span.speaker), span.start, span.end)
+        else:
+            evidence[key] = Evidence(chance)
+    return evidence
+
+
+def confidence_of(before: Belief, after: Progress) -> float:
+    """That of the turn's least sure decision."""
+    belief = after.doubted or after.belief
+    surest = [options[0][1] for options in belief.distributions.values() if options]
+    is_idle = (belief.state, belief.order, belief.domain) == (
+        before.state,
+        before.order,
+        before.domain or belief.domain,
+    )
+    understood = not is_idle or belief.requests or belief.act or belief.place
+    return min([*surest, 1 if understood else NOTHING_UNDERSTOOD])

@@ -1,0 +1,188 @@
+"""Conversations that live in a store, so that any process can continue any of them."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sql
+from pydantic import BaseModel
+
+from slotwise.actions import Booking
+from slotwise.assistant.assistant import Assistant
+from slotwise.assistant.conversation import Insight
+from slotwise.dialogue import Row, State
+from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.store import Store
+from slotwise.store.tables import CONVERSATIONS, TURNS
+from slotwise.tables.cells import tidy
+
+_DAY_SECONDS = 24 * 60 * 60
+_PAGE = 200
+
+# Building a statement costs more than running it, so those of every turn are built once.
+_ID, _TAKEN = sql.bindparam("wanted_id", type_=sql.Text), sql.bindparam("taken", type_=sql.Integer)
+_STANDING = (
+    sql.select(CONVERSATIONS.c.turns, CONVERSATIONS.c.saved, TURNS.c.exchange)
+    .outerjoin(TURNS, (TURNS.c.conversation == CONVERSATIONS.c.id) & (TURNS.c.idempotency_key == sql.bindparam("key")))
+    .where(CONVERSATIONS.c.id == _ID)
+)
+_UPDATE = CONVERSATIONS.update().where(CONVERSATIONS.c.id == _ID)
+_CLAIM = _UPDATE.where(CONVERSATIONS.c.turns == _TAKEN).values(turns=_TAKEN + 1)
+_INSERT = TURNS.insert()
+
+
+class Exchange(BaseModel):
+    """A message and its answer."""
+
+    number: int
+    at: datetime
+    text: str
+    reply: str
+    state: State
+    requests: list[str]
+    matches: int
+    rows: list[Row]
+    nearest: list[Row]
+    booking: Booking | None
+    insight: Insight | None
+
+
+class Summary(BaseModel):
+    id: str
+    sender: str | None
+    turns: int
+    started_at: datetime
+    active_at: datetime
+
+
+class KeyReusedError(SlotwiseError):
+    pass
+
+
+class _OvertakenError(Exception):
+    """Another message took the turn."""
+
+
+def take_turn(assistant: Assistant, id_: str, text: str, key: str | None = None, **moment: Any) -> Exchange:
+    """Answer a message, once it is stored with any booking that it makes. `moment` is as for `Conversation.say`.
+
+    No lock is held while the tracker thinks: if another message gets in first, this one is thought about again.
+    """
+    store = assistant.store
+    if not (text := tidy(text)):
+        raise SlotwiseError("The message is blank. Send some words.")
+    while True:
+        with store.reading() as connection:
+            standing = connection.execute(_STANDING, {"wanted_id": id_, "key": key}).first()
+        if standing is None:
+            raise _no_such_conversation()
+        if standing.exchange:
+            if (earlier := Exchange.model_validate_json(standing.exchange)).text != text:
+                raise KeyReusedError("This idempotency key was used for another message. Give each its own.")
+            return earlier
+        conversation = assistant.conversation(standing.saved)
+        try:
+            with store.together(partial(_claim, id_, standing.turns)):
+                answer, insight = conversation.say(text, **moment), conversation.insight()
+                number, now = standing.turns + 1, datetime.now(UTC)
+                exchange = Exchange(number=number, at=now, text=text, insight=insight, **vars(answer))
+                turn = {"conversation": id_, "number": number, "idempotency_key": key, "confidence": insight.confidence}
+                saved, told = conversation.saved(), exchange.model_dump_json()
+                with store.writing() as connection:
+                    connection.execute(_UPDATE, {"wanted_id": id_, "saved": saved, "active_at": now.timestamp()})
+                    connection.execute(_INSERT, turn | {"exchange": told})
+        except _OvertakenError:
+            continue
+        return exchange
+
+
+def _claim(id_: str, taken: int, connection: sql.Connection) -> None:
+    if not connection.execute(_CLAIM, {"wanted_id": id_, "taken": taken}).rowcount:
+        raise _OvertakenError
+
+
+class Records:
+    """All that can be done with stored conversations and no model."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def start(self) -> str:
+        """The new conversation's id, which cannot be guessed."""
+        with self._store.writing() as connection:
+            return _start(connection, None)
+
+    def of_sender(self, sender: str) -> str:
+        """The id of the conversation that has this id or this sender. It is started if there is none."""
+        find = sql.select(CONVERSATIONS.c.id).where((CONVERSATIONS.c.sender == sender) | (CONVERSATIONS.c.id == sender))
+        with self._store.reading() as connection:
+            if found := connection.scalar(find):
+                return str(found)
+        with self._store.writing(alone=True) as connection:
+            return connection.scalar(find) or _start(connection, sender)
+
+    def summary(self, id_: str) -> Summary:
+        for summary in self._summaries(CONVERSATIONS.select().where(CONVERSATIONS.c.id == id_)):
+            return summary
+        raise _no_such_conversation()
+
+    def latest(self, limit: int, offset: int = 0) -> list[Summary]:
+        newest_first = CONVERSATIONS.select().order_by(CONVERSATIONS.c.active_at.desc(), CONVERSATIONS.c.id)
+        return self._summaries(newest_first.limit(limit).offset(offset))
+
+    def every(self, condition: sql.ColumnElement[bool] | None = None) -> Iterator[Summary]:
+        """A page at a time, with no connection held between them."""
+        query = CONVERSATIONS.select().where(sql.true() if condition is None else condition)
+        after = ""
+        while page := self._summaries(
+            query.where(CONVERSATIONS.c.id > after).order_by(CONVERSATIONS.c.id).limit(_PAGE)
+        ):
+            yield from page
+            after = page[-1].id
+
+    def exchanges(self, id_: str, after: int = 0, limit: int | None = None) -> list[tuple[Exchange, State | None]]:
+        """Each with the owner's correction."""
+        query = TURNS.select().where(TURNS.c.conversation == id_, TURNS.c.number > after).order_by(TURNS.c.number)
+        with self._store.reading() as connection:
+            rows = connection.execute(query.limit(limit)).all()
+        return [(Exchange.model_validate_json(row.exchange), row.correction) for row in rows]
+
+    def exported(self) -> Iterator[dict[str, Any]]:
+        for summary in self.every():
+            turns = [it.model_dump(mode="json") | {"correction": fixed} for it, fixed in self.exchanges(summary.id)]
+            yield summary.model_dump(mode="json") | {"turns": turns}
+
+    def delete(self, id_: str) -> None:
+        """With its turns and corrections. Its bookings stay."""
+        if not self._delete(CONVERSATIONS.c.id == id_):
+            raise _no_such_conversation()
+
+    def expire(self, idle_days: float) -> int:
+        """Delete those in which nothing has been said for so long, and count them."""
+        is_idle = CONVERSATIONS.c.active_at < time.time() - idle_days * _DAY_SECONDS
+        # A page at a time, so that no turn waits long for the store.
+        some = CONVERSATIONS.c.id.in_(sql.select(CONVERSATIONS.c.id).where(is_idle).limit(_PAGE).correlate(None))
+        return sum(iter(partial(self._delete, some & is_idle), 0))
+
+    def _delete(self, condition: sql.ColumnElement[bool]) -> int:
+        with self._store.writing() as connection:
+            return connection.execute(CONVERSATIONS.delete().where(condition)).rowcount
+
+    def _summaries(self, query: Any) -> list[Summary]:
+        with self._store.reading() as connection:
+            return [Summary(**row) for row in connection.execute(query).mappings()]
+
+
+def _start(connection: sql.Connection, sender: str | None) -> str:
+    id_, now = secrets.token_hex(16), time.time()
+    connection.execute(
+        CONVERSATIONS.insert(), {"id": id_, "sender": sender, "turns": 0, "started_at": now, "active_at": now}
+    )
+    return id_
+
+
+def _no_such_conversation() -> NotFoundError:
+    return NotFoundError("There is no such conversation: it may have expired or been deleted. Start a new one.")

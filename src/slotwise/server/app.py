@@ -1,0 +1,117 @@
+"""The application: its routes, and what stands around them."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import anyio.to_thread
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.cors import CORSMiddleware
+
+from slotwise.actions.outbox import undelivered
+from slotwise.assistant import Assistant
+from slotwise.assistant.records import KeyReusedError
+from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.server import bodies, metrics
+from slotwise.server.administration import admin_routes
+from slotwise.server.chatting import conversation_routes, rasa_routes, tracking_routes
+from slotwise.server.chores import do_chores
+from slotwise.server.guard import Guard
+from slotwise.server.rights import AtLeast, Doorkeeper, Role
+from slotwise.server.settings import Settings
+from slotwise.store import StoreError
+
+_STATIC = Path(__file__).with_name("static")
+_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_THREADS = 4  # A turn mostly holds Python's lock, so more would only wait for each other.
+_log = logging.getLogger("slotwise")
+
+
+def create_app(settings: Settings) -> FastAPI:
+    assistant = Assistant(settings.domain, settings.model, store=settings.store, listed_only=settings.anonymous)
+    if assistant.webhook and not os.path.expandvars(assistant.webhook).startswith(("http://", "https://")):
+        raise SlotwiseError(f"webhook: {assistant.webhook} does not hold a URL. Set that variable.")
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        stopping = threading.Event()
+        chores = threading.Thread(target=do_chores, args=(assistant, settings.expire_days, stopping), daemon=True)
+        chores.start()
+        yield
+        stopping.set()
+        await asyncio.to_thread(chores.join)
+        assistant.store.close()
+
+    app = FastAPIOffline(
+        title="slotwise", version=version("slotwise"), redoc_url=None, lifespan=lifespan, redirect_slashes=False
+    )
+    app.state.doorkeeper = Doorkeeper(settings)
+    for routes in (conversation_routes, rasa_routes, tracking_routes, admin_routes):
+        app.include_router(routes(assistant), responses=bodies.PROBLEMS)
+    app.include_router(_service_routes(assistant), responses=bodies.PROBLEMS)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_exception_handler(SlotwiseError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=settings.allow_origin,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After"],
+    )
+    return app
+
+
+def _service_routes(assistant: Assistant) -> APIRouter:
+    router = APIRouter(tags=["Service"])
+
+    @router.get("/health")
+    async def check_health() -> bodies.Status:
+        """It answers if the store does, and does not queue behind turns."""
+        await asyncio.to_thread(undelivered, assistant.store)
+        return bodies.Status()
+
+    @router.get("/metrics", response_class=PlainTextResponse, dependencies=[Depends(AtLeast(Role.CHAT))])
+    def read_metrics() -> str:
+        """In Prometheus's text format."""
+        return metrics.exposition(undelivered(assistant.store))
+
+    @router.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+
+    @router.get("/widget.js", include_in_schema=False)
+    async def widget() -> FileResponse:
+        return FileResponse(_STATIC / "widget.js", media_type="text/javascript")
+
+    return router
+
+
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][1:] if first["type"] != "json_invalid" else ())) or "body"
+        remedy = " Send a JSON object, as Content-Type: application/json." if place == "body" else ""
+        return _problem(422, f"{place}: {first['msg'].removeprefix('Value error, ')}.{remedy}")
+    if isinstance(error, StoreError):
+        _log.error("%s", error)
+        return _problem(503, "The store did not confirm this. Send it again, with the same idempotency key.")
+    return _problem(
+        404 if isinstance(error, NotFoundError) else 409 if isinstance(error, KeyReusedError) else 422, str(error)
+    )
+
+
+def _problem(status: int, detail: str) -> JSONResponse:
+    headers = {"Retry-After": "1"} if status == 503 else None
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

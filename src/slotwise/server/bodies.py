@@ -1,0 +1,102 @@
+"""What requests and responses hold, beyond the library's own records."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Header, Path, Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from slotwise.assistant import MAX_MESSAGE_LENGTH
+from slotwise.assistant.records import Exchange, Summary
+from slotwise.dialogue import Belief, State
+
+MAX_TRACKED_TURNS = 50
+_LARGEST = 2**31 - 1
+_PRINTABLE = r"^[^\x00-\x1f\x7f]+$"
+
+
+def _within_the_calendar(moment: datetime) -> datetime:
+    if not 1900 <= moment.year < 3000:
+        raise ValueError("the year must lie between 1900 and 2999")
+    return moment
+
+
+Text = Annotated[str, Field(max_length=MAX_MESSAGE_LENGTH)]
+Moment = Annotated[datetime, AfterValidator(_within_the_calendar)]
+ConversationId = Annotated[str, Path(alias="id", pattern=r"^[0-9a-zA-Z]{1,64}$")]
+TurnNumber = Annotated[int, Path(ge=1, le=_LARGEST)]
+Limit = Annotated[int, Query(ge=1, le=200)]
+Offset = Annotated[int, Query(ge=0, le=_LARGEST)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(max_length=200, pattern=_PRINTABLE, description="A message sent again with the same key takes effect once."),
+]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Message(_Request):
+    text: Text = Field(examples=["a cheap restaurant in the centre"])
+    now: Moment | None = Field(None, description='The moment from which "tomorrow" is reckoned. By default, the clock.')
+    timezone: str | None = Field(None, max_length=64, description="Where it is reckoned, such as Europe/London.")
+
+
+class RasaMessage(BaseModel, coerce_numbers_to_str=True):
+    sender: str = Field(max_length=200, pattern=_PRINTABLE)
+    message: Text
+
+
+class RasaReply(BaseModel):
+    recipient_id: str
+    text: str
+
+
+class SaidTurn(_Request):
+    system: Annotated[str, Field(max_length=4 * MAX_MESSAGE_LENGTH)] = ""
+    user: Text
+    now: Moment | None = None
+
+
+class Tracking(_Request):
+    turns: list[SaidTurn] = Field(min_length=1, max_length=MAX_TRACKED_TURNS)
+    previous: Belief | None = Field(
+        None, description="The answer for all turns but the last, which saves tracking them."
+    )
+
+
+class Correction(_Request):
+    state: State
+
+
+class Started(BaseModel):
+    id: str
+    greeting: str
+
+
+class Transcript(BaseModel):
+    id: str
+    turns: list[Exchange]
+
+
+class Listing(BaseModel):
+    conversations: list[Summary]
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+class Status(BaseModel):
+    status: str = "ok"
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "Refused. `detail` says why, and what to do."},
+    503: {"model": Problem, "description": "Busy, or the store failed. Send it again, with the same idempotency key."},
+}

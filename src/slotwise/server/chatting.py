@@ -1,0 +1,106 @@
+"""The routes for those who chat."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter, Depends, HTTPException, Response
+
+from slotwise.assistant import Assistant
+from slotwise.assistant.records import Exchange, Records, take_turn
+from slotwise.dialogue import Belief, Schema, Turn
+from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.server import bodies
+from slotwise.server.bodies import ConversationId, IdempotencyKey
+from slotwise.server.rights import AtLeast, Caller, Role
+from slotwise.tables.cells import tidy
+from slotwise.tables.wishes import checked_state
+
+
+def conversation_routes(assistant: Assistant) -> APIRouter:
+    router, records = APIRouter(prefix="/conversations", tags=["Conversations"]), Records(assistant.store)
+
+    def shown(exchange: Exchange, role: Role) -> Exchange:
+        return exchange if role > Role.GUEST else exchange.model_copy(update={"insight": None})
+
+    @router.post("", status_code=201)
+    def start_a_conversation(_: Caller) -> bodies.Started:
+        """Whoever has its id, and may chat, can continue, read and delete it."""
+        return bodies.Started(id=records.start(), greeting=assistant.greeting)
+
+    @router.post("/{id}/messages")
+    def send_a_message(
+        id_: ConversationId, message: bodies.Message, role: Caller, idempotency_key: IdempotencyKey = None
+    ) -> Exchange:
+        """The turn is stored before it is answered. Anonymous callers get no `insight`."""
+        if role == Role.GUEST and message.now:
+            raise HTTPException(403, "Anonymous callers cannot set the time, since bookings go by it. Leave `now` out.")
+        return shown(
+            take_turn(assistant, id_, message.text, idempotency_key, now=message.now, timezone=message.timezone), role
+        )
+
+    @router.get("/{id}")
+    def read_a_conversation(
+        id_: ConversationId, role: Caller, after: bodies.Offset = 0, limit: bodies.Limit = 200
+    ) -> bodies.Transcript:
+        """Its turns whose number is above `after`."""
+        turns = records.exchanges(records.summary(id_).id, after, limit)
+        return bodies.Transcript(id=id_, turns=[shown(exchange, role) for exchange, _ in turns])
+
+    @router.delete("/{id}", status_code=204)
+    def delete_a_conversation(id_: ConversationId, _: Caller) -> None:
+        """With its corrections. Its bookings stay."""
+        records.delete(id_)
+
+    return router
+
+
+def rasa_routes(assistant: Assistant) -> APIRouter:
+    router, records = APIRouter(prefix="/webhooks/rest", tags=["Rasa's REST channel"]), Records(assistant.store)
+
+    @router.get("/")
+    async def channel_status() -> bodies.Status:
+        return bodies.Status()
+
+    @router.post("/webhook", response_model=list[bodies.RasaReply])
+    def send_a_message_as_to_rasa(
+        message: bodies.RasaMessage, role: Caller, idempotency_key: IdempotencyKey = None, stream: bool = False
+    ) -> list[bodies.RasaReply] | Response:
+        """Each `sender` has a conversation. An anonymous caller's must be the id of one that it started."""
+        try:
+            id_ = message.sender if role == Role.GUEST else records.of_sender(message.sender)
+            reply = bodies.RasaReply(
+                recipient_id=message.sender, text=take_turn(assistant, id_, message.message, idempotency_key).reply
+            )
+        except NotFoundError as error:
+            raise NotFoundError(f"{error} POST /conversations gives an id to use as the sender.") from None
+        return Response(f"{reply.model_dump_json()}\n", media_type="text/event-stream") if stream else [reply]
+
+    return router
+
+
+def tracking_routes(assistant: Assistant) -> APIRouter:
+    router = APIRouter(tags=["Tracking"], dependencies=[Depends(AtLeast(Role.CHAT))])
+
+    @router.post("/track")
+    def track(given: bodies.Tracking) -> Belief:
+        """The belief after the last turn, for a dialogue manager of your own. Nothing is stored."""
+        schema, tracker = assistant.schema, assistant.tracker
+        turns = tuple(Turn(tidy(turn.system), tidy(turn.user), now=turn.now) for turn in given.turns)
+        if given.previous is None:
+            belief = Belief()
+            for length in range(1, len(turns) + 1):
+                belief = tracker.track(schema, turns[:length], belief)
+            return belief
+        previous = replace(given.previous, state=checked_state(schema, given.previous.state))
+        try:
+            return Belief.from_json(tracker.track(schema, turns, previous).to_json())
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):  # Its notes may hold anything.
+            raise SlotwiseError(
+                "previous: this is not a belief that /track gave. Pass that on, or leave it out."
+            ) from None
+
+    @router.get("/schema")
+    def read_the_schema() -> Schema:
+        """The tables, and those of their columns that are not hidden."""
+        return assistant.schema
+
+    return router

@@ -1,0 +1,68 @@
+"""Starting the server, in one process or several."""
+
+import logging
+import os
+import secrets
+import socket
+import sys
+from collections.abc import Callable
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from fastapi import FastAPI
+from platformdirs import user_data_path
+
+from slotwise.collector import collector_paused
+from slotwise.errors import SlotwiseError
+from slotwise.server.app import create_app
+from slotwise.server.metrics import SHARED_FOLDER
+from slotwise.server.settings import ADMIN_TOKEN, Settings
+
+_FOR_WORKERS = "SLOTWISE_WORKER_SETTINGS"
+
+
+def serve(settings: Settings, port: int, workers: int, announce: Callable[[str], None]) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        with socket.create_server((settings.host, port), family=family) as probe:
+            port = probe.getsockname()[1]
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise SlotwiseError(f"{settings.host}, port {port}: {cause}. Choose another --host or --port.") from error
+    token_file = None if settings.admin_token else user_data_path("slotwise") / "admin-token"
+    if token_file:
+        token_file.parent.mkdir(parents=True, exist_ok=True)
+        token_file.touch(mode=0o600)
+        if not token_file.read_text().strip():
+            token_file.write_text(secrets.token_hex(24))
+        settings = settings.model_copy(update={"admin_token": token_file.read_text().strip()})
+    app = _started(settings)  # Even with workers, so that a fault in the domain or the store is told once, and plainly.
+
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    announce(f"Serving on {address}, with the API's documentation at {address}/docs")
+    # A service's log is no place for a token.
+    if token_file and sys.stderr.isatty():
+        announce(f"The page, with the owner's rights: {address}/#token={settings.admin_token}")
+    else:
+        announce(f"To review conversations on that page, give it the token in {token_file or ADMIN_TOKEN}")
+    # The access log would hold conversations' ids, with which anyone could read them.
+    options = {"host": settings.host, "port": port, "access_log": False, "log_level": "warning", "server_header": False}
+    if workers == 1:
+        uvicorn.run(app, **options)
+        return
+    del app
+    with TemporaryDirectory(prefix="slotwise-metrics-") as folder:
+        os.environ |= {SHARED_FOLDER: folder, _FOR_WORKERS: settings.model_dump_json()}
+        # A worker answers no health check while it reads a large table.
+        uvicorn.run(f"{__name__}:worker_app", factory=True, workers=workers, timeout_worker_healthcheck=60, **options)
+
+
+def worker_app() -> FastAPI:
+    return _started(Settings.model_validate_json(os.environ[_FOR_WORKERS]))
+
+
+def _started(settings: Settings) -> FastAPI:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with collector_paused():
+        return create_app(settings)

@@ -1,0 +1,109 @@
+// Past turns, each with a form in which to correct its state.
+
+import { call, download } from "./api.js";
+import { cellText, find, guarded, hint, make, sureness } from "./view.js";
+import { RELATIONS, stateOf, wishesOf } from "./wishes.js";
+
+const PAGE = 20;
+const SUGGESTIONS = 200;
+const INPUT_TYPES = { number: "number", time: "time", date: "date" };
+let slots = new Map();
+let lists = 0;
+let offset = 0; // Of the turns shown, those that the server would still list.
+
+const options = (pairs) => pairs.map(([value, text]) => make("option", { value }, text ?? value));
+
+function relationsFor(slot) {
+  if (slot.type === "boolean") return ["is", "dontcare"];
+  const bounds = slot.type === "string" ? [] : ["lt", "lte", "gt", "gte"];
+  return ["is", "any_of", ...(slot.multiple ? ["all_of"] : []), "none_of", ...bounds, "dontcare"];
+}
+
+function wishEditor(wish) {
+  const column = make("select", { ariaLabel: "Column" }, ...options([...slots.keys()].map((key) => [key])));
+  const relation = make("select", { ariaLabel: "Relation" });
+  const value = make("input", { ariaLabel: "Value", required: true, step: "any" });
+  const known = make("datalist", { id: `values-${lists++}` });
+  const remove = make("button", { type: "button" }, "Remove");
+  const row = make("li", { className: "wish" }, column, relation, value, known, remove);
+  const slot = () => slots.get(column.value);
+  value.setAttribute("list", known.id);
+  relation.onchange = () => (value.hidden = value.disabled = relation.value === "dontcare");
+  column.onchange = () => {
+    relation.replaceChildren(...options(relationsFor(slot()).map((name) => [name, RELATIONS[name]])));
+    known.replaceChildren(...options(slot().values.slice(0, SUGGESTIONS).map((it) => [cellText(it)])));
+    Object.assign(value, { type: INPUT_TYPES[slot().type] ?? "text", value: "" });
+    relation.onchange();
+  };
+  remove.onclick = () => {
+    row.closest("form").elements.add.focus();
+    row.remove();
+  };
+  if (wish) column.value = wish.key;
+  column.onchange();
+  if (wish) {
+    [relation.value, value.value] = [wish.relation, cellText(wish.value)];
+    relation.onchange();
+  }
+  row.wish = () => {
+    const truth = new Map([["yes", true], ["no", false]]).get(value.value.trim().toLowerCase());
+    const typed = { number: Number(value.value), boolean: truth }[slot().type] ?? value.value;
+    return { key: column.value, relation: relation.value, value: typed };
+  };
+  return row;
+}
+
+function turnForm({ conversation, turn, correction }) {
+  const path = `admin/conversations/${conversation}/turns/${turn.number}/correction`;
+  const wishes = make("ul", {}, ...wishesOf(correction ?? turn.state).filter((it) => slots.has(it.key)).map(wishEditor));
+  const add = make("button", { type: "button", name: "add" }, "Add a wish");
+  const withdraw = make("button", { type: "button", hidden: !correction }, "Withdraw");
+  const status = make("span", { role: "status", className: "hint" });
+  const form = make(
+    "form",
+    { className: "card", ariaLabel: turn.text },
+    turn.insight.heard.system ? hint(`Before: ${turn.insight.heard.system}`) : null,
+    make("p", { className: "said" }, make("span", {}, turn.text), sureness(turn.insight.confidence)),
+    hint(`Reply: ${turn.reply}`),
+    wishes,
+    make("div", { className: "buttons" }, add, make("button", { className: "main" }, "Save"), withdraw, status),
+  );
+  const recording = (isCorrected, action) => async (event) => {
+    event.preventDefault();
+    try {
+      await action();
+      if (withdraw.hidden === isCorrected) offset += isCorrected === find("show-corrected").checked ? 1 : -1;
+      withdraw.hidden = !isCorrected;
+      Object.assign(status, { className: "hint", textContent: isCorrected ? "Saved." : "Withdrawn." });
+    } catch (error) {
+      Object.assign(status, { className: "wrong", textContent: error.message });
+    }
+  };
+  add.onclick = () => wishes.appendChild(wishEditor()).firstChild.focus();
+  form.oninput = () => (status.textContent = "");
+  form.onsubmit = recording(true, () => call("PUT", path, { state: stateOf([...wishes.children].map((row) => row.wish())) }));
+  withdraw.onclick = recording(false, () => call("DELETE", path).then(() => add.focus()));
+  return make("li", {}, form);
+}
+
+const nextPage = () => call("GET", `admin/review?corrected=${find("show-corrected").checked}&limit=${PAGE}&offset=${offset}`);
+
+function append(page) {
+  offset += page.length;
+  find("turns").append(...page.map(turnForm));
+  find("more").hidden = page.length < PAGE;
+}
+
+export async function openReview() {
+  offset = 0;
+  const page = await nextPage();
+  const { domains } = await call("GET", "schema");
+  const searched = (domain) => domain.slots.filter((slot) => slot.informable);
+  slots = new Map(domains.flatMap((domain) => searched(domain).map((slot) => [`${domain.name}.${slot.name}`, slot])));
+  find("turns").replaceChildren(page.length ? "" : make("li", {}, hint("There are no such turns yet.")));
+  append(page);
+}
+
+find("show-corrected").onchange = guarded(openReview);
+find("more").onclick = guarded(async () => append(await nextPage()));
+find("export-corrections").onclick = guarded(() => download("admin/corrections.jsonl"));

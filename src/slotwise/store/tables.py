@@ -1,0 +1,52 @@
+"""The store's tables. Times are seconds since 1970. A change here needs a new FORMAT, and a migration to it."""
+
+import sqlalchemy as sql
+
+FORMAT = 1
+
+TABLES = sql.MetaData()
+VERSION = sql.Table("slotwise_format", TABLES, sql.Column("version", sql.Integer, primary_key=True))
+
+BOOKINGS = sql.Table(
+    "slotwise_bookings",
+    TABLES,
+    sql.Column("reference", sql.Text, primary_key=True),
+    sql.Column("revision", sql.Integer, nullable=False),
+    *(sql.Column(name, sql.Text, nullable=False) for name in ("status", "action", "table", "row_name")),
+    *(sql.Column(name, sql.JSON, nullable=False) for name in ("key", "details", "holds")),
+    sql.Column("subject", sql.Text, nullable=False, index=True),
+    sql.Column("made_at", sql.Double, nullable=False),
+)
+
+OUTBOX = sql.Table(
+    "slotwise_outbox",
+    TABLES,
+    sql.Column("reference", sql.Text, primary_key=True),
+    sql.Column("revision", sql.Integer, primary_key=True),
+    sql.Column("booking", sql.JSON, nullable=False),
+    sql.Column("attempts", sql.Integer, nullable=False),
+    sql.Column("due_at", sql.Double, nullable=False, index=True),
+)
+
+CONVERSATIONS = sql.Table(
+    "slotwise_conversations",
+    TABLES,
+    sql.Column("id", sql.Text, primary_key=True),
+    sql.Column("sender", sql.Text, unique=True),  # What a client of Rasa's channel calls it.
+    sql.Column("turns", sql.Integer, nullable=False),
+    sql.Column("saved", sql.Text),
+    sql.Column("started_at", sql.Double, nullable=False),
+    sql.Column("active_at", sql.Double, nullable=False, index=True),
+)
+
+TURNS = sql.Table(
+    "slotwise_turns",
+    TABLES,
+    sql.Column("conversation", sql.ForeignKey(CONVERSATIONS.c.id, ondelete="CASCADE"), primary_key=True),
+    sql.Column("number", sql.Integer, primary_key=True),
+    sql.Column("idempotency_key", sql.Text),
+    sql.Column("exchange", sql.Text, nullable=False),
+    sql.Column("confidence", sql.Double, index=True),  # Null where the tracker did not read the message.
+    sql.Column("correction", sql.JSON(none_as_null=True)),
+    sql.UniqueConstraint("conversation", "idempotency_key"),
+)

@@ -1,0 +1,41 @@
+"""A search as one SQL statement over the table's own names, for people to read."""
+
+import operator
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy.dialects import sqlite
+
+from slotwise.dialogue import Domain, Order, Slot, Value, as_constraint
+
+
+def statement(domain: Domain, wanted: Mapping[str, Value], order: Order | None) -> str:
+    """It selects the rows that `SqlDatabase` does, which also ignores case and spacing, and splits a list's cells."""
+    slots = {slot.name: slot for slot in domain.slots}
+    query: sql.Select[Any] = sql.select(*map(sql.column, slots)).select_from(sql.table(domain.name))
+    query = query.where(*(part for name, value in wanted.items() for part in _conditions(slots[name], value)))
+    if order:
+        column: sql.ColumnClause[Any] = sql.column(order.slot.partition(".")[2])
+        query = query.order_by((column.desc() if order.descending else column.asc()).nulls_last())
+    return str(query.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True})).replace(" \n", "\n")
+
+
+def _conditions(slot: Slot, value: Value) -> Iterator[sql.ColumnElement[bool]]:
+    column: sql.ColumnClause[Any] = sql.column(slot.name)
+
+    def holds(items: list[Any]) -> sql.ColumnElement[bool]:
+        if slot.multiple:
+            return sql.or_(sql.false(), *(sql.func.instr(column, item) > 0 for item in items))
+        return column == items[0] if len(items) == 1 else column.in_(items)
+
+    parts: Mapping[str, Any] = as_constraint(value, slot.comparison)
+    for relation, part in parts.items():
+        if relation == "any_of":
+            yield holds(part)
+        elif relation == "all_of":
+            yield from (holds([item]) for item in part)
+        elif relation == "none_of":
+            yield column.is_(None) | ~holds(part)
+        else:
+            yield getattr(operator, relation.replace("te", "e"))(column, part)
