@@ -28,7 +28,7 @@ def stored(folder, name):
 
 
 def minutes(result):
-    return f"{result['training_seconds'] / 60:.0f} min"
+    return f"{result['training_seconds'] / 60:.0f} min" + " on a GPU" * result["hardware"].startswith("NVIDIA")
 
 
 def name(result):
@@ -53,7 +53,7 @@ def cost(result):
 def tracking(*corpora):
     for result in runs("raw_joint_goal_accuracy"):
         metrics = result["metrics"]
-        if not result["config"]["corpus"].startswith(corpora):
+        if "scored_on" in result or not result["config"]["corpus"].startswith(corpora):
             continue
         yield {
             "Recipe": name(result),
@@ -64,6 +64,19 @@ def tracking(*corpora):
             "Requests": metrics["request_accuracy"] if result["trained_on_requests"] else "not trained",
             **cost(result),
         }
+
+
+def unseen_schemas():
+    for path in sorted(RESULTS.glob("*.json"), key=lambda path: path.stem):
+        if scored_on := (result := json.loads(path.read_text())).get("scored_on"):
+            yield {
+                "Result": f"`{path.stem}`",
+                "Scored on": f"{scored_on['corpus']} {scored_on['split']}"
+                + f" ({result['caveat']})" * bool(result["caveat"]),
+                "Joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
+                "Mean over domains": result["domain_mean"],
+                "Slot F1": result["metrics"]["slot_f1"],
+            }
 
 
 def challenge():
@@ -164,7 +177,7 @@ def claim(experiment):
         }
 
 
-TRACKING = (tracking, challenge, amending, ablations, claim)
+TRACKING = (tracking, unseen_schemas, challenge, amending, ablations, claim)
 REPLYING = (end_to_end, entities, entity_ablations, unseen_values, four_conditions, beak_parts, held_out)
 TABLES = {each.__name__.replace("_", "-"): each for each in (*TRACKING, *REPLYING)}
 
