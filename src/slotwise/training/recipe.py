@@ -128,7 +128,7 @@ class Recipe(_Strict):
     """Files of seed responses, for ZSDG. They replace the corpus's own for their domains."""
     simulation: Simulation = Simulation()
     start_from: str | None = None
-    """A saved model to train further, or a packaged recipe to train first. Its settings are the defaults for `model`."""
+    """A saved model to train further, or a packaged recipe to train first. It gives the defaults for `model`."""
     seed: int = 0
     model: dict[str, Any] = {}
     training: Schedule = Schedule()
