@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,25 @@ def test_it_chats_without_pytorch():
         {"hotel": {"type": "guesthouse", "area": "north", "price": {"lt": 100}}},
         {"restaurant": {"food": "Italian"}},
     ]
+
+
+def test_a_date_is_its_weekday_in_a_column_of_those(town):
+    turn = town.conversation().say("a train to Fernwick tomorrow", now=datetime(2027, 1, 4))
+    assert turn.state == {"train": {"destination": "Fernwick", "day": "Tuesday"}}
+
+
+@pytest.mark.parametrize(
+    ("message", "wanted"),
+    [
+        ("I also need a place to stay in the same area", {"area": "north"}),
+        ("I also need a place to stay", None),
+        ("now I need a room with wifi", {"wifi": True}),
+    ],
+)
+def test_it_carries_a_value_to_another_table_only_when_asked(town, message, wanted):
+    chat = town.conversation()
+    chat.say("an Italian restaurant in the north")
+    assert chat.say(message).state.get("hotel") == wanted
 
 
 def test_it_points_at_a_value_that_the_table_lacks(town):

@@ -37,6 +37,7 @@ def test_a_conversation_is_started_continued_read_and_deleted(town):
     assert "WHERE area = 'north' AND price < 100" in second["insight"]["sql"]
     assert town.call("GET", f"/conversations/{id_}").body["turns"] == [first, second]
     assert town.call("GET", f"/conversations/{id_}?after=1").body["turns"] == [second]
+    assert town.say(id_, "the cheapest").body["order"] == {"slot": "hotel.price", "descending": False}
     assert town.call("DELETE", f"/conversations/{id_}").status == 204
     assert town.call("GET", f"/conversations/{id_}").status == town.say(id_, "hello").status == 404
 

@@ -120,6 +120,7 @@ def test_the_public_sees_listed_columns_and_no_sql(public):
     assert not re.search("SECRET|SELECT", json.dumps([started, turns, call("GET", path).body]))
     assert "SELECT" in public.call("GET", path, token=CHAT).body["turns"][0]["insight"]["sql"]
     assert call("POST", f"{path}/messages", {"text": "hi", "now": "2001-01-01T00:00"}).status == 403
+    assert call("POST", f"{path}/messages", {"text": "hi", "timezone": "Etc/GMT+12"}).status == 403
     assert {call(*it).status for it in [("GET", "/schema"), ("GET", "/metrics"), ("POST", "/track")]} == {401}
 
 

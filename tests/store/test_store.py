@@ -2,10 +2,11 @@
 
 import hmac
 import json
+import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 import sqlalchemy as sql
 
 from slotwise import Assistant, SlotwiseError
+from slotwise.actions import Booking, Ledger
 from slotwise.actions.outbox import deliver_next, undelivered
 from slotwise.assistant import review
 from slotwise.assistant.conversation import TURNS_KEPT
@@ -152,6 +154,22 @@ def test_a_newer_store_is_refused_untouched(location):
     assert contents(store) == before
 
 
+def test_a_ledger_keeps_its_bookings(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "ledger.sqlite")) as ledger:
+        ledger.executescript("""
+            CREATE TABLE ledger_format (version);
+            CREATE TABLE bookings
+                (reference, revision, status, action, "table", row_name, made_at, key, details, holds, subject);
+            INSERT INTO bookings VALUES
+                ('R', 2, 'confirmed', 'booking', 'inn', 'Alder', '2027-01-02T09:00:00.5+00:00',
+                 '{"id": 1}', '{}', '{}', 's');
+        """)
+    for _ in range(2):
+        assert Ledger(Store(path)).bookings() == [
+            Booking("R", 2, "confirmed", "booking", "inn", {"id": 1}, "Alder", {}, {})
+        ]
+
+
 def test_many_can_open_a_new_store_at_once(location):
     stores = at_once(*[lambda: Store(location)] * 4)
     ids = at_once(*(lambda store=store: Records(store).of_sender("ada") for store in stores))
@@ -170,7 +188,7 @@ def test_conversations_are_exported_expired_and_deleted_with_their_corrections(w
         bot.store, CONVERSATIONS.update().where(CONVERSATIONS.c.id == old).values(active_at=time.time() - 3 * 86400)
     )
     assert (records.expire(4), records.expire(2)) == (0, 1)
-    assert [it.turns[0].user for it in review.corrected_dialogues(bot.store)] == ["south"]
+    assert [it.turns[0].user for it in review.corrected_dialogues(bot.store, bot.schema)] == ["south"]
     records.delete(new)
     assert contents(bot.store)[TURNS.name] == []
     assert len(bot.ledger.bookings()) == 1
@@ -191,7 +209,7 @@ def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker):
     turns = [turn for turn, _ in Records(bot.store).exchanges(id_)]
     review.correct(bot.store, id_, 1, {"restaurant": {"food": "Indian"}})
     review.correct(bot.store, id_, 4, {"restaurant": turns[3].state["restaurant"] | {"pricerange": "moderate"}})
-    (dialogue,) = review.corrected_dialogues(bot.store)
+    (dialogue,) = review.corrected_dialogues(bot.store, bot.schema)
     assert [labels.state["restaurant"] for labels in dialogue.labels] == [
         {"food": "Indian"},
         {"food": "Indian", "area": "centre"},
@@ -200,6 +218,13 @@ def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker):
     ]
     assert dialogue.turns[1].system == turns[0].reply
     assert id_ not in dialogue.id
+    listed = {it.turn.number: it.state for it in review.least_confident(bot.store, corrected=False, limit=9)}
+    assert listed[2] == dialogue.labels[1].state
+    review.correct(bot.store, id_, 2, turns[1].state)
+    assert next(review.corrected_dialogues(bot.store, bot.schema)).labels[1].state == turns[1].state
+    assert [it.state for it in next(review.corrected_dialogues(bot.store, bot.schema.only(["hotel"]))).labels] == [
+        {}
+    ] * 4
 
 
 def test_review_puts_the_least_confident_first_and_leaves_out_a_bookings_details(worker):

@@ -47,6 +47,7 @@ class Exchange(BaseModel):
     rows: list[Row]
     nearest: list[Row]
     booking: Booking | None
+    order: dict[str, str | bool] | None
     insight: Insight | None
 
 
@@ -88,7 +89,8 @@ def take_turn(assistant: Assistant, id_: str, text: str, key: str | None = None,
             with store.together(partial(_claim, id_, standing.turns)):
                 answer, insight = conversation.say(text, **moment), conversation.insight()
                 number, now = standing.turns + 1, datetime.now(UTC)
-                exchange = Exchange(number=number, at=now, text=text, insight=insight, **vars(answer))
+                fields: dict[str, Any] = vars(answer) | {"order": answer.order and answer.order._asdict()}
+                exchange = Exchange(number=number, at=now, text=text, insight=insight, **fields)
                 turn = {"conversation": id_, "number": number, "idempotency_key": key, "confidence": insight.confidence}
                 saved, told = conversation.saved(), exchange.model_dump_json()
                 with store.writing() as connection:

@@ -6,29 +6,41 @@ import sqlalchemy as sql
 from pydantic import BaseModel
 
 from slotwise.assistant.records import Exchange, Records
-from slotwise.dialogue import Dialogue, Labels, State, Turn, Value, flatten, nest
+from slotwise.dialogue import Dialogue, Labels, Schema, State, Turn, Value, flatten, nest
 from slotwise.errors import NotFoundError
 from slotwise.store import Store
 from slotwise.store.tables import CONVERSATIONS, TURNS
+
+_IS_CORRECTED = TURNS.c.correction.is_not(None)
 
 
 class Reviewed(BaseModel):
     conversation: str
     turn: Exchange
     correction: State | None
+    state: State
+    """As it would be exported: the correction, or else what was tracked, with the corrections of earlier turns."""
 
 
 def least_confident(store: Store, *, corrected: bool, limit: int, offset: int = 0) -> list[Reviewed]:
-    is_wanted = TURNS.c.correction.is_not(None) if corrected else TURNS.c.correction.is_(None)
+    is_wanted = _IS_CORRECTED if corrected else ~_IS_CORRECTED
     query = TURNS.select().where(TURNS.c.confidence.is_not(None), is_wanted)
     query = query.order_by(TURNS.c.confidence, TURNS.c.conversation, TURNS.c.number).limit(limit).offset(offset)
     with store.reading() as connection:
-        return [
-            Reviewed(
-                conversation=it.conversation, turn=Exchange.model_validate_json(it.exchange), correction=it.correction
-            )
-            for it in connection.execute(query)
-        ]
+        found = connection.execute(query).all()
+        is_listed = TURNS.c.conversation.in_({it.conversation for it in found})
+        mended = connection.scalars(sql.select(TURNS.c.conversation).where(is_listed, _IS_CORRECTED).distinct()).all()
+    truths = {(id_, it.number): truth for id_ in mended for it, _, truth in _replayed(Records(store), id_)}
+    listed = ((it, Exchange.model_validate_json(it.exchange)) for it in found)
+    return [
+        Reviewed(
+            conversation=it.conversation,
+            turn=turn,
+            correction=it.correction,
+            state=truths.get((it.conversation, it.number), turn.state),
+        )
+        for it, turn in listed
+    ]
 
 
 def correct(store: Store, id_: str, number: int, state: State | None) -> None:
@@ -39,29 +51,42 @@ def correct(store: Store, id_: str, number: int, state: State | None) -> None:
             raise NotFoundError("There is no such turn, or the tracker did not read it. Choose one from the review.")
 
 
-def corrected_dialogues(store: Store) -> Iterator[Dialogue]:
-    """Each conversation up to its last correction. They are numbered, since an id would let a reader continue one."""
+def corrected_dialogues(store: Store, schema: Schema) -> Iterator[Dialogue]:
+    """Each conversation up to its last correction, without slots that the schema no longer has.
+
+    They are numbered, since an id would let a reader continue one.
+    """
     records = Records(store)
-    has_one = CONVERSATIONS.c.id.in_(sql.select(TURNS.c.conversation).where(TURNS.c.correction.is_not(None)))
+    has_one = CONVERSATIONS.c.id.in_(sql.select(TURNS.c.conversation).where(_IS_CORRECTED))
     for number, summary in enumerate(records.every(has_one), 1):
         turns: list[Turn] = []
         labels: list[Labels] = []
-        tracked: dict[str, Value] = {}
-        truth: dict[str, Value] = {}
         needed = 0
-        for exchange, correction in records.exchanges(summary.id):
-            if not (exchange.insight and exchange.insight.heard):
-                continue
-            act, before, tracked = exchange.insight.act, tracked, flatten(exchange.state)
-            truth = tracked if act == "restart" else _changed(truth, before, tracked)
-            if correction is not None:
-                truth, needed = _changed(truth, tracked, flatten(correction)), len(turns) + 1
-            # These two acts explain a change of state, unless the owner says that the change was wrong.
-            acts = (act,) if act in ("restart", "undo") and correction in (None, exchange.state) else None
-            turns.append(exchange.insight.heard)
-            labels.append(Labels(nest(truth), acts=acts))
+        for exchange, correction, truth in _replayed(records, summary.id):
+            if exchange.insight and exchange.insight.heard:
+                # These two acts explain a change of state, unless the owner says that the change was wrong.
+                act = exchange.insight.act if correction in (None, exchange.state) else None
+                state = nest({key: value for key, value in flatten(truth).items() if key in schema.slots})
+                turns.append(exchange.insight.heard)
+                labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
+                needed = needed if correction is None else len(turns)
         if needed:
             yield Dialogue(f"corrected-{number}", tuple(turns[:needed]), tuple(labels[:needed]))
+
+
+def _replayed(records: Records, id_: str) -> Iterator[tuple[Exchange, State | None, State]]:
+    """Each turn with its correction and its state as far as is known."""
+    tracked: dict[str, Value] = {}
+    truth: dict[str, Value] = {}
+    for exchange, correction in records.exchanges(id_):
+        before, tracked = tracked, flatten(exchange.state)
+        if correction is not None:
+            truth = flatten(correction)
+        else:
+            truth = (
+                tracked if exchange.insight and exchange.insight.act == "restart" else _changed(truth, before, tracked)
+            )
+        yield exchange, correction, nest(truth)
 
 
 def _changed(state: Mapping[str, Value], old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from slotwise.cli import adapt, chat, data, evaluate, init, score, serve, simulate, stored, track, train
+from slotwise.cli import adapt, analyse, chat, data, evaluate, init, score, serve, simulate, stored, track, train
 from slotwise.errors import SlotwiseError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ app.command()(track.track)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(score.score)
+app.command()(analyse.compare)
+app.command()(analyse.report)
 app.command()(simulate.simulate)
 app.add_typer(data.app, name="data")
 

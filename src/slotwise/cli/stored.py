@@ -58,6 +58,7 @@ def conversations(
     from slotwise.assistant.records import Records
     from slotwise.assistant.review import corrected_dialogues
     from slotwise.corpora.jsonl import as_record
+    from slotwise.domains import load_domain
 
     if corrected and expire_days is not None:
         raise SlotwiseError("--expire-days deletes corrections too. Print them first, with --corrected alone.")
@@ -65,13 +66,14 @@ def conversations(
     if expire_days is not None:
         typer.echo(f"Conversations deleted: {Records(opened).expire(expire_days):,}", err=True)
         return
-    for record in map(as_record, corrected_dialogues(opened)) if corrected else Records(opened).exported():
+    dialogues = corrected_dialogues(opened, load_domain(domain).schema) if corrected else None
+    for record in map(as_record, dialogues) if dialogues else Records(opened).exported():
         typer.echo(json.dumps(record))
 
 
 def _existing_store(domain: str, location: str | None) -> "Store":
-    """A mistyped file's name must not pass for an empty store."""
+    """The wrong file must not pass for an empty store."""
     from slotwise.domains.load import store_name
     from slotwise.store import Store, default_store
 
-    return Store(location, create=False) if location else Store(default_store(store_name(domain)))
+    return Store(location or default_store(store_name(domain)), create=False)

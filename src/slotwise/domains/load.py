@@ -89,6 +89,11 @@ def _open_domain_file(path: Path, listed_only: bool) -> LoadedDomain:
     for name, entry in file.tables.items():
         if listed_only and not entry.columns:
             raise SlotwiseError(f"{path}: tables.{name} lists no columns, so the public would see none. List them.")
+        for header in {entry.named_by, *entry.key} - {"", *entry.columns} if listed_only else ():
+            raise SlotwiseError(
+                f"{path}: tables.{name}: the public is shown only the listed columns, and {header!r} is needed. "
+                f'List it, and each other that they may see, like this: columns."{header}" = {{}}'
+            )
         try:
             listed = entry.model_copy(update={"other_columns": "hidden"}) if listed_only else entry
             tables[name] = _read_entry(name, listed, path.parent, file.language)

@@ -70,6 +70,14 @@ def find_protocol(name: str) -> Judge:
     return PROTOCOLS[name]
 
 
+def state_protocol(name: str) -> Judge:
+    """One whose whole rule is its judge of states."""
+    plain = [each for each in PROTOCOLS if each not in (CHALLENGE, SEQUICITY, ZSDG)]
+    if name not in plain:
+        raise unknown("protocol", name, plain)
+    return PROTOCOLS[name]
+
+
 def meanings(corpus: Corpus, state: State) -> dict[str, Hashable]:
     """For each `domain.slot` that is set, a key that is equal for values that demand the same."""
     slots = corpus.schema.slots

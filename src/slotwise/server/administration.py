@@ -64,7 +64,7 @@ def admin_routes(assistant: Assistant) -> APIRouter:
     @router.get("/corrections.jsonl", response_class=_Lines)
     def export_corrections() -> Response:
         """Dialogues for `slotwise adapt --dialogues`."""
-        return _download("corrections.jsonl", map(as_record, review.corrected_dialogues(store)))
+        return _download("corrections.jsonl", map(as_record, review.corrected_dialogues(store, assistant.schema)))
 
     @router.get("/bookings")
     def list_bookings() -> list[Booking]:

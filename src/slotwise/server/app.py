@@ -55,7 +55,7 @@ def create_app(settings: Settings) -> FastAPI:
     app = FastAPIOffline(
         title="slotwise", version=version("slotwise"), redoc_url=None, lifespan=lifespan, redirect_slashes=False
     )
-    app.state.doorkeeper = Doorkeeper(settings)
+    app.state.doorkeeper, app.state.store = Doorkeeper(settings), assistant.store
     for routes in (conversation_routes, rasa_routes, tracking_routes, admin_routes):
         app.include_router(routes(assistant), responses=bodies.PROBLEMS)
     app.include_router(_service_routes(assistant), responses=bodies.PROBLEMS)

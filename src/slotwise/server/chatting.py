@@ -11,7 +11,6 @@ from slotwise.errors import NotFoundError, SlotwiseError
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, IdempotencyKey
 from slotwise.server.rights import AtLeast, Caller, Role
-from slotwise.tables.cells import tidy
 from slotwise.tables.wishes import checked_state
 
 
@@ -31,8 +30,10 @@ def conversation_routes(assistant: Assistant) -> APIRouter:
         id_: ConversationId, message: bodies.Message, role: Caller, idempotency_key: IdempotencyKey = None
     ) -> Exchange:
         """The turn is stored before it is answered. Anonymous callers get no `insight`."""
-        if role == Role.GUEST and message.now:
-            raise HTTPException(403, "Anonymous callers cannot set the time, since bookings go by it. Leave `now` out.")
+        if role == Role.GUEST and (message.now or message.timezone):
+            raise HTTPException(
+                403, "Bookings go by the clock, so only a caller with a token can set `now` or `timezone`."
+            )
         return shown(
             take_turn(assistant, id_, message.text, idempotency_key, now=message.now, timezone=message.timezone), role
         )
@@ -84,7 +85,7 @@ def tracking_routes(assistant: Assistant) -> APIRouter:
     def track(given: bodies.Tracking) -> Belief:
         """The belief after the last turn, for a dialogue manager of your own. Nothing is stored."""
         schema, tracker = assistant.schema, assistant.tracker
-        turns = tuple(Turn(tidy(turn.system), tidy(turn.user), now=turn.now) for turn in given.turns)
+        turns = tuple(Turn(turn.system, turn.user, now=turn.now) for turn in given.turns)
         if given.previous is None:
             belief = Belief()
             for length in range(1, len(turns) + 1):

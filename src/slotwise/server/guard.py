@@ -15,7 +15,7 @@ from slotwise.server.settings import Settings
 MAX_BODY_BYTES = 64 * 1024
 MAX_IN_FLIGHT = 200
 _BODY_SECONDS = 10
-_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),

@@ -40,6 +40,7 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
 
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    announce(f"Conversations are kept in {app.state.store.name}")
     announce(f"Serving on {address}, with the API's documentation at {address}/docs")
     # A service's log is no place for a token.
     if token_file and sys.stderr.isatty():
@@ -51,6 +52,7 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
     if workers == 1:
         uvicorn.run(app, **options)
         return
+    app.state.store.close()
     del app
     with TemporaryDirectory(prefix="slotwise-metrics-") as folder:
         os.environ |= {SHARED_FOLDER: folder, _FOR_WORKERS: settings.model_dump_json()}

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from platformdirs import user_data_path
 
 from slotwise.errors import SlotwiseError
-from slotwise.store.tables import FORMAT, TABLES, VERSION
+from slotwise.store.tables import FORMAT, FROM_LEDGER, TABLES, VERSION
 
 _PATIENCE_SECONDS = 30
 _LOCK = 0x736C6F74  # Any number would do for PostgreSQL's advisory lock.
@@ -48,11 +48,11 @@ class Store:
         self.name = str(url.database) if self._is_sqlite else url.set(query={}).render_as_string(hide_password=True)
         """For messages. It has no password."""
         if self._is_sqlite and not create and not Path(self.name).is_file():
-            raise SlotwiseError(f"{self.name}: no such file. Check the path.")
+            raise SlotwiseError(f"{self.name}: no such file, so nothing is stored there. Check the domain and --store.")
         self._engine = self._sqlite(url) if self._is_sqlite else self._postgresql(url)
         sql.event.listen(self._engine, "connect", self._set_up)
         # SQLite's own wait for a writer is a series of sleeps, which a lock spares this process's threads.
-        self._turn_to_write = threading.Lock() if self._is_sqlite else nullcontext()
+        self._turn_to_write = threading.Lock()
         self._thread = threading.local()
         self._open()
 
@@ -101,10 +101,21 @@ class Store:
 
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:
-        with self._turn_to_write, self.reading() as connection:
+        with self._waiting_to_write(), self.reading() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
             yield connection
             connection.exec_driver_sql("COMMIT")  # Otherwise the pool rolls back.
+
+    @contextmanager
+    def _waiting_to_write(self) -> Iterator[None]:
+        with ExitStack() as held:
+            if self._is_sqlite:
+                if not self._turn_to_write.acquire(timeout=_PATIENCE_SECONDS):
+                    raise StoreError(
+                        f"{self.name}: another write has taken over {_PATIENCE_SECONDS} s. Check any callback."
+                    )
+                held.callback(self._turn_to_write.release)
+            yield
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -118,8 +129,10 @@ class Store:
 
     def _open(self) -> None:
         with self.writing(alone=True) as connection:
-            if not sql.inspect(connection).has_table(VERSION.name):
+            if not (inspector := sql.inspect(connection)).has_table(VERSION.name):
                 TABLES.create_all(connection, checkfirst=False)
+                if self._is_sqlite and inspector.has_table("ledger_format"):
+                    connection.exec_driver_sql(FROM_LEDGER)
                 connection.execute(VERSION.insert().values(version=FORMAT))
             if (version := connection.scalar(sql.select(VERSION.c.version))) != FORMAT:
                 raise SlotwiseError(

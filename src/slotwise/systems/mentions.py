@@ -1,13 +1,14 @@
 """Where a text mentions a schema's values, slots and domains."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from slotwise.dialogue import Scalar, Schema
+from slotwise.dialogue import Scalar, Schema, Slot
 from slotwise.language import Lexicon, find_quantities
 from slotwise.language.measures import Agreement, Scale, units_said
+from slotwise.language.wordlists import word_lists
 
 Origin = Literal["listed", "exact", "near", "partial", Agreement, "other_reading", "copied"]
 
@@ -39,6 +40,7 @@ class MentionFinder:
             if slot.informable and slot.is_quantity:
                 self._quantity_slots.setdefault(slot.type, []).append(number)
         self._scales = {it: Scale(self.slots[it], schema.language) for it in self._quantity_slots.get("number", ())}
+        self._weekdays = {it: days for it, slot in enumerate(self.slots) if (days := _weekdays(slot, schema.language))}
         self._lexicon = Lexicon(self._entries(), schema.language)
         self.mentions = lru_cache(cache_size)(self._mentions)
 
@@ -69,12 +71,35 @@ class MentionFinder:
                 yield Entry("value", number, value), (origin or "quantity") if is_first else "other_reading", start, end
             read.add((kind, start))
 
+    def _days_of_dates(
+        self, text: str, now: datetime, taken: set[tuple[int, int]]
+    ) -> Iterator[tuple[Entry, Origin, int, int]]:
+        """For a column of weekdays, "tomorrow" is one of them."""
+        for _, day, start, end in find_quantities(text, self.schema.language, now, types=["date"]):
+            if not any(start <= left < end for left, _ in taken):
+                taken.add((start, end))
+                for number, days in self._weekdays.items():
+                    if value := days.get(date.fromisoformat(str(day)).weekday()):
+                        yield Entry("value", number, value), "exact", start, end
+
     def _mentions(self, text: str, now: datetime | None) -> list[Mention]:
         found: list[tuple[Entry, Origin, int, int]] = [
             (match.key, match.quality, match.start, match.end) for match in self._lexicon.find(text)
         ]
         if self._quantity_slots:
             found += self._quantities(text, now)
+        if self._weekdays and now:
+            found += list(
+                self._days_of_dates(
+                    text,
+                    now,
+                    {
+                        (start, end)
+                        for entry, _, start, end in found
+                        if entry.kind == "value" and entry.number in self._weekdays
+                    },
+                )
+            )
         whole = {(start, end) for entry, origin, start, end in found if entry.kind == "value" and origin != "partial"}
         nested = {
             (start, end)
@@ -82,3 +107,10 @@ class MentionFinder:
             if any(left <= start and end <= right and right - left > end - start for left, right in whole)
         }
         return [Mention(entry, origin, start, end, (start, end) in nested) for entry, origin, start, end in found]
+
+
+def _weekdays(slot: Slot, language: str) -> dict[int, Scalar]:
+    """Its values by their number in the week, if they are all weekdays."""
+    known = word_lists(language).weekdays
+    days = {known.get(str(value).lower(), -1): value for value in slot.values[:8]} if slot.informable else {}
+    return {} if -1 in days else days

@@ -13,7 +13,8 @@ from slotwise.dialogue import Domain, Order, Slot, Value, as_constraint
 def statement(domain: Domain, wanted: Mapping[str, Value], order: Order | None) -> str:
     """It selects the rows that `SqlDatabase` does, which also ignores case and spacing, and splits a list's cells."""
     slots = {slot.name: slot for slot in domain.slots}
-    query: sql.Select[Any] = sql.select(*map(sql.column, slots)).select_from(sql.table(domain.name))
+    columns: list[sql.ColumnClause[Any]] = [sql.column(name) for name in slots]
+    query = sql.select(*columns).select_from(sql.table(domain.name))
     query = query.where(*(part for name, value in wanted.items() for part in _conditions(slots[name], value)))
     if order:
         column: sql.ColumnClause[Any] = sql.column(order.slot.partition(".")[2])

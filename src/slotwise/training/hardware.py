@@ -5,11 +5,19 @@ import os
 import platform
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from slotwise.cores import usable_cores
 
 _MOST_WORKERS = 8
+
+
+def process_group() -> Accelerator:
+    """This process alone, or among those that `torchrun` or `accelerate launch` started."""
+    is_one_of_several = int(os.environ.get("WORLD_SIZE", 1)) > 1
+    # Not every batch uses every weight: one of ZSDG's may hold seed responses alone.
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(cpu=is_one_of_several and not torch.cuda.is_available(), kwargs_handlers=[sharing])
 
 
 def is_fast_at_bf16(device: torch.device) -> bool:

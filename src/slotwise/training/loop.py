@@ -11,13 +11,12 @@ from random import Random
 from typing import NamedTuple
 
 import torch
-from accelerate import Accelerator
 
 from slotwise.errors import SlotwiseError
 from slotwise.systems.learning import Learner, Preparing, Staged
 from slotwise.training.batches import prepared_ahead, shares_of
 from slotwise.training.checkpoint import Checkpoint, Position, Weights
-from slotwise.training.hardware import is_fast_at_bf16, spare_cores
+from slotwise.training.hardware import is_fast_at_bf16, process_group, spare_cores
 from slotwise.training.recipe import Schedule
 
 
@@ -34,7 +33,7 @@ class Update(NamedTuple):
 class Trainer:
     def __init__(self, learner: Learner, schedule: Schedule, seed: int) -> None:
         self.learner, self.schedule, self.seed = learner, schedule, seed
-        self.accelerator = Accelerator()
+        self.accelerator = process_group()
         self.bf16 = schedule.precision == "bf16" or (
             schedule.precision == "auto" and is_fast_at_bf16(self.accelerator.device)
         )

@@ -92,6 +92,7 @@ def train(
             learner.save(folder)
             (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         checkpoint.path.unlink()
+    trainer.accelerator.wait_for_everyone()  # A later stage starts from what was just saved.
     return record
 
 

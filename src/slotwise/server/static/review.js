@@ -53,9 +53,9 @@ function wishEditor(wish) {
   return row;
 }
 
-function turnForm({ conversation, turn, correction }) {
+function turnForm({ conversation, turn, correction, state }) {
   const path = `admin/conversations/${conversation}/turns/${turn.number}/correction`;
-  const wishes = make("ul", {}, ...wishesOf(correction ?? turn.state).filter((it) => slots.has(it.key)).map(wishEditor));
+  const wishes = make("ul", {}, ...wishesOf(state).filter((it) => slots.has(it.key)).map(wishEditor));
   const add = make("button", { type: "button", name: "add" }, "Add a wish");
   const withdraw = make("button", { type: "button", hidden: !correction }, "Withdraw");
   const status = make("span", { role: "status", className: "hint" });

@@ -1,0 +1,1 @@
+"""Why a system's states are wrong, and which labels look wrong. `page` needs the `report` extra."""

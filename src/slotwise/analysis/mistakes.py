@@ -1,0 +1,73 @@
+"""Each labelled turn beside its prediction, with the kind of each mistake."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from slotwise.corpora import Corpus
+from slotwise.dialogue import DONTCARE, Turn, Value, flatten
+from slotwise.metrics.pairing import Pair
+from slotwise.metrics.protocols import Judge, meanings
+
+Kind = Literal["not updated", "wrongly updated", "confused with a related slot"]
+_Meanings = Mapping[str, Hashable]
+_SAY_NOTHING = (None, DONTCARE, "yes", "no", "true", "false")  # That two slots share one of these is chance.
+
+
+class Mistake(NamedTuple):
+    kind: Kind
+    is_inherited: bool
+    """It is the same mistake as in the turn before."""
+
+
+class Judged(NamedTuple):
+    number: int
+    """From 1."""
+    turn: Turn
+    gold: dict[str, Value]
+    predicted: dict[str, Value]
+    draft: dict[str, Value] | None
+    mistakes: dict[str, Mistake]
+    updated: list[str]
+    """The slots that this turn gives a new gold value."""
+    amended: dict[str, str]
+    """For each slot that amending changed, whether that "mended" or "broke" it, or "changed" it in vain."""
+
+
+def judged_turns(corpus: Corpus, pair: Pair, judge: Judge) -> Iterator[Judged]:
+    dialogue, prediction = pair
+    gold_before: _Meanings = {}
+    predicted_before: _Meanings = {}
+    mistakes: dict[str, Mistake] = {}
+    for number, (turn, labels, guess) in enumerate(
+        zip(dialogue.turns, dialogue.labels, prediction.turns, strict=True), 1
+    ):
+        if labels.state is None:
+            continue
+        verdict = judge(corpus, labels, guess.state)
+        gold, predicted = meanings(corpus, labels.state), meanings(corpus, guess.state)
+        earlier, mistakes = mistakes, {}
+        for key in sorted(verdict.wrong):
+            is_guess_kept = predicted.get(key) == predicted_before.get(key)
+            if key in earlier and is_guess_kept and gold.get(key) == gold_before.get(key):
+                mistakes[key] = earlier[key]._replace(is_inherited=True)
+            elif any(_is_swapped(key, other, gold, predicted) for other in verdict.wrong - {key}):
+                mistakes[key] = Mistake("confused with a related slot", is_inherited=False)
+            else:
+                mistakes[key] = Mistake("not updated" if is_guess_kept else "wrongly updated", is_inherited=False)
+        amended = {}
+        if guess.draft is not None:
+            drafted, were_wrong = meanings(corpus, guess.draft), judge(corpus, labels, guess.draft).wrong
+            for key in (key for key in sorted({*drafted, *predicted}) if drafted.get(key) != predicted.get(key)):
+                outcomes = {(True, False): "mended", (False, True): "broke"}
+                amended[key] = outcomes.get((key in were_wrong, key in mistakes), "changed")
+        updated = [key for key in sorted(verdict.gold) if gold[key] != gold_before.get(key)]
+        draft = None if guess.draft is None else flatten(guess.draft)
+        yield Judged(number, turn, flatten(labels.state), flatten(guess.state), draft, mistakes, updated, amended)
+        gold_before, predicted_before = gold, predicted
+
+
+def _is_swapped(key: str, other: str, gold: _Meanings, predicted: _Meanings) -> bool:
+    """One has the value that the other should."""
+    return any(
+        gold.get(a) not in _SAY_NOTHING and gold.get(a) == predicted.get(b) for a, b in ((key, other), (other, key))
+    )
