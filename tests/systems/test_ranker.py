@@ -99,7 +99,7 @@ def test_a_new_value_needs_no_training(model):
 def test_candidates_come_from_every_source(model):
     earlier = ["maybe oak house", *["i want the food please " * 3] * 4]
     reading = read(model, [*earlier, "four stars, at 5pm"], Belief({"hotel": {"name": "elm lodge"}}))
-    assert (4, "quantity") in offered(reading, "hotel.stars")
+    assert (4, "in_unit") in offered(reading, "hotel.stars")
     assert offered(reading, "taxi.leaves") == {("17:00", "quantity")}
     assert offered(reading, "taxi.pets") == {(True, "listed"), (False, "listed")}
     assert ("elm lodge", "copied") in offered(reading, "taxi.to")

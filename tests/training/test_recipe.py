@@ -40,7 +40,7 @@ def test_a_bad_override_is_explained(override, message):
 
 
 def test_an_unknown_recipe_lists_the_packaged_ones():
-    with pytest.raises(SlotwiseError, match=r"ranker-multiwoz21, ranker-woz2"):
+    with pytest.raises(SlotwiseError, match=r"ranker-transfer, ranker-woz2"):
         load_recipe("ranker-woz")
 
 
@@ -51,3 +51,9 @@ def test_a_file_saved_on_windows_is_read_and_a_broken_one_names_its_line(tmp_pat
     path.write_text('system = "ranker"\ncorpus = woz2\n')
     with pytest.raises(SlotwiseError, match=r"mine.toml.*line 2"):
         load_recipe(path)
+
+
+def test_another_encoder_is_refused_unless_the_recipe_starts_afresh():
+    with pytest.raises(SlotwiseError, match="--set start_from="):
+        load_recipe("ranker-woz2", ["model.encoder=other"])
+    assert load_recipe("ranker-woz2", ["model.encoder=other", "start_from="]).model["encoder"] == "other"

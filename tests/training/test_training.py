@@ -122,7 +122,7 @@ def test_unreadable_text_names_its_dialogue_and_an_encoder(short, cafe_corpus, t
 
 
 def test_a_mix_can_skip_and_repeat_dialogues(short, cafe_corpus):
-    (_, mixed), _ = gather(short(f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]"))
+    (mixed,), _ = gather(short("dialogues=120", f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]"))
     assert [dialogue.id for dialogue in mixed.dialogues] == [f"train{number}" for number in range(10)] * 2
 
 

@@ -44,7 +44,8 @@ def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> 
 def _read(recipe: Recipe, announce: Callable[[str], None]) -> tuple[list[Material], list[Corpus]]:
     sources = sorted(recipe.mix, key=lambda source: source.corpus != recipe.corpus)
     if not sources or sources[0].corpus != recipe.corpus:
-        sources.insert(0, Source(corpus=recipe.corpus, dialogues=recipe.dialogues))
+        sources.insert(0, Source(corpus=recipe.corpus))
+    sources[0] = sources[0].model_copy(update={"dialogues": recipe.dialogues or sources[0].dialogues})
     domain = load_domain(recipe.domain) if recipe.domain else None
     corpora = {}
     for name in dict.fromkeys(source.corpus for source in sources):

@@ -155,14 +155,21 @@ def load_recipe(name_or_path: str | Path, overrides: Iterable[str] = ()) -> Reci
         _apply(settings, override)
     recipe = _validate(Recipe, settings, str(name_or_path))
     find_protocol(recipe.protocol)
-    if recipe.start_from is not None:
+    part(recipe.system, "config")
+    if recipe.start_from:
         first = recipe.first_stage()
         system, inherited = (
             (first.system, first.model_settings()) if first else read_manifest(find_model(recipe.start_from))
         )
         if system != recipe.system:
             raise SlotwiseError(f"start_from: {recipe.start_from} is a {system} model, not a {recipe.system} model.")
-        recipe = recipe.model_copy(update={"model": inherited.model_dump(mode="json") | recipe.model})
+        kept = inherited.model_dump(mode="json")
+        if recipe.model.get("encoder", kept.get("encoder")) != kept.get("encoder"):
+            raise SlotwiseError(
+                f"model.encoder: {recipe.start_from}, from which this recipe starts, has its own. "
+                "To start from another, add --set start_from="
+            )
+        recipe = recipe.model_copy(update={"model": kept | recipe.model})
     return recipe.model_copy(update={"model": recipe.model_settings().model_dump(mode="json")})
 
 

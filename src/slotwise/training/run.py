@@ -46,7 +46,7 @@ def train(
     commit = _commit()
     config, first = recipe.model_settings(), recipe.first_stage()
     if first is None:
-        start = None if recipe.start_from is None else find_model(recipe.start_from)
+        start = find_model(recipe.start_from) if recipe.start_from else None
     elif not (start := out.with_name(f"{out.name}.first-stage")).exists():
         announce(f"Training {first.name} first, into {start}")
         train(first, start, report, announce)
