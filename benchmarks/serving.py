@@ -176,7 +176,9 @@ def survives(folder, workers, kind, store, postgres):
         with ThreadPoolExecutor(CONCURRENT // 5) as pool:
             clients = [pool.submit(client) for _ in range(CONCURRENT // 5)]
             for kill in range(KILLS):
-                time.sleep(chance.uniform(0.3, 1))
+                enough = len(answered) + CONCURRENT // 5 + chance.randrange(10)  # So that it dies at full speed.
+                while len(answered) < enough and not any(each.done() for each in clients):
+                    time.sleep(0.01)
                 if postgres and kill == KILLS // 2:
                     postgres.crash()
                     postgres.start()
