@@ -107,6 +107,8 @@ def test_an_earlier_model_is_never_overwritten(short, trained):
 
 def test_a_model_with_only_int8_weights_trains_further(short, trained, cafe_corpus, tmp_path):
     slim = shutil.copytree(trained("ranker"), tmp_path / "slim", ignore=shutil.ignore_patterns("*.safetensors"))
+    manifest = json.loads((slim / "model.json").read_text())
+    (slim / "model.json").write_text(json.dumps(manifest | {"config": manifest["config"] | {"encoder": "gone"}}))
     gently = ["training.learning_rate=1e-5", "training.pretrained_learning_rate=1e-5", "model.encoder=gone"]
     train(short(f"start_from={slim}", *gently), tmp_path / "further")
     result, _ = evaluate(load_model(tmp_path / "further").tracker, load_corpus(cafe_corpus), "dev")
