@@ -37,7 +37,8 @@ class AmendingAttention:
             queries, keys, values = projected.permute(1, 2, 0, 3)  # each [heads, N, D / heads]
             scores = queries @ keys.transpose(1, 2) * queries.shape[-1] ** -0.5
             weights.append(scores.masked_fill(is_later, -torch.inf).softmax(-1))
-            return (weights[-1] @ values).transpose(0, 1).flatten(1)
+            mixed: Tensor = weights[-1] @ values
+            return mixed.transpose(0, 1).flatten(1)
 
         self._backbone.networks[0](tokens, torch.arange(len(tokens)), attend, torch.tensor([len(tokens) - 1]))
         # GPT-2 parks most of its attention on the first token, whatever that is.
