@@ -33,7 +33,7 @@ def selections(database, state):
 
 
 def is_right(database, case, last):
-    order = last.order and f"{'-' * last.order.descending}{last.order.slot}"
+    order = last.order and last.order.signed
     return (
         selections(database, last.state) == selections(database, case["state"])
         and sorted(last.requests) == sorted(case["requests"])

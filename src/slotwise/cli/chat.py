@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from slotwise.cli.stored import StoreOption
+from slotwise.cli.shared import DomainArgument, ModelOption, StoreOption
 from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError
 
@@ -19,11 +19,8 @@ _NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
 
 
 def chat(
-    domain: Annotated[
-        str | None,
-        typer.Argument(help="A table file, a domain.toml or an SGD schema.json. By default, a made-up town."),
-    ] = None,
-    model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
+    domain: DomainArgument = None,
+    model: ModelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each message.")] = False,
     now: Annotated[
         str | None, typer.Option(metavar="ISO", help='The moment from which "tomorrow" is reckoned.')

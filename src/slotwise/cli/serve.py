@@ -5,16 +5,13 @@ from typing import Annotated
 
 import typer
 
-from slotwise.cli.stored import StoreOption
+from slotwise.cli.shared import DomainArgument, ModelOption, StoreOption
 from slotwise.errors import invalid, needs_extra
 
 
 def serve(
-    domain: Annotated[
-        str | None,
-        typer.Argument(help="A table file, a domain.toml or an SGD schema.json. By default, a made-up town."),
-    ] = None,
-    model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
+    domain: DomainArgument = None,
+    model: ModelOption = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     store: StoreOption = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",

@@ -1,4 +1,4 @@
-"""Options and output that the commands on corpora share."""
+"""Options and output that the commands share."""
 
 import json
 import sys
@@ -27,6 +27,19 @@ SchemaOption = Annotated[
 SeedOption = Annotated[int, typer.Option(help="Decides how a corpus that is a single file is split.")]
 DetailsOption = Annotated[bool, typer.Option("--per-slot", help="Also show each slot's figures.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, with every figure.")]
+DomainArgument = Annotated[
+    str | None,
+    typer.Argument(help="A table file, a domain.toml or an SGD schema.json. By default, a made-up town."),
+]
+ModelOption = Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")]
+StoreOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE|URL",
+        envvar="SLOTWISE_STORE",
+        help="An SQLite file or a PostgreSQL URL. By default, the domain's own file in your data folder.",
+    ),
+]
 
 _SECONDS_BETWEEN_LINES = 3
 

@@ -7,19 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from slotwise.cli.shared import StoreOption
 from slotwise.errors import SlotwiseError
 
 if TYPE_CHECKING:
     from slotwise.store import Store
-
-StoreOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE|URL",
-        envvar="SLOTWISE_STORE",
-        help="An SQLite file or a PostgreSQL URL. By default, the domain's own file in your data folder.",
-    ),
-]
 
 
 def bookings(

@@ -16,7 +16,7 @@ def track(
         typer.Argument(help="A table file, a domain.toml, an SGD schema.json, a built-in name or a model's folder."),
     ],
     dialogues: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped. It needs no labels.")],
-    model: Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")] = None,
+    model: shared.ModelOption = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add the model's probabilities, as is done for spoken input.")
     ] = False,

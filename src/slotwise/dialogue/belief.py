@@ -28,6 +28,11 @@ class Order(NamedTuple):
     slot: str
     descending: bool = False
 
+    @property
+    def signed(self) -> str:
+        """As labels write it: `-domain.slot` if descending."""
+        return f"-{self.slot}" if self.descending else self.slot
+
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from slotwise.server.administration import admin_routes
 from slotwise.server.chatting import conversation_routes, rasa_routes, tracking_routes
 from slotwise.server.chores import do_chores
 from slotwise.server.guard import Guard
+from slotwise.server.problems import problem
 from slotwise.server.rights import AtLeast, Doorkeeper, Role
 from slotwise.server.settings import Settings
 from slotwise.store import StoreError
@@ -103,15 +104,10 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][1:] if first["type"] != "json_invalid" else ())) or "body"
         remedy = " Send a JSON object, as Content-Type: application/json." if place == "body" else ""
-        return _problem(422, f"{place}: {first['msg'].removeprefix('Value error, ')}.{remedy}")
+        return problem(422, f"{place}: {first['msg'].removeprefix('Value error, ')}.{remedy}")
     if isinstance(error, StoreError):
         _log.error("%s", error)
-        return _problem(503, "The store did not confirm this. Send it again, with the same idempotency key.")
-    return _problem(
+        return problem(503, "The store did not confirm this. Send it again, with the same idempotency key.")
+    return problem(
         404 if isinstance(error, NotFoundError) else 409 if isinstance(error, KeyReusedError) else 422, str(error)
     )
-
-
-def _problem(status: int, detail: str) -> JSONResponse:
-    headers = {"Retry-After": "1"} if status == 503 else None
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

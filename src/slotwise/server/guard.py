@@ -6,10 +6,10 @@ import time
 import traceback
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from slotwise.server import metrics
+from slotwise.server.problems import problem
 from slotwise.server.settings import Settings
 
 MAX_BODY_BYTES = 64 * 1024
@@ -26,7 +26,7 @@ _log = logging.getLogger("slotwise")
 
 class _RefusedError(Exception):
     def __init__(self, status: int, detail: str) -> None:
-        self.response = JSONResponse({"detail": detail}, status, {"Retry-After": "1"} if status == 503 else None)
+        self.response = problem(status, detail)
 
 
 class Guard:
@@ -55,7 +55,7 @@ class Guard:
             # Without the error's message, which may quote the user's.
             _log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             if not status:
-                await JSONResponse({"detail": "The server failed. Its log says where."}, 500)(scope, receive, sending)
+                await problem(500, "The server failed. Its log says where.")(scope, receive, sending)
         metrics.observe(getattr(scope.get("route"), "path", "other"), status, time.perf_counter() - began)
 
     def _check_source(self, headers: Headers) -> None:

@@ -46,13 +46,9 @@ class Doorkeeper:
     def _role(self, token: str | None) -> Role | None:
         settings = self._settings
         if token is None:
-            return (
-                Role.GUEST
-                if settings.anonymous
-                else Role.CHAT
-                if settings.is_private and not settings.chat_token
-                else None
-            )
+            if settings.anonymous:
+                return Role.GUEST
+            return Role.CHAT if settings.is_private and not settings.chat_token else None
         known = ((Role.ADMIN, settings.admin_token), (Role.CHAT, settings.chat_token))
         return next((role for role, own in known if own and compare_digest(token.encode(), own.encode())), None)
 

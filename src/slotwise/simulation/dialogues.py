@@ -85,7 +85,7 @@ def _converse(name: str, user: User, book: Phrasebook, system: System, operator:
             reply = system.reply(turns, belief, confidence, user.guesses)
         if reply.is_silent_on_heard:
             user.misheard = None
-        order = f"{'-' * user.ordering.descending}{user.ordering.slot}" if user.ordering else ""
+        order = user.ordering.signed if user.ordering else ""
         told = Labels(state, requests, acts, spans, reply.text, domain, order, response_acts=reply.acts)
         labels.append(replace(told, transcript=said) if is_spoken else told)
         if reply.result:

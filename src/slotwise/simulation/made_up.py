@@ -62,7 +62,7 @@ def made_up_databases(
 
     `specs` is a folder of subjects to use in place of the packaged ones.
     """
-    known = all_subjects(specs) if specs else all_subjects()
+    known = all_subjects(specs)
     for name in (*(only or ()), *exclude):
         if name not in known:
             raise unknown("subject", name, known)

@@ -110,8 +110,13 @@ def common_columns() -> dict[str, ColumnSpec]:
     return {name: _column(given) for name, given in common()["columns"].items()}
 
 
+def all_subjects(folder: Path | None = None) -> dict[str, Subject]:
+    """Those in a folder of specs, by default the packaged one."""
+    return _subjects_in(folder or _FOLDER)
+
+
 @cache
-def all_subjects(folder: Path = _FOLDER) -> dict[str, Subject]:
+def _subjects_in(folder: Path) -> dict[str, Subject]:
     paths = sorted(path for path in folder.glob("*.toml") if path.stem != "common")
     return {name: _subject(name, path, **given) for path in paths for name, given in _read(path).items()}
 

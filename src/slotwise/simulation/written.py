@@ -93,7 +93,7 @@ class _Casting:
             turns.append(Turn(reply, text, now=now))
             belief = Belief(nest(states[-1]), asked, acts[0] if acts else None, self.domain.name, order)
             reply = system.reply(turns, belief, 1, {}).text
-            sorting = f"{'-' * ordering.descending}{ordering.slot}" if ordering else ""
+            sorting = ordering.signed if ordering else ""
             labels.append(Labels(belief.state, asked, acts, spans, reply, self.domain.name, sorting))
         return Dialogue(name, tuple(turns), tuple(labels))
 

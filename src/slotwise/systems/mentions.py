@@ -89,17 +89,12 @@ class MentionFinder:
         if self._quantity_slots:
             found += self._quantities(text, now)
         if self._weekdays and now:
-            found += list(
-                self._days_of_dates(
-                    text,
-                    now,
-                    {
-                        (start, end)
-                        for entry, _, start, end in found
-                        if entry.kind == "value" and entry.number in self._weekdays
-                    },
-                )
-            )
+            named = {
+                (start, end)
+                for entry, _, start, end in found
+                if entry.kind == "value" and entry.number in self._weekdays
+            }
+            found += self._days_of_dates(text, now, named)
         whole = {(start, end) for entry, origin, start, end in found if entry.kind == "value" and origin != "partial"}
         nested = {
             (start, end)

@@ -1,6 +1,5 @@
 """Tables in an in-memory SQLite database, queried by a dialogue state."""
 
-import operator
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,10 +14,9 @@ from slotwise.dialogue import Order, Row, Scalar, Schema, SlotType, Value, as_co
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables.cells import fold, read_date, read_time
 from slotwise.tables.columns import Column
+from slotwise.tables.conditions import Condition, conditions
 from slotwise.tables.table import Table
 
-_BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
-_LISTS = ("any_of", "all_of", "none_of")
 _CACHED_BYTES, _CACHED_WISHES = 32 * 10**6, 4096
 _BETWEEN = "\n"  # Around each item of a cell that lists several. No cell holds one.
 
@@ -136,28 +134,18 @@ class _Search:
         meets[np.fromstring(found or "", np.intp, sep=",")] = True
         return meets
 
-    def _conditions(self, wish: _Wish) -> Iterator[sql.ColumnElement[bool]]:
+    def _conditions(self, wish: _Wish) -> Iterator[Condition]:
         column, stored = self.column(wish.slot), self._stored.c[f"c{self._numbers[wish.slot]}"]
 
-        def holds(keys: Sequence[_Key | None]) -> sql.ColumnElement[bool]:
+        def holds(keys: Sequence[_Key | None]) -> Condition:
             known = [key for key in keys if key is not None]
             if column.items is None:
                 return stored.in_(known)
             return sql.or_(sql.false(), *(sql.func.instr(stored, f"{_BETWEEN}{key}{_BETWEEN}") > 0 for key in known))
 
-        parts: Mapping[str, Any] = as_constraint(wish.value, self._comparisons[wish.slot])
-        for relation, part in parts.items():
-            keys = [_key(item, column.type) for item in (part if isinstance(part, list) else [part])]
-            if relation == "any_of":
-                yield holds(keys)
-            elif relation == "all_of":
-                yield from (holds([key]) for key in keys)
-            elif relation == "none_of":
-                yield stored.is_(None) | ~holds(keys)
-            elif relation in _BOUNDS:
-                yield _BOUNDS[relation](stored, keys[0]) if keys and keys[0] is not None else sql.false()
-            else:
-                raise unknown("relation", relation, [*_LISTS, *_BOUNDS], f"{self._table.name}.{wish.slot}")
+        constraint = as_constraint(wish.value, self._comparisons[wish.slot])
+        place = f"{self._table.name}.{wish.slot}"
+        return conditions(stored, constraint, holds, place, lambda item: _key(item, column.type))
 
     def _coded(self, slot: str) -> tuple[list[Scalar], _Positions]:
         """The column's values in rising order, and each row's place among them. A blank comes after them all."""

@@ -1,6 +1,5 @@
 """A search as one SQL statement over the table's own names, for people to read."""
 
-import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import sqlalchemy as sql
 from sqlalchemy.dialects import sqlite
 
 from slotwise.dialogue import Domain, Order, Slot, Value, as_constraint
+from slotwise.tables.conditions import Condition, conditions
 
 
 def statement(domain: Domain, wanted: Mapping[str, Value], order: Order | None) -> str:
@@ -22,21 +22,12 @@ def statement(domain: Domain, wanted: Mapping[str, Value], order: Order | None) 
     return str(query.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True})).replace(" \n", "\n")
 
 
-def _conditions(slot: Slot, value: Value) -> Iterator[sql.ColumnElement[bool]]:
+def _conditions(slot: Slot, value: Value) -> Iterator[Condition]:
     column: sql.ColumnClause[Any] = sql.column(slot.name)
 
-    def holds(items: list[Any]) -> sql.ColumnElement[bool]:
+    def holds(items: list[Any]) -> Condition:
         if slot.multiple:
             return sql.or_(sql.false(), *(sql.func.instr(column, item) > 0 for item in items))
         return column == items[0] if len(items) == 1 else column.in_(items)
 
-    parts: Mapping[str, Any] = as_constraint(value, slot.comparison)
-    for relation, part in parts.items():
-        if relation == "any_of":
-            yield holds(part)
-        elif relation == "all_of":
-            yield from (holds([item]) for item in part)
-        elif relation == "none_of":
-            yield column.is_(None) | ~holds(part)
-        else:
-            yield getattr(operator, relation.replace("te", "e"))(column, part)
+    return conditions(column, as_constraint(value, slot.comparison), holds, slot.name)
