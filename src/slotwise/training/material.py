@@ -123,6 +123,9 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     dialogues = [each for each in corpus.split("train") if not (source.skip and fnmatchcase(each.id, source.skip))]
     if source.dialogues is not None and source.dialogues < len(dialogues):
         dialogues = Random(seed).sample(dialogues, source.dialogues)
+    if source.requests_from:
+        twins = {each.id: each for each in load_corpus(source.requests_from).split("train")}
+        dialogues = [_with_requests_of(twins.get(each.id), each) for each in dialogues]
     for dialogue in dialogues:
         check_slots(dialogue, corpus.schema, corpus.name)
     known = {
@@ -133,6 +136,14 @@ def _material(corpus: Corpus, source: Source, seed: int) -> Material:
     if source.own_domains:
         dialogues = [replace(dialogue, domains=_domains_used(dialogue)) for dialogue in dialogues]
     return Material(corpus.schema, dialogues * source.repeat, corpus.tables, corpus.seeds)
+
+
+def _with_requests_of(twin: Dialogue | None, dialogue: Dialogue) -> Dialogue:
+    if twin is None or len(twin.turns) != len(dialogue.turns):
+        return dialogue
+    pairs = zip(dialogue.labels, twin.labels, strict=True)
+    labels = (replace(own, requests=other.requests) if own.requests is None else own for own, other in pairs)
+    return replace(dialogue, labels=tuple(labels))
 
 
 def _tables(database: Database) -> dict[str, list[Row]]:

@@ -84,6 +84,8 @@ class Source(_Strict):
     """Leave out the dialogues whose id matches this glob."""
     own_domains: bool = False
     """Show the model only the domains that each dialogue uses."""
+    requests_from: str | None = None
+    """Another release of the same dialogues, whose requests stand in where this one labels none."""
     repeat: PositiveInt = 1
     variety: Variety = Variety()
     judged_on: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """From a turn's text, state and candidates to the network's `inputs`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -54,7 +54,7 @@ class Layout:
         self.listed = [Candidate(slot, value, "listed") for slot, value in catalogue.listed]
         self.listed_wordings = [value.lower() if isinstance(value, str) else "" for _, value in catalogue.listed]
         self.value_rows = {"": 0}
-        self.listed_rows = _candidate_rows(catalogue, self.listed, self.value_rows, {})
+        self.listed_rows = _candidate_rows(catalogue, self.listed, self.value_rows, {}, {})
         self.listed_by_value: dict[str, list[int]] = {}
         for number, candidate in enumerate(self.listed):
             self.listed_by_value.setdefault(plain(candidate.value), []).append(number)
@@ -112,7 +112,8 @@ class Featuriser:
             for item in items:
                 holders.setdefault(plain(item), set()).add(slot)
 
-        found = _candidate_rows(layout.catalogue, reading.candidates[len(layout.listed) :], value_rows, holders)
+        unlisted = reading.candidates[len(layout.listed) :]
+        found = _candidate_rows(layout.catalogue, unlisted, value_rows, holders, _references(reading))
         # A last row that belongs to no slot keeps the axis from being empty.
         rows = np.concatenate([layout.listed_rows, found, np.full((1, found.shape[1]), NOTHING)])
         facts, links = rows[:, : len(CANDIDATE_FACTS)], rows[:, len(CANDIDATE_FACTS) :]
@@ -209,13 +210,33 @@ def _slot_facts(reading: Reading) -> tuple[Array, Array]:
     return facts, hints
 
 
+def _references(reading: Reading) -> dict[int, tuple[int, int]]:
+    """The tokens with which the newest message last refers to each domain: "the hotel", or "the guesthouse" if held.
+
+    A value copied from that domain is read there, which tells "from the hotel" from "to the hotel".
+    """
+    catalogue, newest = reading.layout.catalogue, reading.utterances[0]
+    references = {}
+    for (kind, number, value), _, start, end, nested in catalogue.mentions(newest.text, newest.now):
+        is_held = kind == "value" and catalogue.slots[number].type == "string" and reading.values.get(number) == value
+        if (kind == "domain" or is_held) and not nested and (tokens := reading.window.locate(0, start, end)):
+            references[number if kind == "domain" else catalogue.domain_of[number]] = tokens
+    return references
+
+
 def _candidate_rows(
-    catalogue: Catalogue, candidates: Sequence[Candidate], value_rows: dict[str, int], holders: dict[str, set[int]]
+    catalogue: Catalogue,
+    candidates: Sequence[Candidate],
+    value_rows: dict[str, int],
+    holders: Mapping[str, set[int]],
+    references: Mapping[int, tuple[int, int]],
 ) -> Array:
     """Each candidate's facts, then its links. New values are added to `value_rows`."""
     rows = []
     for slot, value, origin, distance, _, tokens, nested, source in candidates:
         held_by = holders.get(plain(value), ())
+        if source is not None:
+            tokens = references.get(catalogue.domain_of[source])
         rows.append(
             (
                 _ORIGINS[origin],
