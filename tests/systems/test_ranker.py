@@ -14,6 +14,7 @@ from slotwise.systems import load_model
 from slotwise.systems.layers import ByteDropout
 from slotwise.systems.ranker import noise, outputs, weights
 from slotwise.systems.ranker.decoding import Scores, decode
+from slotwise.systems.ranker.hearing import Opinion, weigh
 from slotwise.systems.ranker.targets import targets, wanted_values
 from slotwise.systems.saved import read_manifest
 
@@ -196,3 +197,17 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     dropped = ByteDropout(0.25)(torch.ones(301, 331))
     assert float((dropped == 0).float().mean()) == pytest.approx(0.25, abs=0.01)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.01)
+
+
+def test_a_copied_value_is_read_where_its_domain_is_referred_to(model):
+    reading = read(model, ["from the hotel please"], Belief({"hotel": {"name": "elm lodge"}}))
+    links = model.tracker.featuriser.arrays(reading)["candidate_links"]
+    [copy] = [number for number, candidate in enumerate(reading.candidates) if candidate.origin == "copied"]
+    assert tuple(links[copy, 2:4]) == reading.window.locate(0, len("from the "), len("from the hotel"))
+
+
+@pytest.mark.parametrize(("persistence", "state"), [(0.2, {}), (0.8, {"hotel": {"name": "oak house"}})])
+def test_faint_evidence_adds_up_as_far_as_it_persists(model, persistence, state):
+    faint = Belief(distributions={"hotel.name": [(None, 0.6), ("oak house", 0.4)]})
+    context = Context(CITY, [Turn("", "book it")], faint)
+    assert weigh(context, [Opinion(faint, 1, model.tracker.featuriser.read(context))], persistence).state == state

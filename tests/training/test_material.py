@@ -73,3 +73,15 @@ def test_batches_prepared_by_other_processes_give_the_same_weights(tiny_recipes,
     monkeypatch.setattr(loop, "spare_cores", lambda _: 2)
     train(short, tmp_path / "helped")
     assert len({(tmp_path / it / "model.safetensors").read_bytes() for it in ("alone", "helped")}) == 1
+
+
+def test_requests_are_taken_from_another_release_where_none_are_labelled(write_corpus):
+    def release(first, second):
+        turns = [{"user": "red", "state": {"hat": {"colour": "red"}}, **more} for more in (first, second)]
+        return str(write_corpus(lambda _: turns, train=2, dev=1))
+
+    own, other = release({}, {"requests": []}), release({"requests": ["hat.colour"]}, {"requests": ["hat.colour"]})
+    (material,), _ = gather(
+        Recipe(name="x", system="ranker", corpus=own, mix=[{"corpus": own, "requests_from": other}])
+    )
+    assert [labels.requests for labels in material.dialogues[0].labels] == [("hat.colour",), ()]

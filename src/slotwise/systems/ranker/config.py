@@ -28,6 +28,8 @@ class RankerConfig(BaseModel):
     """How many of a spoken turn's recognition hypotheses are read. Each costs a pass."""
     asr_temperature: PositiveFloat = 3
     """Flattens their probabilities."""
+    persistence: Annotated[float, Field(ge=0, le=1)] = 0
+    """In typed dialogue, the share of the doubt about a slot that lasts into the next turn. In speech, all does."""
 
     dropout: Rate = 0.1
     value_dropout: Rate = 0.05

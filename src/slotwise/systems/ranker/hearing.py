@@ -29,14 +29,14 @@ def alternatives(context: Context, config: RankerConfig) -> list[tuple[Context, 
     ]
 
 
-def weigh(context: Context, opinions: Sequence[Opinion]) -> Belief:
+def weigh(context: Context, opinions: Sequence[Opinion], persistence: float) -> Belief:
     """The first opinion is the likeliest, and gives the act, the domain and the order."""
     best, previous = opinions[0].belief, context.previous
     if best.act in ("undo", "restart"):
         return best
     before = flatten(previous.state)
     keys = dict.fromkeys(key for belief in (previous, *(it.belief for it in opinions)) for key in belief.distributions)
-    distributions = {key: _mixed(key, before.get(key), previous, opinions) for key in keys}
+    distributions = {key: _mixed(key, before.get(key), _doubts(previous, key, persistence), opinions) for key in keys}
     modes = before | {key: distribution[0][0] for key, distribution in distributions.items()}
     values = {key: value for key, value in modes.items() if value is not None}
 
@@ -57,14 +57,21 @@ def weigh(context: Context, opinions: Sequence[Opinion]) -> Belief:
     return replace(belief, notes=memory.notes_after(previous, belief, len(context.turns) - 1))
 
 
-def _mixed(key: str, held: Value | None, previous: Belief, opinions: Sequence[Opinion]) -> Distribution:
+def _doubts(previous: Belief, key: str, persistence: float) -> Distribution:
+    """The slot's last distribution, with some of the other values' chances given up to the one that it holds."""
+    held = flatten(previous.state).get(key)
+    faded = [(value, persistence * chance) for value, chance in previous.distributions.get(key) or [(held, 1.0)]]
+    return [*faded, (held, 1 - persistence)]
+
+
+def _mixed(key: str, held: Value | None, doubts: Distribution, opinions: Sequence[Opinion]) -> Distribution:
     """Keeping a value that is not said again keeps the doubts about it too, so that faint evidence adds up."""
     values: dict[str, Value | None] = {}
     totals: dict[str, float] = {}
     for belief, weight, reading in opinions:
         for outcome, chance in belief.distributions.get(key) or [(held, 1.0)]:
             is_merely_kept = outcome == held and not _is_repeated(key, held, reading)
-            for value, share in (is_merely_kept and previous.distributions.get(key)) or [(outcome, 1.0)]:
+            for value, share in doubts if is_merely_kept else [(outcome, 1.0)]:
                 values[repr(value)] = value
                 totals[repr(value)] = totals.get(repr(value), 0) + weight * chance * share
     ranked = sorted(totals, key=lambda name: -totals[name])

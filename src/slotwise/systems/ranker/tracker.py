@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Scores, decode
-from slotwise.systems.ranker.features import Featuriser
+from slotwise.systems.ranker.features import Featuriser, Reading
 from slotwise.systems.ranker.hearing import Opinion, alternatives, weigh
 from slotwise.systems.ranker.inputs import Array, Arrays
+from slotwise.systems.ranker.shortlist import is_large, run_shortlisted
 from slotwise.systems.ranker.text import TextReader
 
 # From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
@@ -29,13 +30,27 @@ class RankerTracker(Tracker):
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         heard = [alternatives(context, self._config) for context in contexts]
         readings = [self.featuriser.read(context) for each in heard for context, _ in each]
-        results = self.engine([self.featuriser.arrays(reading) for reading in readings]) if readings else []
-        outputs = zip(readings, results, strict=True)
+        focuses = [context.previous.domain for each in heard for context, _ in each]
+        outputs = zip(readings, self._run(readings, focuses), strict=True)
         beliefs = []
         for context, each in zip(contexts, heard, strict=True):
             opinions = [
                 Opinion(decode(typed, reading, Scores(*result[:-1])), weight, reading)
                 for (typed, weight), (reading, result) in zip(each, outputs, strict=False)
             ]
-            beliefs.append(weigh(context, opinions) if context.turns[-1].asr else opinions[0].belief)
+            persistence = 1 if context.turns[-1].asr else self._config.persistence
+            beliefs.append(weigh(context, opinions, persistence) if persistence else opinions[0].belief)
         return beliefs
+
+    def _run(self, readings: Sequence[Reading], focuses: Sequence[str | None]) -> Sequence[Sequence[Array]]:
+        batch = [self.featuriser.arrays(reading) for reading in readings]
+        if not any(map(is_large, readings)):
+            return self.engine(batch) if batch else []
+
+        def run(arrays: Arrays) -> Sequence[Array]:
+            return self.engine([arrays])[0]
+
+        return [
+            run_shortlisted(run, reading, arrays, focus) if is_large(reading) else run(arrays)
+            for reading, arrays, focus in zip(readings, batch, focuses, strict=True)
+        ]
