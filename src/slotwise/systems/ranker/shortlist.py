@@ -1,6 +1,6 @@
 """In a large schema, the network reads only the domains that the conversation may be about.
 
-Each of the others is represented by its first slot, which can only claim the focus. If one does, the turn is read again.
+Each of the others shows only its first slot, which can claim the focus. If one does, the turn is read again with it.
 """
 
 from collections import defaultdict
