@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from typer.testing import CliRunner
@@ -15,7 +16,7 @@ from slotwise.corpora import Corpus, load_corpus
 from slotwise.dialogue import Dialogue, Domain, Labels, Schema, Slot, Turn
 from slotwise.metrics import PredictedTurn, Prediction, write_predictions
 from slotwise.metrics.comparison import compare
-from slotwise.metrics.protocols import strict
+from slotwise.metrics.protocols import simpletod, strict
 
 PLACES = ("leeds", "york", "portsmouth")
 SCHEMA = Schema(
@@ -57,6 +58,11 @@ def test_errors_have_kinds_and_are_inherited_until_something_changes():
     assert accuracies.by_familiarity(turns, corpus_of(train=train)) == {"never": (0, 1), "5-19": (0, 1)}
 
 
+def test_a_slot_that_the_protocol_drops_has_no_accuracy():
+    both = pair(("to York, any day", {"to": "york", "day": "dontcare"}, {"to": "york"}))
+    assert accuracies.by_slot(list(judged_turns(corpus_of(both[0]), both, simpletod))) == {"bus.to": (1, 1)}
+
+
 def test_amending_mends_or_breaks():
     dialogue, prediction = pair(("", {"to": "york", "day": "monday"}, {"to": "york", "day": "friday"}))
     drafted = replace(prediction, turns=(replace(prediction.turns[0], draft={"bus": {"day": "monday"}}),))
@@ -78,6 +84,22 @@ def test_amending_mends_or_breaks():
 def test_labels_that_look_wrong(turn, expected):
     both = pair(turn)
     assert [it.kind for it in Inspector(corpus_of(both[0])).suspects(both[0], judged(both)[0])] == expected
+
+
+def test_options_are_found_in_unspaced_text():
+    both = pair(("周一吧或者周五", {"day": "周五"}, {}))
+    schema = Schema((Domain("bus", (Slot("day", values=("周一", "周五")),)),), "zh")
+    found = Inspector(replace(corpus_of(both[0]), schema=schema)).suspects(both[0], judged(both)[0])
+    assert [it.kind for it in found] == ["one of several options"]
+
+
+def test_tomorrow_is_reckoned_in_each_turns_own_zone():
+    inspector = Inspector(corpus_of())
+    # One moment, on a Thursday and on a Friday.
+    for now, expected in {"2025-03-13T23:00+00:00": [], "2025-03-14T08:00+09:00": ["no support in the text"]}.items():
+        dialogue, prediction = pair(("tomorrow", {"day": "friday"}, {}))
+        dialogue = replace(dialogue, turns=(Turn("", "tomorrow", now=datetime.fromisoformat(now)),))
+        assert [it.kind for it in inspector.suspects(dialogue, judged((dialogue, prediction))[0])] == expected
 
 
 def test_pairing_finds_a_small_steady_lead_and_no_lead_over_itself():

@@ -17,7 +17,7 @@ _FAMILIARITY = {0: "never", 1: "1-4", 5: "5-19", 20: "20-99", 100: "100+"}
 
 def by_slot(turns: Sequence[Judged]) -> dict[str, Ratio]:
     """Over the turns in which either state has the slot, worst first."""
-    groups = _grouped((key, key not in it.mistakes) for it in turns for key in {*it.gold, *it.predicted})
+    groups = _grouped((key, key not in it.mistakes) for it in turns for key in it.scored)
     return dict(sorted(groups.items(), key=lambda pair: (pair[1].part / pair[1].whole, pair[0])))
 
 

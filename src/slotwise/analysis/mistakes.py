@@ -10,7 +10,8 @@ from slotwise.metrics.protocols import Judge, meanings
 
 Kind = Literal["not updated", "wrongly updated", "confused with a related slot"]
 _Meanings = Mapping[str, Hashable]
-_SAY_NOTHING = (None, DONTCARE, "yes", "no", "true", "false")  # That two slots share one of these is chance.
+# Values that are not said in so many words, and that two slots share only by chance.
+GENERIC = (DONTCARE, "yes", "no", "true", "false")
 
 
 class Mistake(NamedTuple):
@@ -26,6 +27,8 @@ class Judged(NamedTuple):
     gold: dict[str, Value]
     predicted: dict[str, Value]
     draft: dict[str, Value] | None
+    scored: frozenset[str]
+    """The slots of either state that the protocol counts."""
     mistakes: dict[str, Mistake]
     updated: list[str]
     """The slots that this turn gives a new gold value."""
@@ -62,12 +65,13 @@ def judged_turns(corpus: Corpus, pair: Pair, judge: Judge) -> Iterator[Judged]:
                 amended[key] = outcomes.get((key in were_wrong, key in mistakes), "changed")
         updated = [key for key in sorted(verdict.gold) if gold[key] != gold_before.get(key)]
         draft = None if guess.draft is None else flatten(guess.draft)
-        yield Judged(number, turn, flatten(labels.state), flatten(guess.state), draft, mistakes, updated, amended)
+        states = flatten(labels.state), flatten(guess.state), draft
+        yield Judged(number, turn, *states, verdict.gold | verdict.predicted, mistakes, updated, amended)
         gold_before, predicted_before = gold, predicted
 
 
 def _is_swapped(key: str, other: str, gold: _Meanings, predicted: _Meanings) -> bool:
     """One has the value that the other should."""
     return any(
-        gold.get(a) not in _SAY_NOTHING and gold.get(a) == predicted.get(b) for a, b in ((key, other), (other, key))
+        a in gold and gold[a] not in GENERIC and gold[a] == predicted.get(b) for a, b in ((key, other), (other, key))
     )

@@ -1,22 +1,20 @@
 """Labels that look wrong, after the four kinds of annotation noise in Hosseini-Asl et al. (2020). They are guesses."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from slotwise.analysis.mistakes import Judged
+from slotwise.analysis.mistakes import GENERIC, Judged
 from slotwise.corpora import Corpus
-from slotwise.dialogue import DONTCARE, Dialogue, Scalar, Turn, Value
+from slotwise.dialogue import Dialogue, Scalar, Turn, Value
+from slotwise.language.cues import Cues
 from slotwise.language.normalise import normalise
-from slotwise.language.wordlists import one_of, word_lists
 from slotwise.systems.mentions import Mention, MentionFinder
 
 Noise = Literal["no support in the text", "stated but unlabelled", "misspelt", "one of several options"]
 
-_NEVER_SPELT_OUT = (DONTCARE, "yes", "no", "true", "false")
 _NEARLY = 85  # Of 100.
 _LONGEST_GAP = 20  # Characters between two options.
 
@@ -31,9 +29,6 @@ class Inspector:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._finder = corpus, MentionFinder(corpus.schema, cache_size=256)
         self._listed = {key: set(map(self._form, slot.values)) for key, slot in corpus.schema.slots.items()}
-        self._either = re.compile(
-            rf"\b{one_of(word_lists(corpus.schema.language).cues.get('either', ()))}", re.IGNORECASE
-        )
 
     def suspects(self, dialogue: Dialogue, judged: Judged) -> Iterator[Suspect]:
         turns = dialogue.turns[: judged.number]
@@ -51,7 +46,7 @@ class Inspector:
 
     def _fault(self, key: str, value: Scalar, turns: Sequence[Turn], judged: Judged) -> Noise | None:
         form = self._form(value)
-        if form in _NEVER_SPELT_OUT:
+        if form in GENERIC:
             return None
         listed = self._listed.get(key, ())
         if (
@@ -62,10 +57,10 @@ class Inspector:
             return "misspelt"
         for one, other in pairwise(self._plainly_said(key, judged.turn)):
             options, gap = {self._form(it.entry.value) for it in (one, other)}, judged.turn.user[one.end : other.start]
-            if len(options) == 2 and form in options and len(gap) <= _LONGEST_GAP and self._either.search(gap):
+            if len(options) == 2 and form in options and self._joins_options(gap):
                 return "one of several options"
         # The newest text first, since that is mostly where it stands.
-        texts = ((text, turn.now) for turn in turns[::-1] for text in (turn.user, turn.system))
+        texts = ((text, turn.local_now) for turn in turns[::-1] for text in (turn.user, turn.system))
         for text, now in texts:
             if form in normalise(text) or any(
                 self._form(it.entry.value) == form for it in self._finder.mentions(text, now)
@@ -73,11 +68,12 @@ class Inspector:
                 return None
         return "no support in the text"
 
+    def _joins_options(self, gap: str) -> bool:
+        return len(gap) <= _LONGEST_GAP and Cues(gap, self._corpus.schema.language).has("either")
+
     def _plainly_said(self, key: str, turn: Turn) -> list[Mention]:
-        mentions = (
-            it for it in self._finder.mentions(turn.user, turn.now) if it.entry.kind == "value" and not it.nested
-        )
-        own = (it for it in mentions if self._finder.keys[it.entry.number] == key)
+        values = (it for it in self._finder.mentions(turn.user, turn.local_now) if it.entry.kind == "value")
+        own = (it for it in values if not it.nested and self._finder.keys[it.entry.number] == key)
         return sorted((it for it in own if it.origin in ("exact", "quantity", "in_unit")), key=lambda it: it.start)
 
     def _form(self, value: Scalar) -> str:
