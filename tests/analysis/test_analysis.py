@@ -140,6 +140,19 @@ def test_the_commands_take_files_and_the_page_stands_alone(write_corpus, tmp_pat
     assert "already exists" in str(run("report", folder, empty, "--out", out).exception)
 
 
+def test_a_published_result_says_which_dialogues_to_compare(write_corpus, tmp_path):
+    folder = write_corpus(lambda _: [{"user": "red", "state": {"shop": {"colour": "red"}}}], train=3, test=2)
+    right, wrong = PredictedTurn({"shop": {"colour": "red"}}), PredictedTurn({})
+    write_predictions(
+        file := tmp_path / "run.jsonl.gz", [Prediction("train0", (right,)), Prediction("train1", (wrong,))]
+    )
+    scored_on = {"corpus": str(folder), "split": "train", "left_out": ["train2"]}
+    (tmp_path / "run.json").write_text(json.dumps({"scored_on": scored_on}))
+    compared = json.loads(CliRunner().invoke(app, ["compare", str(file), str(folder / "train.jsonl"), "--json"]).stdout)
+    assert compared["metrics"]["joint_goal_accuracy"]["difference"] == 50
+    assert "split:train without train2" in compared["signature"]
+
+
 def test_with_its_model_an_amended_turn_has_an_attention_map(trained, cafe_corpus, tmp_path):
     predictions = [
         Prediction(it.id, tuple(PredictedTurn(labels.state, draft={}) for labels in it.labels))

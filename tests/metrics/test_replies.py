@@ -10,6 +10,7 @@ from slotwise.corpora import load_corpus
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, read_predictions, score, write_predictions
 from slotwise.metrics.active_domains import active_domains
+from slotwise.metrics.comparison import compare
 
 NORTH = {"hotel": {"area": "north"}}
 BOTH = {**NORTH, "train": {"departure": "wexby", "leaveat": "09:00"}}
@@ -193,3 +194,15 @@ def test_the_command_shows_the_humans_and_needs_no_pytorch(folder, tmp_path):
 def test_importing_the_scorers_leaves_bleu_unloaded():
     program = "import sys, slotwise.metrics; assert not {'sacrebleu', 'sacremoses'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_replies_are_compared_where_both_systems_have_them(corpus):
+    def system(first, second):
+        return [Prediction("MUL1.json", tuple(first)), Prediction("MUL2.json", tuple(second))]
+
+    forgetful, perfect = system(changed(0, response="try [name]."), PERFECT), system(PERFECT, PERFECT)
+    found = compare(corpus, "train", forgetful, perfect)
+    assert found["inform"] == (100, 100, 0, (0, 0), 1)
+    assert found["success"][:4] == (50, 100, 50, (0, 100))
+    silent = [replace(turn, response=None) for turn in PERFECT]
+    assert "success" not in compare(corpus, "train", perfect, system(silent, silent))

@@ -19,7 +19,7 @@ from slotwise.analysis.suspects import Inspector, Noise
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, State, Turn, nest
 from slotwise.metrics import Prediction, score
-from slotwise.metrics.pairing import pair_up
+from slotwise.metrics.pairing import pair_split
 from slotwise.metrics.protocols import state_protocol
 from slotwise.metrics.result import Ratio
 
@@ -30,7 +30,7 @@ MOST_MAPS = 12
 _TEMPLATE = Path(__file__).with_name("page.html")
 
 
-def write_page(
+def render_page(
     corpus: Corpus,
     split: str,
     predictions: Sequence[Prediction],
@@ -41,7 +41,7 @@ def write_page(
     progress: Callable[[Sequence[Dialogue]], Iterable[Dialogue]] = iter,
 ) -> str:
     judge, result = state_protocol(protocol), score(corpus, split, predictions, protocol=protocol)
-    pairs = pair_up(corpus.split(split), predictions, corpus.schema, f"{corpus.name} {split}")
+    pairs = pair_split(corpus, split, predictions)
     inspector, dialogues = Inspector(corpus), []
     for dialogue, pair in zip(progress(corpus.split(split)), pairs, strict=True):
         own = [(it, list(inspector.suspects(dialogue, it))) for it in judged_turns(corpus, pair, judge)]

@@ -1,8 +1,9 @@
 """`slotwise report` and `slotwise compare`"""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -29,7 +30,7 @@ def report(
 
     refuse_existing(out)
     with needs_extra("report"):
-        from slotwise.analysis.page import write_page
+        from slotwise.analysis.page import render_page
     attention = None
     if model:
         with needs_extra("train"):
@@ -38,7 +39,7 @@ def report(
 
         attention = AmendingAttention(find_model(model))
     predicted, loaded = read_predictions(predictions), shared.open_corpus(corpus, schema, seed)
-    page = write_page(
+    page = render_page(
         loaded,
         split,
         predicted,
@@ -58,7 +59,7 @@ def compare(
     corpus: Annotated[
         str | None, typer.Option(help="Needed unless a published result stands beside the first.")
     ] = None,
-    split: shared.SplitOption = "test",
+    split: Annotated[str | None, typer.Option(help="By default the published result's, or else test.")] = None,
     protocol: _Protocol = "strict",
     schema: shared.SchemaOption = None,
     seed: shared.SeedOption = 0,
@@ -68,7 +69,10 @@ def compare(
     from slotwise.metrics import comparison, read_predictions, score
 
     both = read_predictions(first), read_predictions(second)
-    loaded = shared.open_corpus(corpus or _published_corpus(first), schema, seed)
+    scope = _Scope(corpus) if corpus else _published_scope(first)
+    split = split or scope.split
+    loaded = shared.open_corpus(scope.corpus, schema, seed)
+    loaded = loaded.without(scope.split, scope.left_out) if scope.left_out else loaded
     differences = comparison.compare(loaded, split, *both, protocol=protocol)
     signature = score(loaded, split, both[0], protocol=protocol).signature
     if as_json:
@@ -84,9 +88,18 @@ def compare(
     typer.echo(shared.printable(signature))
 
 
-def _published_corpus(predictions: Path) -> str:
+class _Scope(NamedTuple):
+    corpus: str
+    split: str = "test"
+    left_out: Sequence[str] = ()
+
+
+def _published_scope(predictions: Path) -> _Scope:
+    """The dialogues that the result beside the file was scored on."""
     try:
         result = json.loads(predictions.with_suffix("").with_suffix(".json").read_bytes())
-        return str(result.get("scored_on", result["config"])["corpus"])
-    except (OSError, ValueError, KeyError, AttributeError):
+        if "scored_on" in result:
+            return _Scope(**result["scored_on"])
+        return _Scope(result["config"]["corpus"], result["config"].get("test_split", "test"))
+    except (OSError, ValueError, KeyError, TypeError):
         raise SlotwiseError(f"{predictions} does not say which corpus it is about. Name it with --corpus.") from None

@@ -1,17 +1,23 @@
 """The difference between two systems on the same dialogues."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from slotwise.corpora import Corpus
 from slotwise.errors import SlotwiseError
-from slotwise.metrics.pairing import pair_up
+from slotwise.metrics.pairing import Pair, is_predicted, pair_split
 from slotwise.metrics.predictions import Prediction
-from slotwise.metrics.protocols import state_protocol
-from slotwise.metrics.result import middle_95, percentages, resampled_sums
+from slotwise.metrics.protocols import Judge, state_protocol
+from slotwise.metrics.result import middle_95, resampled_sums, shares
 from slotwise.metrics.state import judge_states
+from slotwise.metrics.task import Outcome, outcome
+from slotwise.metrics.venues import Venues
+
+# Each dialogue's counts, and the function that makes figures of their sums.
+_Counted = tuple[list[list[int]], Callable[[list[int]], dict[str, float]]]
 
 
 class Difference(NamedTuple):
@@ -27,20 +33,41 @@ class Difference(NamedTuple):
 def compare(
     corpus: Corpus, split: str, first: Sequence[Prediction], second: Sequence[Prediction], *, protocol: str = "strict"
 ) -> dict[str, Difference]:
-    """By a paired bootstrap over dialogues, for each metric of the state that both have."""
-    judge, place = state_protocol(protocol), f"{corpus.name} {split}"
-    ratios = [
-        judge_states(corpus, pair_up(corpus.split(split), it, corpus.schema, place), judge)[0] for it in (first, second)
-    ]
-    scores, differences = [percentages(each) for each in ratios], {}
-    for name in (name for name in scores[0] if name in scores[1]):
-        counts = np.array([[*one, *other] for one, other in zip(ratios[0][name], ratios[1][name], strict=True)])
-        sums = resampled_sums(counts)  # [resamples, (part, whole) of each]
-        sums = sums[(sums[:, 1] > 0) & (sums[:, 3] > 0)]
-        gaps = 100 * (sums[:, 2] / sums[:, 3] - sums[:, 0] / sums[:, 1])
-        p = min(1, 2 * (1 + min((gaps <= 0).sum(), (gaps >= 0).sum())) / (1 + len(gaps)))
-        one, other = scores[0][name], scores[1][name]
-        differences[name] = Difference(one, other, other - one, middle_95(gaps), float(p))
+    """By a paired bootstrap over dialogues, for each metric that both have."""
+    judge = state_protocol(protocol)
+    both = [pair_split(corpus, split, predictions) for predictions in (first, second)]
+    differences = dict(_differences(*(_count_states(corpus, pairs, judge) for pairs in both)))
+    if all(is_predicted("response", pairs, lambda labels: labels.response is not None) for pairs in both):
+        differences.update(_differences(*(_count_outcomes(corpus, pairs) for pairs in both)))
     if not differences:
-        raise SlotwiseError(f"{place}: no turn has a state to score against. Add `state` to its turns.")
+        raise SlotwiseError(f"{corpus.name} {split}: no turn has a state to score against. Add `state` to its turns.")
     return differences
+
+
+def _count_states(corpus: Corpus, pairs: Sequence[Pair], judge: Judge) -> _Counted:
+    ratios = judge_states(corpus, pairs, judge)[0]
+    counts = [[count for ratio in own for count in ratio] for own in zip(*ratios.values(), strict=True)]
+    return counts, partial(shares, list(ratios))
+
+
+def _count_outcomes(corpus: Corpus, pairs: Sequence[Pair]) -> _Counted:
+    venues, counts = Venues(corpus), []
+    for dialogue, prediction in pairs:
+        goal = corpus.goals.get(dialogue.id)
+        inform, success = outcome(goal, prediction.turns, venues) if goal else (0, 0)
+        counts.append([inform, bool(goal), success, bool(goal)])
+    return counts, partial(shares, Outcome._fields)
+
+
+def _differences(first: _Counted, second: _Counted) -> Iterator[tuple[str, Difference]]:
+    (one, ones), (other, others) = _resampled(first), _resampled(second)
+    for name in (name for name in one if name in other):
+        gaps = np.array([b[name] - a[name] for a, b in zip(ones, others, strict=True) if name in a and name in b])
+        p = min(1, 2 * (1 + min((gaps <= 0).sum(), (gaps >= 0).sum())) / (1 + len(gaps)))
+        yield name, Difference(one[name], other[name], other[name] - one[name], middle_95(gaps), float(p))
+
+
+def _resampled(counted: _Counted) -> tuple[dict[str, float], list[dict[str, float]]]:
+    """The figures, and those of each resample. Every system gets the same draws, which is what pairs them."""
+    counts, figures = np.array(counted[0], np.int64, ndmin=2), counted[1]
+    return figures(counts.sum(axis=0).tolist()), [figures(sums) for sums in resampled_sums(counts).tolist()]

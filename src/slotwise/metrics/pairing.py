@@ -1,14 +1,21 @@
 """Matching predictions to dialogues, and refusing any that are not whole."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, Labels, Schema, flatten
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics.predictions import Prediction
 
 Pair = tuple[Dialogue, Prediction]
+
+
+def pair_split(corpus: Corpus, split: str, predictions: Iterable[Prediction], limit: int | None = None) -> list[Pair]:
+    """For a split, or its first `limit` dialogues. Predictions for those that the corpus leaves out are passed over."""
+    wanted = [prediction for prediction in predictions if prediction.id not in corpus.left_out]
+    return pair_up(corpus.split(split)[:limit], wanted, corpus.schema, f"{corpus.name} {split}")
 
 
 def pair_up(dialogues: Sequence[Dialogue], predictions: Sequence[Prediction], schema: Schema, split: str) -> list[Pair]:
