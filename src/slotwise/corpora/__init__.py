@@ -5,7 +5,6 @@ from slotwise.corpora.check import Findings, check_corpus
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.delexicalisation import CHOICE, PLACEHOLDER, Delexicaliser
 from slotwise.corpora.goals import Goal
-from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
 from slotwise.corpora.seeds import read_seeds, write_seeds
@@ -22,7 +21,6 @@ __all__ = [
     "Goal",
     "check_corpus",
     "data_folder",
-    "infer_schema",
     "load_corpus",
     "read_dialogues",
     "read_seeds",

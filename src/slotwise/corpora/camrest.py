@@ -1,6 +1,7 @@
 """CamRest676 (Wen et al. 2017), with its table, cut 3:1:1 in file order as Sequicity cuts it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -37,17 +38,7 @@ def read_camrest(folder: Traversable, name: str) -> Corpus:
 
 
 def _slot(ontology: Any, label: str) -> Slot:
-    values = tuple(ontology.get(slot_name(label), ()))
-    return Slot(
-        slot_name(label),
-        woz.DESCRIPTIONS[label],
-        values=values,
-        closed=bool(values) and label != "food",
-        synonyms={variant: usual for variant, usual in woz.MISSPELLINGS.items() if usual in values},
-        informable=bool(values),
-        names_row=label == "name",
-        label=label,
-    )
+    return replace(woz.ontology_slot(label, ontology.get(slot_name(label), ())), names_row=label == "name")
 
 
 def _read_split(file: Traversable, records: list[Any]) -> Iterator[Dialogue]:

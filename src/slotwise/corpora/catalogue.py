@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import platformdirs
 
-from slotwise.corpora.woz import FILE_SPLITS, LANGUAGES
-
 
 class RemoteFile(NamedTuple):
     url: str
@@ -104,11 +102,9 @@ def _pinned(address: str, checksums: Mapping[str, str]) -> tuple[RemoteFile, ...
 
 def _woz(language: str, title: str) -> Release:
     """The three languages share a folder, so any of them downloads all."""
-    splits = [f"woz_{split}_{code}.json" for code in LANGUAGES for split in FILE_SPLITS.values()]
-    ontologies = [f"ontologies/ontology_dstc2_{code}.json" for code in LANGUAGES]
-    files = (
-        *(RemoteFile(f"{_WOZ}/data/woz/{path}", path, _WOZ_CHECKSUMS[path]) for path in splits),
-        *(RemoteFile(f"{_WOZ}/{path}", path, _WOZ_CHECKSUMS[path]) for path in ontologies),
+    files = tuple(
+        RemoteFile(f"{_WOZ}/data/woz/{path}" if path.startswith("woz_") else f"{_WOZ}/{path}", path, checksum)
+        for path, checksum in _WOZ_CHECKSUMS.items()
     )
     return Release(title, "Apache-2.0", "woz2", "woz", files, options={"language": language})
 

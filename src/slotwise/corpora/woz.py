@@ -1,6 +1,6 @@
 """WOZ 2.0 (Wen et al. 2017; Mrkšić et al. 2017) in English, German and Italian."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -73,23 +73,25 @@ def _split_files(folder: Traversable, language: str) -> dict[str, Traversable]:
 
 def _read_schema(file: Traversable, language: str) -> Schema:
     ontology = read_json(file)
-    descriptions = _TRANSLATED_DESCRIPTIONS.get(language, DESCRIPTIONS)
-    slots = []
     with parsing(file):
-        for name in ontology["requestable"]:
-            values = tuple(dict.fromkeys(ontology["informable"].get(name, ())))
-            slots.append(
-                Slot(
-                    slot_name(name),
-                    descriptions.get(name, ""),
-                    values=values,
-                    closed=bool(values) and name not in _OPEN_SLOTS,
-                    synonyms={variant: usual for variant, usual in MISSPELLINGS.items() if usual in values},
-                    informable=bool(values),
-                    label=name,
-                )
-            )
-    return Schema((Domain(_DOMAIN, tuple(slots), TASK),), language)
+        slots = tuple(
+            ontology_slot(name, ontology["informable"].get(name, ()), language) for name in ontology["requestable"]
+        )
+    return Schema((Domain(_DOMAIN, slots, TASK),), language)
+
+
+def ontology_slot(label: str, listed: Iterable[str], language: str = "en") -> Slot:
+    """One that lists no values can only be asked about."""
+    values = tuple(dict.fromkeys(listed))
+    return Slot(
+        slot_name(label),
+        _TRANSLATED_DESCRIPTIONS.get(language, DESCRIPTIONS).get(label, ""),
+        values=values,
+        closed=bool(values) and label not in _OPEN_SLOTS,
+        synonyms={variant: usual for variant, usual in MISSPELLINGS.items() if usual in values},
+        informable=bool(values),
+        label=label,
+    )
 
 
 def _read_split(file: Traversable) -> Iterator[Dialogue]:

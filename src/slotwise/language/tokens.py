@@ -1,4 +1,7 @@
-"""Text, slots and values as lower-case words."""
+"""Text, slots and values as lower-case words, for the models that have a vocabulary of words.
+
+These keep punctuation, accents and "four". The finders of values read `words.py`, which folds those away.
+"""
 
 import re
 import unicodedata

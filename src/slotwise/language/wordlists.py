@@ -1,13 +1,12 @@
 """What the finders know about a language, read from `data/LANGUAGE/words.toml`. Every list is optional."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import lru_cache
-from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
 
+from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.language.words import UNSPACED, base_language, fold_text
 
 
@@ -81,14 +80,10 @@ class WordLists(BaseModel):
 @lru_cache(maxsize=32)
 def word_lists(language: str) -> WordLists:
     """The lists for a language, which are empty if it has none."""
-    folders = {folder.name: folder for folder in files(__package__).joinpath("data").iterdir()}
-    folder = folders.get(base_language(language))
-    if folder is None or not (folder / "words.toml").is_file():
+    if base_language(language) not in languages_with("words"):
         return WordLists()
-    lists = tomllib.loads((folder / "words.toml").read_text(encoding="utf-8"))
-    for name, entries in lists.items():
-        lists[name] = _folded(entries, language)
-    return WordLists(**lists)
+    lists = load_phrasebook(base_language(language), "words")
+    return WordLists.model_validate({name: _folded(entries, language) for name, entries in lists.items()})
 
 
 def _folded(entries: object, language: str) -> object:

@@ -2,13 +2,12 @@
 
 from slotwise.metrics.files import read_predictions, write_predictions
 from slotwise.metrics.predictions import PredictedTurn, Prediction
-from slotwise.metrics.protocols import PROTOCOLS, find_protocol
+from slotwise.metrics.protocols import find_protocol
 from slotwise.metrics.result import Result
 from slotwise.metrics.scoring import score
 from slotwise.metrics.tracker_output import TrackerRun
 
 __all__ = [
-    "PROTOCOLS",
     "PredictedTurn",
     "Prediction",
     "Result",

@@ -6,10 +6,10 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from slotwise.dialogue import Constraint
 from slotwise.errors import unknown
 
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
-_LISTS = ("any_of", "all_of", "none_of")
 
 Condition = sql.ColumnElement[bool]
 
@@ -33,4 +33,4 @@ def conditions(
         elif relation in _BOUNDS:
             yield _BOUNDS[relation](column, keys[0]) if keys and keys[0] is not None else sql.false()
         else:
-            raise unknown("relation", relation, [*_LISTS, *_BOUNDS], place)
+            raise unknown("relation", relation, Constraint.__optional_keys__, place)

@@ -23,11 +23,10 @@ class _RowsDatabase:
     def __init__(self, schema: Schema, tables: Mapping[str, Sequence[Row]]) -> None:
         self.schema = schema
         built = [_table(domain, tables.get(domain.name, ())) for domain in schema.domains]
-        filled = [table for table in built if table.columns]
-        self._filled = filled
+        self._filled = [table for table in built if table.columns]
         self._spellings = {
             table.name: {it.header: _spellings(schema.slots[f"{table.name}.{it.header}"], it) for it in table.columns}
-            for table in filled
+            for table in self._filled
         }
 
     @cached_property
