@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from slotwise.corpora.delexicalisation.cues import SlotCues, phrasebook, words
-from slotwise.corpora.delexicalisation.mention import SENTENCE_END
+from slotwise.corpora.delexicalisation.mention import PLACEHOLDER, SENTENCE_END
 from slotwise.dialogue import DialogueAct, Schema
 
 _WITHOUT_DOMAIN = ("reqmore", "bye", "welcome")
-_PLACEHOLDER = re.compile(r"\[[^]]*\]")
 
 
 class ActReader:
@@ -45,7 +44,7 @@ class ActReader:
     def _requested(self, sentence: str, domain: str) -> list[str]:
         if not self._question.search(sentence) or self._offer.search(sentence):
             return []
-        bare = _PLACEHOLDER.sub("_", sentence)
+        bare = PLACEHOLDER.sub("_", sentence)
         return [
             key
             for key, asked in self._askable.get(domain, {}).items()

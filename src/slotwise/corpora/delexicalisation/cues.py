@@ -1,7 +1,7 @@
 """The delexicalisation phrasebook, applied to one schema's slots."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from slotwise.dialogue import Schema, Slot
@@ -38,6 +38,11 @@ def just_after(*patterns: str) -> re.Pattern[str]:
 
 def slot_cues(schema: Schema) -> dict[str, SlotCues]:
     return {key: _cues(slot) for key, slot in schema.slots.items()}
+
+
+def owners(keys: Sequence[str], cues: Mapping[str, SlotCues]) -> list[str]:
+    """Of the slots that have a value, those that it belongs to. A taxi can go to any name, which is its own table's."""
+    return [key for key in keys if "name" in cues[key].roles] or list(keys)
 
 
 def _cues(slot: Slot) -> SlotCues:

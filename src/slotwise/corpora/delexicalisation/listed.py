@@ -19,6 +19,9 @@ _SHORTEST_MISSPELT = 6
 _SHORTEST_ALONE = 8
 _LEAST_LIKENESS = 82
 
+# Each `domain.slot`, a wording and the value that it stands for.
+_Listed = Sequence[tuple[str, str, str]]
+
 
 class ListedValues:
     """Values are compared as their words run together, so spacing and punctuation do not matter."""
@@ -37,25 +40,8 @@ class ListedValues:
         listed = [(key, *pair) for key in schema.slots for pair in _wordings(schema, tables, key).items()]
         common_nouns = {self._form(wording) for key, wording, _ in listed if self._is_common_noun(key)}
         common_nouns |= {self._form(kind) for kind in self._book["kinds"]}
-        for key, wording, value in listed:
-            # Labels sometimes give "museum" as a name.
-            if not (self._is_name(key) and self._form(wording) in common_nouns):
-                self._add(key, wording, value)
-        whole = {*self._entries, *common_nouns}
-        for key, wording, value in listed:
-            for variant in self._variants(key, wording):
-                if self._form(variant) not in whole:
-                    self._add(key, variant, value)
-        for key, wording, value in listed:
-            # "Birmingham" is short for "Birmingham New Street", unless all of the domain is in Birmingham.
-            first = wording.partition(" ")[0]
-            if first in schema.domain(key.partition(".")[0]).description.lower().split():
-                continue
-            if len(first) >= _SHORTEST_ALONE and not self._is_common_noun(key) and not self._is_address(key):
-                if self._form(first) not in self._entries:
-                    self._doubtful.add(self._form(first))
-                if self._form(first) in self._doubtful:
-                    self._add(key, first, value)
+        self._add_wordings(listed, common_nouns)
+        self._add_first_words(listed, schema)
         self._beginnings = {form[:length] for form in self._entries for length in range(1, len(form) + 1)}
         self._mendable = sorted(self._long_words)
         self._mended = lru_cache(maxsize=1 << 16)(self._mend)
@@ -103,6 +89,30 @@ class ListedValues:
         if any(map(self._is_address, mention.keys)) and (number := _HOUSE_NUMBER.search(text, 0, mention.start)):
             return mention._replace(start=number.start())
         return mention
+
+    def _add_wordings(self, listed: _Listed, common_nouns: set[str]) -> None:
+        """Whole ones first, so that no variant of one value takes another's wording."""
+        for key, wording, value in listed:
+            # Labels sometimes give "museum" as a name.
+            if not (self._is_name(key) and self._form(wording) in common_nouns):
+                self._add(key, wording, value)
+        whole = {*self._entries, *common_nouns}
+        for key, wording, value in listed:
+            for variant in self._variants(key, wording):
+                if self._form(variant) not in whole:
+                    self._add(key, variant, value)
+
+    def _add_first_words(self, listed: _Listed, schema: Schema) -> None:
+        for key, wording, value in listed:
+            # "Birmingham" is short for "Birmingham New Street", unless all of the domain is in Birmingham.
+            first = wording.partition(" ")[0]
+            if first in schema.domain(key.partition(".")[0]).description.lower().split():
+                continue
+            if len(first) >= _SHORTEST_ALONE and not self._is_common_noun(key) and not self._is_address(key):
+                if self._form(first) not in self._entries:
+                    self._doubtful.add(self._form(first))
+                if self._form(first) in self._doubtful:
+                    self._add(key, first, value)
 
     def _add(self, key: str, wording: str, value: str) -> None:
         parts = [self._plain(word) for word in _WORD.findall(wording)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from slotwise.corpora.delexicalisation.cues import SlotCues, just_after, just_before, phrasebook
+from slotwise.corpora.delexicalisation.cues import SlotCues, just_after, just_before, owners, phrasebook
 from slotwise.corpora.delexicalisation.mention import CHOICE, SENTENCE_END, Mention
 from slotwise.dialogue import Row, Schema, Value
 from slotwise.language.normalise import normalise
@@ -30,7 +30,7 @@ class SlotChooser:
             if key := self._number_slot([*own, *mention.keys], own, held, mention.value, before, after):
                 return key
             return f"{domains[0] if domains else ''}.{CHOICE}" if self._counts(text, mention, before) else None
-        keys = next(filter(None, in_play), None) or (self._own_keys(mention) if mention.is_telling else [])
+        keys = next(filter(None, in_play), None) or (owners(mention.keys, self._cues) if mention.is_telling else [])
         if len(keys) < 2:
             return keys[0] if keys else None
 
@@ -39,10 +39,6 @@ class SlotChooser:
             return key in held, nearest_cue, bool(self._cues[key].after.match(after))
 
         return max(keys, key=evidence)
-
-    def _own_keys(self, mention: Mention) -> list[str]:
-        """Outside a taxi's domain, a place's name is only a name."""
-        return [key for key in mention.keys if "name" in self._cues[key].roles] or list(mention.keys)
 
     def _number_slot(
         self, keys: Sequence[str], own: Sequence[str], held: Sequence[str], number: str, before: str, after: str

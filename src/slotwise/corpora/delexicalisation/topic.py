@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from slotwise.corpora.delexicalisation.cues import SlotCues, phrasebook, words
+from slotwise.corpora.delexicalisation.cues import SlotCues, owners, phrasebook, words
 from slotwise.corpora.delexicalisation.mention import Mention
 from slotwise.dialogue import Schema, State
 
@@ -49,9 +49,7 @@ class Topics:
         """Domains that alone can own one of the values: a restaurant's name, a train's id."""
         identified: list[str] = []
         for mention in found:
-            # A taxi can go to any name, which still belongs to its own table.
-            names = [key for key in mention.keys if "name" in self._cues[key].roles]
-            owners = {key.partition(".")[0] for key in names or mention.keys}
-            if len(owners) == 1 and mention.is_telling:
-                identified += owners
+            domains = {key.partition(".")[0] for key in owners(mention.keys, self._cues)}
+            if len(domains) == 1 and mention.is_telling:
+                identified += domains
         return identified
