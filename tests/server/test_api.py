@@ -158,7 +158,7 @@ def test_a_saved_table_is_picked_up_and_a_broken_one_is_logged(start, tmp_path):
 
 
 def test_workers_share_a_store_and_their_metrics_and_outlive_a_kill(start, location, tmp_path):
-    with start(tmp_path, "--store", location, "--workers", 2) as server:
+    with start(tmp_path, "--store", location, "--workers", 2, TMPDIR=str(tmp_path)) as server:
         id_ = server.start_talking()
         answers = [server.say(id_, line, str(key)).body for key, line in enumerate(["a hotel", "in the north"] * 3)]
         counted = 'slotwise_requests_total{route="/conversations/{id}/messages",status="200"} 6.0'

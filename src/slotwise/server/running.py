@@ -6,6 +6,7 @@ import secrets
 import socket
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -22,20 +23,10 @@ _FOR_WORKERS = "SLOTWISE_WORKER_SETTINGS"
 
 
 def serve(settings: Settings, port: int, workers: int, announce: Callable[[str], None]) -> None:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        with socket.create_server((settings.host, port), family=family) as probe:
-            port = probe.getsockname()[1]
-    except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
-        raise SlotwiseError(f"{settings.host}, port {port}: {cause}. Choose another --host or --port.") from error
+    port = _free_port(settings.host, port)
     token_file = None if settings.admin_token else user_data_path("slotwise") / "admin-token"
     if token_file:
-        token_file.parent.mkdir(parents=True, exist_ok=True)
-        token_file.touch(mode=0o600)
-        if not token_file.read_text().strip():
-            token_file.write_text(secrets.token_hex(24))
-        settings = settings.model_copy(update={"admin_token": token_file.read_text().strip()})
+        settings = settings.model_copy(update={"admin_token": _kept_token(token_file)})
     app = _started(settings)  # Even with workers, so that a fault in the domain or the store is told once, and plainly.
 
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
@@ -62,6 +53,25 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
 
 def worker_app() -> FastAPI:
     return _started(Settings.model_validate_json(os.environ[_FOR_WORKERS]))
+
+
+def _free_port(host: str, port: int) -> int:
+    """The port itself or, for 0, one that the system chooses."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise SlotwiseError(f"{host}, port {port}: {cause}. Choose another --host or --port.") from error
+
+
+def _kept_token(file: Path) -> str:
+    """It is made at the first start."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch(mode=0o600)
+    if not file.read_text().strip():
+        file.write_text(secrets.token_hex(24))
+    return file.read_text().strip()
 
 
 def _started(settings: Settings) -> FastAPI:
