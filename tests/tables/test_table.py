@@ -1,4 +1,5 @@
 from datetime import date, time
+from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
@@ -50,6 +51,12 @@ def test_settings_settle_what_is_ambiguous():
     assert column("size", [38, 40], columns={"size": {"type": "string"}}).cells == ["38", "40"]
     with pytest.raises(SlotwiseError, match="declared a number, but holds 'big'"):
         column("size", ["big"], columns={"size": {"type": "number"}})
+
+
+def test_a_servers_decimals_are_numbers_whatever_the_decimal_mark():
+    assert column("weight", [Decimal("1.200"), Decimal("2.500")], decimal=",").cells == [1.2, 2.5]
+    assert column("price_gbp", [Decimal("12.50"), Decimal("80.00"), Decimal("NaN")]).cells == [12.5, 80, None]
+    assert column("serial", [Decimal("12345678901234567890")]).cells == ["12345678901234567890"]
 
 
 def test_another_column_shows_the_decimal_mark():

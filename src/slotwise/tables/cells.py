@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import NamedTuple
 
 from slotwise.dialogue import Scalar
@@ -63,6 +64,8 @@ def plain(cell: object) -> Scalar:
             return cell if abs(cell) < 10**15 else str(cell)
         case float():
             return _shortest(cell) if math.isfinite(cell) else ""
+        case Decimal():  # As text, an SQL server's 1.200 could be taken for 1200.
+            return plain(int(cell) if cell.is_finite() and cell == cell.to_integral_value() else float(cell))
         case None | bytes():
             return ""
         case datetime():
