@@ -6,6 +6,7 @@ import secrets
 import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,16 +40,18 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
     else:
         announce(f"To review conversations on that page, give it the token in {token_file or ADMIN_TOKEN}")
     # The access log would hold conversations' ids, with which anyone could read them.
-    options = {"host": settings.host, "port": port, "access_log": False, "log_level": "warning", "server_header": False}
+    run = partial(
+        uvicorn.run, host=settings.host, port=port, access_log=False, log_level="warning", server_header=False
+    )
     if workers == 1:
-        uvicorn.run(app, **options)
+        run(app)
         return
     app.state.store.close()
     del app
     with TemporaryDirectory(prefix="slotwise-metrics-") as folder:
         os.environ |= {SHARED_FOLDER: folder, _FOR_WORKERS: settings.model_dump_json()}
         # A worker answers no health check while it reads a large table.
-        uvicorn.run(f"{__name__}:worker_app", factory=True, workers=workers, timeout_worker_healthcheck=60, **options)
+        run(f"{__name__}:worker_app", factory=True, workers=workers, timeout_worker_healthcheck=60)
 
 
 def worker_app() -> FastAPI:
