@@ -50,6 +50,31 @@ def cost(result):
     }
 
 
+def trained_trackers():
+    return [result for result in runs("joint_goal_accuracy") if "parameters" in result and "scored_on" not in result]
+
+
+def turn_time(result):
+    """The median in milliseconds, on the recipe's own corpus."""
+    return stored("speed", result["config"]["corpus"])["milliseconds"][f"`{result['recipe']}`"]["median"]
+
+
+def speed(corpus):
+    return speed_rows(stored("speed", corpus))
+
+
+def speed_rows(result):
+    times = result["milliseconds"]
+    first = next(iter(times.values()))
+    for title, each in times.items():
+        yield {
+            "A turn": title,
+            "Median, ms": float(each["median"]),
+            "Mean, ms": float(each["mean"]),
+            "Median against the first row's": f"{each['median'] / first['median']:.2f}",
+        }
+
+
 def tracking(*corpora):
     for result in runs("raw_joint_goal_accuracy"):
         metrics = result["metrics"]
@@ -177,14 +202,18 @@ def claim(experiment):
         }
 
 
-TRACKING = (tracking, unseen_schemas, challenge, amending, ablations, claim)
+TRACKING = (tracking, unseen_schemas, challenge, amending, ablations, claim, speed)
 REPLYING = (end_to_end, entities, entity_ablations, unseen_values, four_conditions, beak_parts, held_out)
 TABLES = {each.__name__.replace("_", "-"): each for each in (*TRACKING, *REPLYING)}
 
 
 def table(title):
     kind, *arguments = title.split()
-    rows = list(TABLES[kind](*arguments))
+    return markdown(TABLES[kind](*arguments))
+
+
+def markdown(rows):
+    rows = list(rows)
     lines = [*rows[:1], *(dict.fromkeys(row, "---").values() for row in rows[:1]), *(row.values() for row in rows)]
     cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in line] for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in cells)
