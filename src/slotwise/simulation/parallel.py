@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,10 +25,17 @@ def simulate_in_parallel(
 ) -> Iterator[Dialogue]:
     """`options` are those of `simulate`. Each process opens the domain for itself."""
     share = partial(_simulate_share, domain, tuple(phrasebooks), count, options)
-    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), get_context("spawn"))
-    try:
+    with process_pool(min(usable_cores(), _MOST_PROCESSES)) as pool:
         for dialogues in pool.map(share, range(0, count, _SHARE)):
             yield from dialogues
+
+
+@contextmanager
+def process_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
+    """Work that has not begun is dropped on leaving, so that an error or Ctrl-C does not wait for it."""
+    pool = ProcessPoolExecutor(processes, get_context("spawn"))
+    try:
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 

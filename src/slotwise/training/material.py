@@ -1,12 +1,10 @@
 """The dialogues that a recipe learns from, and the corpora on whose dev splits it is judged."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 
@@ -18,6 +16,7 @@ from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
 from slotwise.simulation import made_up_databases, open_domain, simulate, written
+from slotwise.simulation.parallel import process_pool
 from slotwise.systems.learning import Material
 from slotwise.training.recipe import Recipe, Simulation, Source
 from slotwise.training.variety import varied
@@ -28,16 +27,13 @@ _DATABASES_AT_ONCE = 50
 def gather(recipe: Recipe, announce: Callable[[str], None] = lambda _: None) -> tuple[list[Material], list[Corpus]]:
     simulation, firsts = recipe.simulation, range(0, recipe.simulation.databases, _DATABASES_AT_ONCE)
     # Made-up databases are talked about on all cores while the corpora are read. Each has a seed of its own.
-    pool = ProcessPoolExecutor(usable_cores(), get_context("spawn"))
-    try:
+    with process_pool(usable_cores()) as pool:
         talks = (pool.map if len(firsts) > 1 else map)(partial(_talk_about_some, simulation, recipe.seed), firsts)
         materials, corpora = _read(recipe, announce)
         materials += _simulated(simulation, recipe.seed, announce)
         for first, some in zip(firsts, talks, strict=True):
             materials += [Material(*talk) for talk in some]
             announce(f"Simulating dialogues: {first + len(some)} of {simulation.databases} databases done")
-    finally:
-        pool.shutdown(cancel_futures=True)
     return materials, corpora
 
 
