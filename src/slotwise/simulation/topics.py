@@ -33,6 +33,10 @@ class Column:
     alone: bool
     """No other searched column of the table is of this kind and has this unit."""
 
+    def spelling(self, value: Scalar) -> str:
+        """The value as the column's spec writes it."""
+        return next((it for it in self.words.values if it.lower() == str(value).lower()), str(value))
+
 
 @dataclass(frozen=True, eq=False)
 class Topic:

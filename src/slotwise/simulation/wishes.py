@@ -1,4 +1,4 @@
-"""Choosing what to ask of a column, so that a given row satisfies it."""
+"""What is asked of a column, and choosing it so that a given row satisfies it."""
 
 import math
 from datetime import date
@@ -34,6 +34,37 @@ class Wish(NamedTuple):
     @property
     def values(self) -> list[Scalar]:
         return [edit.value for edit in self.edits]
+
+    @property
+    def is_negative(self) -> bool:
+        return self.relation == "not" or self.values[0] is False
+
+    @property
+    def positive(self) -> "Wish":
+        """The same values with no denial and no bound."""
+        values = [True] if self.column.kind == "boolean" else self.values
+        return Wish.of(self.column, *values, marked=self.marked)
+
+    @property
+    def is_invented(self) -> bool:
+        """Whether the value is a word that means nothing, so that only the column's name can place it."""
+        column, value = self.column, self.values[0]
+        is_unlisted = column.kind == "string" and value not in column.values
+        return is_unlisted and column.spelling(value) not in column.words.values
+
+    @property
+    def is_head(self) -> bool:
+        """Whether the value can stand in for the table's noun: "a hostel"."""
+        return self.column.words.head and self.relation == "is" and not self.is_invented
+
+    @property
+    def speaks_for_itself(self) -> bool:
+        """Whether the value alone shows its column."""
+        column = self.column
+        if column.kind == "string":
+            texts = [str(value).lower() for value in self.values]
+            return not self.is_invented and column.shared.isdisjoint(texts) and min(map(len, texts)) > 1
+        return column.alone and column.kind != "boolean" and (column.kind != "number" or bool(column.words.unit))
 
 
 def wish_for(column: Column, cell: Scalar, behaviour: Behaviour, rng: Random) -> Wish:
