@@ -8,7 +8,7 @@ was understood, and putting a wrong column right at most once in each turn.
 """
 
 import tomllib
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -21,14 +21,11 @@ from slotwise.dialogue import DONTCARE, Edit, edits_between, flatten, nest
 from slotwise.policy import Manner, order_for
 from slotwise.simulation import Behaviour, made_up_databases, read_phrasebooks
 from slotwise.simulation.dialogues import MAX_TURNS, moment_for
-from slotwise.simulation.marks import unmark
 from slotwise.simulation.moves import next_move
-from slotwise.simulation.noise import typed
 from slotwise.simulation.phrases import Phrasebook, rules_of
-from slotwise.simulation.reply import Reply
-from slotwise.simulation.speaker import Speaker
+from slotwise.simulation.reply import Reply, policy_reply
 from slotwise.simulation.topics import read_topics
-from slotwise.simulation.user import User
+from slotwise.simulation.user import NOT_UNDOABLE, User
 from slotwise.simulation.wishes import Wish
 from slotwise.systems import load_model
 
@@ -40,7 +37,6 @@ class Talk:
     def __init__(self, tracker, database, book, name):
         self.database, self.book = database, book
         self.user = User(database, read_topics(database, book), Behaviour(), Random(name))
-        self.columns = {key: column for topic in self.user.topics for key, column in topic.columns.items()}
         self.assistant, self.progress = TableTalk(tracker, database, Manner(), None), Progress()
         self.now = moment_for(self.user.topics, self.user.rng)
 
@@ -48,12 +44,11 @@ class Talk:
         user = self.user
         for _ in range(MAX_TURNS):
             before, reply = dict(user.state), self.reply()
-            self.take_the_floor(self.columns.get(reply.asked))
+            user.take_the_floor(self.book, self.now, reply.asked)
             if not (sentence := next_move(user, reply)):
                 break
             self.say(sentence)
-            user.has_spoken = True
-            is_plain_change = user.state != before and not user.speaker.used & {"undo", "restart", "another"}
+            is_plain_change = user.state != before and not user.speaker.used & NOT_UNDOABLE
             user.undoable = before if is_plain_change and not user.ordering else None
             if corrects:
                 self.put_right()
@@ -61,21 +56,13 @@ class Talk:
                 break
 
     def reply(self):
-        memory, focus = self.progress.response.memory, self.progress.response.domain
-        if focus != self.user.topic.name:
-            return Reply(self.progress.response.reply)
-        wanted = self.progress.belief.state.get(focus, {})
-        is_no_match = not self.database.count(focus, wanted)
-        return Reply(self.progress.response.reply, None, memory["asked"], memory["offered"], is_no_match)
-
-    def take_the_floor(self, asked):
-        user = self.user
-        user.speaker = Speaker(self.book, user.rng, user.rates, self.now.date() if self.now else date.min, asked)
-        user.requests, user.guesses, user.ordering = [], {}, None
+        response = self.progress.response
+        if response.domain != self.user.topic.name:
+            return Reply(response.reply)
+        return policy_reply(response, self.progress.belief, self.database)
 
     def say(self, sentence):
-        speaker = self.user.speaker
-        text, _ = unmark(typed(speaker.repair(sentence), speaker, self.user.rates), list(self.database.schema.slots))
+        text, _ = self.user.utter(sentence)
         self.progress = self.assistant.step(self.progress, text, self.now or datetime(2026, 3, 4))
 
     def misread(self, belief):
@@ -90,8 +77,8 @@ class Talk:
             self.say(user.say("deny" if self.misread(self.progress.doubted) else "affirm"))
         for key in self.misread(self.progress.belief):
             user.undoable = None
-            self.take_the_floor(None)
-            column, meant = self.columns[key], user.state.get(key, DONTCARE)
+            user.take_the_floor(self.book, self.now, None)
+            column, meant = user.topic.columns[key], user.state.get(key, DONTCARE)
             heard = flatten(self.progress.belief.state).get(key)
             if meant == DONTCARE or (isinstance(heard, dict) and isinstance(meant, dict)):
                 self.say(user.say("drop", slot=user.speaker.name(column)))

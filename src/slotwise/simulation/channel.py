@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from slotwise.dialogue import Value
+from slotwise.simulation.marks import Spans
 from slotwise.simulation.topics import Column
 from slotwise.simulation.user import User
 from slotwise.simulation.wishes import Wish
-
-Spans = dict[str, tuple[int, int]]
 
 _SPREAD, _LEAST, _MOST = 0.15, 0.1, 0.99
 

@@ -10,21 +10,16 @@ from typing import Any, Literal
 from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Turn, nest
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.channel import hear
-from slotwise.simulation.marks import unmark
 from slotwise.simulation.moves import next_move
-from slotwise.simulation.noise import typed
 from slotwise.simulation.operator import Operator
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
 from slotwise.simulation.reply import Assistant, Reply, System
-from slotwise.simulation.speaker import Speaker
 from slotwise.simulation.topics import Topic, read_topics
-from slotwise.simulation.user import User
+from slotwise.simulation.user import NOT_UNDOABLE, User
 
 MAX_TURNS = 10
 """Of the user's, apart from answers to "Did you say ...?", of which there may be as many again."""
-# After these acts, as after an ordering, a choice or a change of table, it is unclear what "undo" takes back.
-_NOT_UNDOABLE = frozenset({"undo", "restart", "another"})
 
 
 def simulate(
@@ -51,27 +46,22 @@ def simulate(
 
 
 def _converse(name: str, user: User, book: Phrasebook, system: System, operator: Operator) -> Dialogue:
-    keys = list(user.database.schema.slots)
-    columns = {column.key: column for topic in user.topics for column in topic.searched}
     now = moment_for(user.topics, user.rng)
     reply, taken = Reply(), 0
     turns: list[Turn] = []
     labels: list[Labels] = []
     while not user.gone and taken < MAX_TURNS:
         taken += not reply.confirming
-        asked = columns.get(reply.asked or "")
-        user.speaker = speaker = Speaker(book, user.rng, user.rates, now.date() if now else date.min, asked)
-        user.requests, user.guesses, user.ordering = [], {}, None
+        user.take_the_floor(book, now, reply.asked)
         before, topic = dict(user.state), user.topic
         if not (sentence := next_move(user, reply)):
             break
-        said, spans = unmark(typed(speaker.repair(sentence), speaker, user.rates), keys)
+        said, spans = user.utter(sentence)
         text, spans, confidence, doubtful = hear(user, said, spans, before)
         is_spoken = confidence < 1
         turns.append(Turn(reply.text, text, asr=((text, confidence),) * is_spoken, now=now))
-        acts = tuple(act for act in ACTS if act in speaker.used)
-        user.has_spoken = True
-        if user.ordering or user.content or user.topic is not topic or _NOT_UNDOABLE.intersection(acts):
+        acts = tuple(act for act in ACTS if act in user.speaker.used)
+        if user.ordering or user.content or user.topic is not topic or NOT_UNDOABLE.intersection(acts):
             user.undoable = None
         elif user.state != before:
             user.undoable = None if user.misheard or reply.confirming else before

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+Spans = dict[str, tuple[int, int]]
+
 _FIRST = 0xF0000
 CLOSE = "\U0010fffd"
 OPEN = "[\U000f0000-\U000ffffd]"
@@ -14,7 +16,7 @@ def mark(text: str, slot: int) -> str:
     return f"{chr(_FIRST + slot)}{text}{CLOSE}"
 
 
-def unmark(marked: str, keys: Sequence[str]) -> tuple[str, dict[str, tuple[int, int]]]:
+def unmark(marked: str, keys: Sequence[str]) -> tuple[str, Spans]:
     """The plain text, and the span of each slot's last value in it."""
     text, spans = "", {}
     for position, piece in enumerate(MARKED.split(marked)):

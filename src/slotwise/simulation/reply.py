@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from slotwise.dialogue import Belief, Database, DialogueAct, Memory, Row, Turn, Value
+from slotwise.dialogue import Belief, Database, DialogueAct, Memory, Response, Row, Turn, Value
 from slotwise.policy import TablePolicy
 
 
@@ -39,6 +39,12 @@ class Assistant(System):
         self, turns: Sequence[Turn], belief: Belief, confidence: float, guesses: Mapping[str, Value | None]
     ) -> Reply:
         response = TablePolicy().respond(turns, belief, self._database, self._memory)
-        self._memory, domain = response.memory, response.domain
-        is_no_match = domain is not None and not self._database.count(domain, belief.state.get(domain, {}))
-        return Reply(response.reply, None, self._memory["asked"], self._memory["offered"], is_no_match)
+        self._memory = response.memory
+        return policy_reply(response, belief, self._database)
+
+
+def policy_reply(response: Response, belief: Belief, database: Database) -> Reply:
+    """What the user makes of the table assistant's response to a belief."""
+    memory, domain = response.memory, response.domain
+    is_no_match = domain is not None and not database.count(domain, belief.state.get(domain, {}))
+    return Reply(response.reply, None, memory["asked"], memory["offered"], is_no_match)

@@ -1,15 +1,20 @@
 """The simulated user's mind: a goal row for each table, and what has been asked for so far."""
 
 from collections.abc import Sequence
+from datetime import date, datetime
 from random import Random
 
 from slotwise.dialogue import DONTCARE, Database, Order, Scalar, Value, nest, revise
 from slotwise.simulation.behaviour import Behaviour
-from slotwise.simulation.phrases import Field
+from slotwise.simulation.marks import Spans, unmark
+from slotwise.simulation.noise import typed
+from slotwise.simulation.phrases import Field, Phrasebook
 from slotwise.simulation.speaker import Speaker
 from slotwise.simulation.topics import Column, Topic
 from slotwise.simulation.wishes import Wish, wish_for
 
+# After these acts, as after an ordering, a choice or a change of table, it is unclear what "undo" takes back.
+NOT_UNDOABLE = frozenset({"undo", "restart", "another"})
 _MOST_WISHES = 4
 _GOALS = 20
 
@@ -39,6 +44,17 @@ class User:
         self.topic = self.rng.choice(self.topics)
         self.visited: list[Topic] = []
         self.content = False
+
+    def take_the_floor(self, book: Phrasebook, now: datetime | None, asked: str | None) -> None:
+        """Begin a turn, after the system has asked for this `domain.slot`."""
+        column = next((it for topic in self.topics for it in topic.searched if it.key == asked), None)
+        self.speaker = Speaker(book, self.rng, self.rates, now.date() if now else date.min, column)
+        self.requests, self.guesses, self.ordering = [], {}, None
+
+    def utter(self, sentence: str) -> tuple[str, Spans]:
+        """A move's words as they are typed, and where each slot's value lies in them."""
+        self.has_spoken = True
+        return unmark(typed(self.speaker.repair(sentence), self.speaker, self.rates), list(self.database.schema.slots))
 
     def chance(self, rate: float) -> bool:
         return self.rng.random() < rate
@@ -98,15 +114,8 @@ class User:
         # With several tables, what they have in common is the likeliest to come up.
         others = {it.slot.name for topic in self.topics if topic is not self.topic for it in topic.searched}
         if others and len(self.visited) == 1:
-            free.sort(
-                key=lambda column: (
-                    not (
-                        column.kind == "string"
-                        and (column.words.same or column.slot.name in others)
-                        and self.chance(0.6)
-                    )
-                )
-            )
+            common = [it for it in free if it.kind == "string" and (it.words.same or it.slot.name in others)]
+            free.sort(key=lambda column: not (column in common and self.chance(0.6)))
         # People seldom bring up a feature in order to refuse it.
         free.sort(key=lambda column: goal[column.slot.name] is False and self.chance(0.6))
         return [self.wish(column) for column in free[:count]]
