@@ -59,12 +59,7 @@ def read_topics(database: Database, book: Phrasebook) -> list[Topic]:
 
 
 def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
-    rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
-    for slot in (slot for slot in domain.slots if slot.multiple):
-        # A user wishes for one of the values that a cell lists.
-        for row in (row for row in rows if row[slot.name]):
-            listed = {fold(item) for item in items_of(row[slot.name] or "")}
-            row[slot.name] = phraser.rng.choice([it for it in slot.values if fold(str(it)) in listed] or [""])
+    rows = _sampled_rows(database, domain, phraser.rng)
     subject = Subject(nouns="|".join(map(literal, (domain.spoken_name, *domain.synonyms))))
     if isinstance(database, MadeUpDatabase):
         subject = database.wordings[domain.name]
@@ -77,12 +72,8 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     words, measures = {}, {}
     for slot in domain.slots:
         unit = Unit(*slot.unit)
-        words[slot.name] = subject.columns.get(slot.name) or _guess_words(slot, unit, phraser)
-        if own := given.columns.get(slot.name):
-            # Wording borrowed by the column's name gives way whole, but a unit or a feature is the schema's own.
-            kept = {name: getattr(words[slot.name], name) for name in ("names", "unit", "feature", "before")}
-            kept["before"] *= slot.type == "boolean"
-            words[slot.name] = own.model_copy(update={name: getattr(own, name) or it for name, it in kept.items()})
+        borrowed = subject.columns.get(slot.name) or _guess_words(slot, unit, phraser)
+        words[slot.name] = _reworded(slot, borrowed, own) if (own := given.columns.get(slot.name)) else borrowed
         is_year = slot.type == "number" and not unit.name and all(cell in _YEARS for cell in cells[slot.name])
         measures[slot.name] = ("year" if is_year else slot.type, words[slot.name].unit)
     columns = []
@@ -104,8 +95,24 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
     )
 
 
+def _sampled_rows(database: Database, domain: Domain, rng: Random) -> list[Row]:
+    """A user wishes for one of the values that a cell lists, so each such cell keeps only one."""
+    rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
+    for slot in (slot for slot in domain.slots if slot.multiple):
+        for row in (row for row in rows if row[slot.name]):
+            listed = {fold(item) for item in items_of(row[slot.name] or "")}
+            row[slot.name] = rng.choice([it for it in slot.values if fold(str(it)) in listed] or [""])
+    return rows
+
+
 def _cells(slot: Slot, rows: list[Row]) -> list[Scalar]:
     return sorted({cell for row in rows if (cell := row[slot.name]) is not None and not is_stray(slot, cell)})
+
+
+def _reworded(slot: Slot, borrowed: ColumnSpec, own: ColumnSpec) -> ColumnSpec:
+    """Wording borrowed by the column's name gives way whole, but a unit or a feature is the schema's own."""
+    kept = ["names", "unit", "feature", *(["before"] if slot.type == "boolean" else [])]
+    return own.model_copy(update={name: getattr(own, name) or getattr(borrowed, name) for name in kept})
 
 
 def _guess_words(slot: Slot, unit: Unit, phraser: Phraser) -> ColumnSpec:
