@@ -44,3 +44,30 @@ def test_wrong_subjects_are_refused():
         made_up_databases(1, seed=0, exclude=["cars"])
     with pytest.raises(SlotwiseError, match="no subject is left"):
         made_up_databases(1, seed=0, only=["car"], exclude=["car"])
+
+
+KAYAK = '[kayak]\nnouns = "kayak"\ntables = "kayaks"\nrows = "{product}"\n'
+
+
+def test_a_column_with_no_names_goes_by_its_key(tmp_path):
+    (tmp_path / "boats.toml").write_text(KAYAK + 'columns.hull = { values = "cedar; plastic" }')
+    (database,) = made_up_databases(1, seed=0, specs=tmp_path)
+    _, hull = database.schema.domains[0].slots
+    assert (hull.name.lower(), sorted(map(str.lower, hull.values))) == ("hull", ["cedar", "plastic"])
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        (KAYAK + 'common = "price color"', r"boats.toml: kayak: unknown common column 'color'.* colour,"),
+        (KAYAK + 'columns.cost = { like = "prize" }', r"boats.toml: kayak: unknown common column 'prize'"),
+        (KAYAK + 'columns.hull = { nmes = "hull" }', r"boats.toml: kayak: columns.hull: unknown key 'nmes'"),
+        (KAYAK.replace("rows", "# rows"), r"boats.toml: kayak: rows: Field required"),
+        (KAYAK + "columns", r"boats.toml: not valid TOML"),
+        ("", "has no subjects"),
+    ],
+)
+def test_a_mistake_in_a_spec_is_placed(tmp_path, spec, message):
+    (tmp_path / "boats.toml").write_text(spec)
+    with pytest.raises(SlotwiseError, match=message):
+        made_up_databases(1, seed=0, specs=tmp_path)

@@ -1,13 +1,14 @@
 """The specs under `specs/`: made-up subjects, their columns, and how people speak of them."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from slotwise.dialogue import Comparison, SlotType
+from slotwise.errors import SlotwiseError, invalid, unknown
+from slotwise.files import read_toml
 from slotwise.tables.settings import Settings
 
 _FOLDER = Path(__file__).with_name("specs")
@@ -83,6 +84,18 @@ class TableWording(Settings):
     columns: dict[str, ColumnSpec] = Field(default_factory=dict)
 
 
+class _SubjectSpec(Settings):
+    """A subject as its file has it."""
+
+    nouns: str
+    needs: str = ""
+    tables: str
+    rows: str
+    named_by: str = ""
+    common: str = ""
+    columns: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
 class Subject(BaseModel, extra="forbid", frozen=True):
     nouns: str
     needs: str = ""
@@ -102,12 +115,12 @@ class Subject(BaseModel, extra="forbid", frozen=True):
 
 @cache
 def common() -> dict[str, Any]:
-    return _read(_FOLDER / "common.toml")
+    return read_toml(_FOLDER / "common.toml")
 
 
 @cache
 def common_columns() -> dict[str, ColumnSpec]:
-    return {name: _column(given) for name, given in common()["columns"].items()}
+    return {name: _column(name, given) for name, given in common()["columns"].items()}
 
 
 def all_subjects(folder: Path | None = None) -> dict[str, Subject]:
@@ -117,25 +130,42 @@ def all_subjects(folder: Path | None = None) -> dict[str, Subject]:
 
 @cache
 def _subjects_in(folder: Path) -> dict[str, Subject]:
-    paths = sorted(path for path in folder.glob("*.toml") if path.stem != "common")
-    return {name: _subject(name, path, **given) for path in paths for name, given in _read(path).items()}
+    subjects = {}
+    for path in sorted(path for path in folder.glob("*.toml") if path.stem != "common"):
+        for name, given in read_toml(path).items():
+            try:
+                subjects[name] = _subject(name, path, _SubjectSpec.model_validate(given))
+            except ValidationError as error:
+                raise invalid(f"{path}: {name}", error) from error
+            except SlotwiseError as error:
+                raise SlotwiseError(f"{path}: {name}: {error}") from error
+    if not subjects:
+        raise SlotwiseError(f"{folder} has no subjects. Give a folder of .toml specs.")
+    return subjects
 
 
-def _subject(subject: str, file: Path, common: str, columns: dict[str, Any], **given: Any) -> Subject:
-    choices = [tuple(choice.split("/")) for choice in common.split()]
+def _subject(subject: str, file: Path, spec: _SubjectSpec) -> Subject:
+    choices = [tuple(choice.split("/")) for choice in spec.common.split()]
     listed = [name for choice in choices for name in choice]
-    choices += [(name,) for name in columns if name not in listed]
-    own = {name: _column(column) for name, column in columns.items()}
-    shared = {name: common_columns()[name] for name in listed if name not in own}
-    return Subject(name=subject, file=file, columns=shared | own, choices=tuple(choices), **given)
+    choices += [(name,) for name in spec.columns if name not in listed]
+    own = {name: _column(name, column) for name, column in spec.columns.items()}
+    shared = {name: common_columns()[_common_name(name)] for name in listed if name not in own}
+    wording = spec.model_dump(exclude={"common", "columns"})
+    return Subject(name=subject, file=file, columns=shared | own, choices=tuple(choices), **wording)
 
 
-def _column(given: dict[str, Any]) -> ColumnSpec:
-    base = dict(common()["columns"][given["like"]]) if "like" in given else {}
+def _column(name: str, given: dict[str, Any]) -> ColumnSpec:
+    base = dict(common()["columns"][_common_name(given["like"])]) if "like" in given else {}
     if "names" in given:
         base.update(headers="", about="")
-    return ColumnSpec.model_validate({key: value for key, value in (base | given).items() if key != "like"})
+    merged = {"names": name.replace("_", " ")} | base | given
+    try:
+        return ColumnSpec.model_validate({key: value for key, value in merged.items() if key != "like"})
+    except ValidationError as error:
+        raise invalid(f"columns.{name}", error) from error
 
 
-def _read(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8"))
+def _common_name(name: str) -> str:
+    if name not in common()["columns"]:
+        raise unknown("common column", name, common()["columns"])
+    return name
