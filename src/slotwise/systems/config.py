@@ -8,9 +8,13 @@ Rate = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=0.99)]
 
 
-class VectorsConfig(BaseModel):
+class SystemConfig(BaseModel):
+    """A system's settings, which are a recipe's `model` table."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+
+class VectorsConfig(SystemConfig):
     vectors: str = "encoder"
     """`encoder`, `random`, or the path of a GloVe, word2vec or Paragram text file."""
     encoder: str | None = None

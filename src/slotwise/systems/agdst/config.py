@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from slotwise.systems.causal.config import CausalConfig, Rate
+from slotwise.systems.causal.config import CausalConfig
+from slotwise.systems.config import Rate
 
 
 class AgDstConfig(CausalConfig):

@@ -1,16 +1,15 @@
 """The settings of any system built on GPT-2."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import PositiveInt
 
-Rate = Annotated[float, Field(ge=0, le=1)]
+from slotwise.systems.config import Dropout, Rate, SystemConfig
+
 Precision = Literal["auto", "int8", "fp32"]
 
 
-class CausalConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class CausalConfig(SystemConfig):
     backbone: str = "distilbert/distilgpt2"
     """A model of the GPT-2 family, by hub id or folder."""
     pretrained: bool = True
@@ -21,7 +20,7 @@ class CausalConfig(BaseModel):
     """Choose among the tokens of the training targets, of the schema's values and of the prompt, not among all."""
     packed: bool = True
     """Training encodes once what several sequences begin with."""
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    dropout: Dropout = 0.1
     value_swapping: Rate = 0.0
     """How often a training dialogue's value is replaced throughout by another, so that it must be copied."""
     longest_output: PositiveInt = 192

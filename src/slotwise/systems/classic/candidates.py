@@ -91,8 +91,8 @@ class CandidatesLearner(ClassicLearner[Config]):
     def embed(self, word: str) -> Vector:
         return self.vectors.of(word)
 
-    def sequences(self, phrases: Sequence[Sequence[str]], shortest: int = 1) -> Sequences:
-        longest = max(shortest, *map(len, phrases))
+    def sequences(self, phrases: Sequence[Sequence[str]]) -> Sequences:
+        longest = max(1, *map(len, phrases))
         vectors = np.zeros((len(phrases), longest, len(self.embed(REQUEST))), np.float32)
         for row, words in zip(vectors, phrases, strict=True):
             for place, word in enumerate(words):
@@ -117,7 +117,7 @@ class CandidatesLearner(ClassicLearner[Config]):
         turn, labels = dialogue.turns[number], dialogue.labels[number]
         turn = as_typed(turn, drawn_text(turn, labels, config.transcript_rate, config.asr_temperature, chance))
         # The turn before only carries the previous state.
-        pair = Dialogue("", (turn, turn), (labels, _labels_before(example)))
+        pair = Dialogue("", (turn, turn), (labels, example.before))
         swapped = swap_values(pair, self.ontology.schema, config.value_swapping, chance)
         acts, words = _exchange(swapped.turns[0], self.ontology)
         kept = tuple(DROPPED if chance.random() < config.word_dropout else word for word in words)
@@ -144,7 +144,7 @@ class CandidatesLearner(ClassicLearner[Config]):
     def _weights_of_wrong(self) -> NDArray[np.float32]:
         weights = np.ones(len(self.ontology.candidates), np.float32)
         if (share := self.config.positive_share) and self.examples:
-            targets = (self._targets(it, it.dialogue.labels[it.turn], _labels_before(it), ()) for it in self.examples)
+            targets = (self._targets(it, it.dialogue.labels[it.turn], it.before, ()) for it in self.examples)
             right = sum((row == 1 for row in targets), np.zeros(len(weights))) / len(self.examples)
             for group in self.ontology.groups.values():
                 odds = max(right[group].mean(), 1e-4)
@@ -170,7 +170,3 @@ def slot_words(key: str, ontology: Ontology) -> tuple[str, ...]:
 
 def _exchange(turn: Turn, ontology: Ontology) -> Exchange:
     return Exchange(understander(ontology.schema).system_acts(turn), words_of(turn.user))
-
-
-def _labels_before(example: Example) -> Labels:
-    return example.dialogue.labels[example.turn - 1] if example.turn else Labels(state={})

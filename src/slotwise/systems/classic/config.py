@@ -2,14 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from slotwise.systems.config import Dropout, Rate, VectorsConfig
+from slotwise.systems.config import Dropout, Rate, SystemConfig, VectorsConfig
 
 
-class ClassicConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ClassicConfig(SystemConfig):
     ignored_slots: tuple[str, ...] = ()
     """Each `domain.slot` here is never set."""
 

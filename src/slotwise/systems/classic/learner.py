@@ -32,6 +32,11 @@ class Example(NamedTuple):
     dialogue: Dialogue
     turn: int
 
+    @property
+    def before(self) -> Labels:
+        """The labels of the turn before."""
+        return self.dialogue.labels[self.turn - 1] if self.turn else Labels(state={})
+
 
 class ClassicLearner(ABC, Tracker, Generic[Config]):
     """A subclass builds its network and calls `adopt`."""

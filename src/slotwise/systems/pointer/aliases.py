@@ -19,9 +19,9 @@ def with_aliases(schema: Schema, examples: Sequence[Example]) -> Schema:
     finder = MentionFinder(schema, None)
     said: Counter[str] = Counter()
     explains: Counter[tuple[str, str, str]] = Counter()
-    for _, dialogue, number in examples:
-        turn, labels = dialogue.turns[number], dialogue.labels[number]
-        before = dialogue.labels[number - 1].state if number else {}
+    for example in examples:
+        _, dialogue, number = example
+        turn, labels, before = dialogue.turns[number], dialogue.labels[number], example.before.state
         if labels.state is None or before is None:
             continue
         text = turn.user if labels.transcript is None else labels.transcript

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from slotwise.systems.layers import RULED_OUT, ByteDropout, take
 from slotwise.systems.pointer.config import PointerConfig
-from slotwise.systems.recurrent import Bidirectional, padding
+from slotwise.systems.recurrent import Bidirectional, final_states, padding
 
 NONE, ANY, OTHER = range(3)
 ZEROS = 0  # The word that pads, and that stands for a dropped or an unknown one.
@@ -35,10 +35,10 @@ class Encoder(nn.Module):
         self.words.weight.data.mul_(0.3)
 
     def forward(self, histories: Histories) -> tuple[Tensor, Tensor, Tensor]:
-        """The word vectors [B, T, D], the states [B, T, 2H], and the states at the last word [B, 2H]."""
+        """The word vectors [B, T, D], the states [B, T, 2H], and the final ones [B, 2H]."""
         words = self.dropout(self.words(histories.words))
         states = self.lstm(torch.cat([words, self.speakers(histories.speakers)], -1), histories.lengths)
-        return words, states, take(states, histories.lengths[:, None] - 1)[:, 0]
+        return words, states, final_states(states, histories.lengths)
 
 
 class Gate(nn.Module):
@@ -51,8 +51,8 @@ class Gate(nn.Module):
 
     def forward(self, histories: Histories) -> tuple[Tensor, Tensor]:
         """Logits for each goal [B, S, 3] and each request [B, R, 2]."""
-        _, states, last = self.encoder(histories)
-        summary = [last.chunk(2, -1)[0], states[:, 0].chunk(2, -1)[1]]
+        _, states, final = self.encoder(histories)
+        summary = [final]
         if self.pools:
             summary.append(states.masked_fill(padding(histories.lengths, states.shape[1])[..., None], -1).max(1).values)
         logits = self.output(self.dropout(torch.cat(summary, -1)))
@@ -72,7 +72,7 @@ class Pointer(nn.Module):
 
     def forward(self, histories: Histories, starts: Tensor | None) -> tuple[Tensor, Tensor]:
         """Logits [B, S, T] for the start, and for the end given `starts` [B, S] or else the best start."""
-        words, states, last = self.encoder(histories)
+        words, states, final = self.encoder(histories)
         turns, slots = len(words), len(self.slots)
         keys = self.from_history(states)[:, None]  # [B, 1, T, H]
         is_padding = padding(histories.lengths, words.shape[1])[:, None]
@@ -81,8 +81,8 @@ class Pointer(nn.Module):
             scores: Tensor = self.score((keys + self.from_decoder(decoded).view(turns, slots, 1, -1)).tanh())
             return scores[..., 0].float().masked_fill(is_padding, RULED_OUT)
 
-        final = last.chunk(2, -1)[0].repeat_interleave(slots, 0).float()  # [B * S, H]
-        state = self.decoder(self.slots.repeat(turns, 1), (final, torch.zeros_like(final)))
+        forwards = final.chunk(2, -1)[0].repeat_interleave(slots, 0).float()  # [B * S, H]
+        state = self.decoder(self.slots.repeat(turns, 1), (forwards, torch.zeros_like(forwards)))
         start_logits = attend(state[0])
         chosen = start_logits.argmax(-1) if starts is None else starts
         return start_logits, attend(self.decoder(take(words, chosen).flatten(0, 1), state)[0])

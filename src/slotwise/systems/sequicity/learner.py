@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from slotwise.dialogue import Database, Dialogue, Schema, State, flatten
-from slotwise.language.tokens import is_marker, words_of
+from slotwise.language.tokens import words_of
 from slotwise.systems.copying import END, PAD, Vocabulary, padded, sample
 from slotwise.systems.filling import matches
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange, sole_domain
@@ -19,7 +19,7 @@ from slotwise.systems.learning import Material, blaming, refuse_without_response
 from slotwise.systems.saved import write_tables
 from slotwise.systems.sequicity.config import SequicityConfig
 from slotwise.systems.sequicity.network import Batch
-from slotwise.systems.sequicity.spans import request_word, spans_for
+from slotwise.systems.sequicity.spans import is_symbol, request_word, spans_for
 from slotwise.systems.sequicity.system import Exchange, Sequicity
 from slotwise.systems.sequicity.text import Texts, history
 from slotwise.systems.swapping import swaps_for
@@ -124,7 +124,7 @@ class SequicityLearner:
     def _vocabulary(self, schema: Schema) -> Vocabulary:
         counts = Counter(word for it, reply, *_ in self._examples for word in (*it.source, *(reply or ())))
         needed = {word for example in self._examples for word in (*example.exchange.span, *example.requested)}
-        needed |= {word for word in counts if is_marker(word) or word.startswith("[")}
+        needed |= set(filter(is_symbol, counts))
         values = (value for slot in schema.slots.values() if slot.informable for value in slot.values)
         needed |= {word for value in values for word in words_of(str(value))}
         return Vocabulary([*sorted(needed), *(word for word, _ in counts.most_common(self._config.vocabulary))])

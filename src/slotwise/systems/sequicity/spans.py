@@ -43,14 +43,14 @@ class Spans:
         stated = span[: span.index(END_OF_VALUES)] if END_OF_VALUES in span else span
         for is_separator, run in groupby(stated, SEPARATOR.__eq__):
             words = list(run)
-            text = joined(word for word in words if not _is_marker(word))
+            text = joined(word for word in words if not is_symbol(word))
             if is_separator or not any(map(str.isalnum, text)):
                 continue
             if words[0] in self._markers:
                 self._add(parts, *self._markers[words[0]], text)
             elif owners := self._owners.get(normalise(text)):
                 self._add(parts, next(iter(owners)), "any_of", text)
-            elif not _is_marker(words[0]):
+            elif not is_symbol(words[0]):
                 unplaced.append(text)
         for text in unplaced:
             if key := next((key for key in self._homes(text, previous, turn) if key not in parts), None):
@@ -96,13 +96,13 @@ def request_word(key: str) -> str:
     return key.partition(".")[2].lower()
 
 
+def is_symbol(word: str) -> bool:
+    """A marker or a placeholder."""
+    return is_marker(word) or word.startswith("[")
+
+
 def _marker(key: str, relation: str) -> str:
     return f"<{key}>" if relation == "any_of" else f"<{key} {relation}>"
-
-
-def _is_marker(word: str) -> bool:
-    """Or a placeholder, which is no value either."""
-    return is_marker(word) or word.startswith("[")
 
 
 def _items(value: Value) -> Iterator[tuple[str, Scalar]]:

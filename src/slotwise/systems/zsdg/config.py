@@ -2,14 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from slotwise.systems.config import Dropout, Rate
+from slotwise.systems.config import Dropout, Rate, SystemConfig
 
 
-class ZsdgConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ZsdgConfig(SystemConfig):
     copying: bool = True
     action_matching: bool = True
     """Without it there is neither a distance between latent actions nor any use of the seed responses."""
