@@ -73,6 +73,10 @@ def test_a_model_that_lacks_a_file_is_refused_or_does_not_need_it(folder, corpus
     assert all(name in message for name, message in refusals.items())
 
 
+def test_whoever_can_read_the_manifest_can_read_the_weights(folder):
+    assert {file.stat().st_mode for file in folder.iterdir()} == {(folder / "model.json").stat().st_mode}
+
+
 def test_a_newer_format_is_refused(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "newer")
     manifest = json.loads((copy / "model.json").read_text())

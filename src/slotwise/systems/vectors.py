@@ -13,17 +13,15 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
-from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import is_marker
 from slotwise.language.words import base_language
 from slotwise.systems.config import VectorsConfig
 from slotwise.systems.ranker.config import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
-from slotwise.systems.saved import read_json, whole_file
-from slotwise.systems.tensors import VOCABULARY, read_tensors, write_tensors
+from slotwise.systems.saved import read_json
+from slotwise.systems.tensors import TOKENIZER, VOCABULARY, read_tensors, read_tokenizer, write_tensors
 from slotwise.systems.vector_files import read_vector_file
 
 TABLE = "vectors.safetensors"
-TOKENIZER = "tokenizer.json"
 
 Vector = NDArray[np.float32]
 
@@ -71,13 +69,7 @@ class WordVectors:
     @classmethod
     def load(cls, folder: Path) -> Self:
         table, index = read_tensors(folder / TABLE)["table"].numpy(), read_json(folder / VOCABULARY, _Index)
-        if index.words is not None:
-            return cls(table, index)
-        path = whole_file(folder / TOKENIZER)
-        try:
-            return cls(table, index, Tokenizer.from_file(str(path)))
-        except Exception as error:  # The library raises nothing narrower.
-            raise SlotwiseError(f"{path} is damaged ({error}). Copy the model again.") from error
+        return cls(table, index, read_tokenizer(folder) if index.words is None else None)
 
     def save(self, folder: Path) -> None:
         write_tensors(folder / TABLE, {"table": torch.from_numpy(self._table)})

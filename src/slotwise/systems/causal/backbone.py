@@ -7,22 +7,19 @@ from pathlib import Path
 
 import torch
 from pydantic import TypeAdapter
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.config import CausalConfig, Precision
 from slotwise.systems.causal.decoding import Decoder
 from slotwise.systems.causal.network import Network, Shape
 from slotwise.systems.causal.packing import Pack, Passage, summed_loss
 from slotwise.systems.causal.products import for_decoding
 from slotwise.systems.causal.vocabulary import TAG, Vocabulary, plain
-from slotwise.systems.saved import read_json, whole_file
+from slotwise.systems.saved import read_json
+from slotwise.systems.tensors import TOKENIZER, read_tensors, read_tokenizer, write_tensors
 
 OUTLINE = "backbone.json"
-TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 
 
@@ -81,7 +78,7 @@ class Backbone(nn.Module):
     def save(self, folder: Path) -> None:
         (folder / OUTLINE).write_bytes(TypeAdapter(Outline).dump_json(self.outline) + b"\n")
         self.vocabulary.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-        save_file({name: weight.cpu() for name, weight in self.state_dict().items()}, folder / WEIGHTS)
+        write_tensors(folder / WEIGHTS, self.state_dict())
 
     @torch.no_grad()
     def extend(self, tokens: Iterable[str], slots: Mapping[str, bool], *, requests: bool) -> None:
@@ -130,14 +127,9 @@ class Backbone(nn.Module):
 
 
 def _read(folder: Path) -> tuple[Outline, Tokenizer, list[dict[str, Tensor]]]:
-    outline = read_json(folder / OUTLINE, Outline)
-    try:
-        tokenizer = Tokenizer.from_buffer(whole_file(file := folder / TOKENIZER).read_bytes())
-        tensors = load_file(whole_file(file := folder / WEIGHTS))
-    except (SafetensorError, ValueError) as error:
-        raise SlotwiseError(f"{file} is damaged ({error}). Copy the model again.") from error
+    outline, tokenizer = read_json(folder / OUTLINE, Outline), read_tokenizer(folder)
     weights: dict[int, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
+    for key, tensor in read_tensors(folder / WEIGHTS).items():
         _, number, name = key.split(".", 2)
         weights.setdefault(int(number), {})[name] = tensor
     return outline, tokenizer, [weights[number] for number in sorted(weights)]
