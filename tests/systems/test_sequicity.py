@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -13,6 +14,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
 from slotwise.systems.copying import END, PAD
+from slotwise.systems.saved import read_tables
 from slotwise.systems.sequicity.learner import SequicityLearner, discounted_returns
 from slotwise.systems.sequicity.spans import Spans
 from slotwise.systems.sequicity.text import Texts
@@ -143,6 +145,17 @@ def test_the_reply_follows_the_database_and_not_the_words(folder):
     belief = system.track(model.schema, turns, Belief())
     reply = system.respond(turns, belief, rows_database(model.schema, {"cafe": rows}), {}).reply
     assert reply == "Newcomer serves greek food."
+
+
+def test_further_training_takes_the_recipes_rows_and_otherwise_keeps_its_own(recipe, folder, tmp_path):
+    table = tmp_path / "cafe.csv"
+    table.write_text(Path(recipe().domain).read_text().replace("960003", "960009"))
+    briefly = [f"start_from={folder}", "training.epochs=1", "dialogues=20"]
+    phones = []
+    for name, domain in (("new", table), ("kept", "")):
+        train(recipe(*briefly, f"domain={domain}"), tmp_path / name)
+        phones += [row["phone"] for row in read_tables(tmp_path / name)[1]["cafe"] if row["name"] == "Olive"]
+    assert phones == ["01632 960009", "01632 960003"]
 
 
 def test_an_unknown_value_is_copied_into_the_state_and_the_reply(folder):

@@ -133,6 +133,18 @@ def test_the_sequence_has_the_papers_segments(recipe, added):
     )
 
 
+def test_a_dialogues_own_rows_are_counted_in_training_and_kept_for_chat(recipe):
+    loaded = recipe()
+    material = gather(loaded)[0][0]
+    dialogue = next(each for each in material.dialogues if each.turns[0].user == "i want thai food")
+    rows = [{"name": name, "food": "thai", "area": "hilltop"} for name in ("Ash", "Elm", "Oak")]
+    own = material._replace(dialogues=[replace(dialogue, tables={"shop": rows})], tables={})
+    learner = part("simpletod", "learner")(loaded.model_settings(), [own], None)
+    searches = [learner.network.vocabulary.decode(tokens).split("\0")[2] for tokens in learner._examples[0].searches]
+    assert searches[:2] == [" shop three", " shop none"]
+    assert learner.tracker().database.count("shop", {}) == 3
+
+
 def test_without_database_input_the_actions_follow_the_belief(recipe):
     assert "<|endofbelief|><|action|>" in "".join(sequences(recipe, "model.database=none")[1][1])
 

@@ -85,6 +85,12 @@ def test_a_domain_without_seeds_is_refused(folder, files, tmp_path):
         Assistant(tmp_path / "skis.csv", folder).conversation().say("a red one")
 
 
+def test_further_training_takes_the_new_rows(recipe, folder):
+    loaded = recipe()
+    material = gather(loaded)[0][0]._replace(tables={"kites": [{"colour": "red"}] * 4})
+    assert ZsdgLearner(loaded.model_settings(), [material], folder).tracker().database.count("kites", {}) == 4
+
+
 def test_a_held_out_domain_gives_no_word_and_no_dev_dialogue(recipe):
     held = recipe("held_out=['boats']")
     words = learner_of(held).tracker().vocabulary

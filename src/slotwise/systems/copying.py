@@ -1,26 +1,29 @@
-"""What the decoders that copy have in common: Sequicity's and ZSDG's.
+"""What the systems that copy have in common: Sequicity and ZSDG.
 
-Such a decoder scores V + S choices: each word of the vocabulary, and each place in its source. A word that the
+Their decoders score V + S choices: each word of the vocabulary, and each place in its source. A word that the
 vocabulary lacks is numbered V + its first place in the source, so that it can be copied though it cannot be read.
 """
 
 import json
 from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Generic, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from slotwise.dialogue import EndToEnd, Schema
 from slotwise.systems.layers import RULED_OUT
-from slotwise.systems.saved import read_json
-from slotwise.systems.tensors import VOCABULARY
+from slotwise.systems.saved import Tables, read_json, read_tables, write_tables
+from slotwise.systems.tensors import VOCABULARY, WEIGHTS, load_weights, write_tensors
+from slotwise.tables import rows_database
 
 PAD, UNKNOWN, START, END = range(4)
 _RESERVED = ("<pad>", "<unknown>", "<start>", "<end>")
 
 # From each hypothesis's last word [N], and the row [N] that it had at the step before, to log probabilities [N, V + S].
 Step = Callable[[Tensor, Tensor], Tensor]
+Config = TypeVar("Config")
 
 
 class Vocabulary:
@@ -53,6 +56,32 @@ class Vocabulary:
 
     def spelt(self, numbers: Iterable[int], source: Sequence[str]) -> list[str]:
         return [self.words[it] if it < len(self.words) else source[it - len(self.words)] for it in numbers]
+
+
+class CopyingSystem(EndToEnd, Generic[Config]):
+    """A subclass builds its network."""
+
+    network: nn.Module
+
+    def __init__(self, config: Config, vocabulary: Vocabulary, schema: Schema, tables: Tables) -> None:
+        self.config, self.vocabulary, self._tables = config, vocabulary, tables
+        self.database = rows_database(schema, tables)
+
+    @classmethod
+    def load(cls, folder: Path, config: Config, about: tuple[Schema, Tables] | None = None) -> Self:
+        """`about` replaces the schema and the rows that it was saved with."""
+        system = cls(config, Vocabulary.load(folder), *about or read_tables(folder))
+        load_weights(system.network, folder)
+        return system
+
+    def save(self, folder: Path) -> None:
+        self.vocabulary.save(folder)
+        write_tables(folder, self._tables)
+        write_tensors(folder / WEIGHTS, self.network.state_dict())
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
 
 
 class Embedding(nn.Embedding):

@@ -73,18 +73,6 @@ class Preparing(Protocol):
     def prepared_loss(self, network: "nn.Module", batch: Mapping[str, "Tensor"]) -> "Tensor": ...
 
 
-def tables_for_chat(material: Material) -> Mapping[str, Sequence[Row]]:
-    """Where each dialogue has its own rows, a domain's first ones stand for them."""
-    given = (pair for dialogue in material.dialogues[::-1] for pair in (dialogue.tables or {}).items())
-    return {domain: rows for domain, rows in given if rows} | dict(material.tables)
-
-
-def refuse_without_responses(materials: Sequence[Material], remedy: str) -> None:
-    labels = (each for material in materials for dialogue in material.dialogues for each in dialogue.labels)
-    if materials and not any(each.response for each in labels):
-        raise SlotwiseError(f"No training turn has a `response` to learn from. Add them, or {remedy}.")
-
-
 @contextmanager
 def blaming(dialogue: Dialogue) -> Iterator[None]:
     """Name the dialogue in any error about it."""

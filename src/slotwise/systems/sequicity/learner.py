@@ -15,17 +15,16 @@ from slotwise.language.tokens import words_of
 from slotwise.systems.copying import END, PAD, Vocabulary, padded, sample
 from slotwise.systems.filling import matches
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange, sole_domain
-from slotwise.systems.learning import Material, blaming, refuse_without_responses, tables_for_chat
-from slotwise.systems.saved import write_tables
+from slotwise.systems.learning import Material, blaming
+from slotwise.systems.replying import refuse_without_responses, schema_and_tables, with_databases
+from slotwise.systems.saved import SCHEMA, read_json
 from slotwise.systems.sequicity.config import SequicityConfig
 from slotwise.systems.sequicity.network import Batch
 from slotwise.systems.sequicity.spans import is_symbol, request_word, spans_for
 from slotwise.systems.sequicity.system import Exchange, Sequicity
 from slotwise.systems.sequicity.text import Texts, history
 from slotwise.systems.swapping import swaps_for
-from slotwise.systems.tensors import WEIGHTS, write_tensors
 from slotwise.systems.vectors import WordVectors
-from slotwise.tables import rows_database
 
 
 class _Example(NamedTuple):
@@ -41,21 +40,17 @@ class SequicityLearner:
     def __init__(self, config: SequicityConfig, materials: Sequence[Material], start: Path | None) -> None:
         refuse_without_responses(materials, "choose a system that only tracks")
         self._config, self._is_reinforcing = config, False
-        if start:
-            self._system = Sequicity.load(start, config)
-            schema, texts = self._system.database.schema, self._system.texts
-        else:
-            schema, tables = materials[0].schema, tables_for_chat(materials[0])
-            texts = Texts(schema, tables)
+        schema, tables = schema_and_tables(materials, start)
+        known, texts = read_json(start / SCHEMA, Schema) if start else schema, Texts(schema, tables)
         self._examples: list[_Example] = []
         for material in materials:
-            refuse_strange(material.schema, schema.slots)
-            shared = rows_database(material.schema, material.tables)
-            for dialogue in material.dialogues:
-                own = shared if dialogue.tables is None else rows_database(material.schema, dialogue.tables)
+            refuse_strange(material.schema, known.slots)
+            for dialogue, database in with_databases(material):
                 with blaming(dialogue):
-                    self._examples += self._examples_of(dialogue, own, texts)
-        if not start:
+                    self._examples += self._examples_of(dialogue, database, texts)
+        if start:
+            self._system = Sequicity.load(start, config, (schema, tables))
+        else:
             self._system = Sequicity(config, self._vocabulary(schema), schema, tables)
             self._start_embeddings(schema.language)
         self.network = self._system.network
@@ -90,9 +85,7 @@ class SequicityLearner:
         return self._system
 
     def save(self, folder: Path) -> None:
-        self._system.vocabulary.save(folder)
-        write_tables(folder, self._system.tables)
-        write_tensors(folder / WEIGHTS, self.network.state_dict())
+        self._system.save(folder)
 
     def _examples_of(self, dialogue: Dialogue, database: Database, texts: Texts) -> Iterator[_Example]:
         config, schema = self._config, database.schema

@@ -1,23 +1,20 @@
 """Sequicity in a conversation: the first stage tracks, and the second replies."""
 
 from collections.abc import Container, Sequence
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 
-from slotwise.dialogue import Belief, Context, EndToEnd, Response, Schema, Situation, Turn, flatten, nest
+from slotwise.dialogue import Belief, Context, Response, Schema, Situation, Turn, flatten, nest
 from slotwise.language.tokens import is_marker, joined
-from slotwise.systems.copying import END, Vocabulary, padded, search
+from slotwise.systems.copying import END, CopyingSystem, Vocabulary, padded, search
 from slotwise.systems.filling import fill, matches
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange, sole_domain
-from slotwise.systems.saved import Tables, read_tables
+from slotwise.systems.saved import Tables
 from slotwise.systems.sequicity.config import SequicityConfig
 from slotwise.systems.sequicity.network import Batch, TwoStageCopyNet
 from slotwise.systems.sequicity.spans import END_OF_VALUES, spans_for
 from slotwise.systems.sequicity.text import Texts, history
-from slotwise.systems.tensors import load_weights
-from slotwise.tables import rows_database
 
 
 class Exchange(NamedTuple):
@@ -37,23 +34,15 @@ class Exchange(NamedTuple):
         return [*self.span[:end], *(f"[{word}]" for word in self.span[end:])]
 
 
-class Sequicity(EndToEnd):
+class Sequicity(CopyingSystem[SequicityConfig]):
     """A belief's notes hold its span, and the source that the span was written from."""
 
+    network: TwoStageCopyNet
+
     def __init__(self, config: SequicityConfig, vocabulary: Vocabulary, schema: Schema, tables: Tables) -> None:
-        self.config, self.vocabulary, self.tables = config, vocabulary, tables
+        super().__init__(config, vocabulary, schema, tables)
         self.network = TwoStageCopyNet(config, len(vocabulary)).eval()
-        self.database, self.texts = rows_database(schema, tables), Texts(schema, tables)
-
-    @classmethod
-    def load(cls, folder: Path, config: SequicityConfig) -> Self:
-        system = cls(config, Vocabulary.load(folder), *read_tables(folder))
-        load_weights(system.network, folder)
-        return system
-
-    @property
-    def device(self) -> torch.device:
-        return self.network.embedding.weight.device
+        self.texts = Texts(schema, tables)
 
     @torch.no_grad()
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:

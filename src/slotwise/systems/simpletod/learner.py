@@ -14,8 +14,9 @@ from slotwise.systems.causal.learner import CausalLearner
 from slotwise.systems.causal.packing import Passage, Piece
 from slotwise.systems.filling import matches
 from slotwise.systems.fixed_slots import domain_in_focus
-from slotwise.systems.learning import Material, blaming, refuse_without_responses
-from slotwise.systems.saved import read_tables, write_tables
+from slotwise.systems.learning import Material, blaming
+from slotwise.systems.replying import refuse_without_responses, schema_and_tables, tables_of, with_databases
+from slotwise.systems.saved import write_tables
 from slotwise.systems.simpletod.config import SimpleTodConfig
 from slotwise.systems.simpletod.responder import SimpleTod
 from slotwise.systems.simpletod.text import SimpleTodText, added_tokens
@@ -38,7 +39,7 @@ class SimpleTodLearner(CausalLearner):
         self._config, self._text = config, SimpleTodText(config, backbone)
         if config.end_to_end:
             refuse_without_responses(materials, "set model.end_to_end to false")
-            self._tables = (materials[0].schema, materials[0].tables) if materials or not start else read_tables(start)
+            self._tables = schema_and_tables(materials, start)
         self._examples = [example for material in materials for example in self._examples_of(material)]
         self.count = len(self._examples)
         written = set[int]().union(*self._text.belief({}, self._text.states.heads))
@@ -68,12 +69,15 @@ class SimpleTodLearner(CausalLearner):
             write_tables(folder, self._tables[1])
 
     def _examples_of(self, material: Material) -> list[_Example]:
-        schema, tables = material.schema, material.tables
+        schema = material.schema
         labelled = [each for each in material.dialogues if any(labels.state is not None for labels in each.labels)]
         if not self._config.end_to_end:
             return [_Example(schema, dialogue, []) for dialogue in labelled]
-        database, delexicalise = rows_database(schema, tables), Delexicaliser(schema, tables)
-        return [_Example(schema, delexicalise(each), list(self._searches(each, database))) for each in labelled]
+        delexicalise = Delexicaliser(schema, tables_of(material))
+        return [
+            _Example(schema, delexicalise(dialogue), list(self._searches(dialogue, database)))
+            for dialogue, database in with_databases(material._replace(dialogues=labelled))
+        ]
 
     def _searches(self, dialogue: Dialogue, database: Database) -> Iterator[list[int]]:
         previous: State = {}

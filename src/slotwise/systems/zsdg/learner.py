@@ -17,9 +17,8 @@ from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import terms_of
 from slotwise.systems.copying import Vocabulary
 from slotwise.systems.fixed_slots import sole_domain
-from slotwise.systems.learning import Material, blaming, refuse_without_responses, tables_for_chat
-from slotwise.systems.saved import write_tables
-from slotwise.systems.tensors import WEIGHTS, write_tensors
+from slotwise.systems.learning import Material, blaming
+from slotwise.systems.replying import refuse_without_responses, schema_and_tables
 from slotwise.systems.zsdg.batches import Batcher, Passage, spoken, utterance
 from slotwise.systems.zsdg.config import ZsdgConfig
 from slotwise.systems.zsdg.system import Zsdg
@@ -46,10 +45,8 @@ class ZsdgLearner:
                 self._dialogues += self._examples_of(dialogue)
         seeds = _seeds(materials, dialogues) if config.action_matching and materials else []
         self._seeds = list(map(self._example_of, seeds))
-        if start:
-            self._system = Zsdg.load(start, config)
-        else:
-            self._system = Zsdg(config, self._vocabulary(), materials[0].schema, tables_for_chat(materials[0]))
+        about = schema_and_tables(materials, start)
+        self._system = Zsdg.load(start, config, about) if start else Zsdg(config, self._vocabulary(), *about)
         if start and any(word not in self._system.vocabulary for word in self._seed_words()):
             raise SlotwiseError(f"start_from: {start} lacks words of the seed responses. Train a new model with them.")
         self.network = self._system.network
@@ -78,9 +75,7 @@ class ZsdgLearner:
         return self._system
 
     def save(self, folder: Path) -> None:
-        self._system.vocabulary.save(folder)
-        write_tables(folder, self._system.tables)
-        write_tensors(folder / WEIGHTS, self.network.state_dict())
+        self._system.save(folder)
 
     def _examples_of(self, dialogue: Dialogue) -> Iterator[_Example]:
         longest, span = self._config.longest_utterance, self._config.longest_context

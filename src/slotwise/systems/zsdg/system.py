@@ -2,44 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Self
 
 import torch
 
 from slotwise.corpora.queries import read_query, write_result
-from slotwise.dialogue import Belief, Context, Database, EndToEnd, Memory, Response, Row, Schema, Situation, Turn
+from slotwise.dialogue import Belief, Context, Database, Memory, Response, Row, Schema, Situation, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import is_marker, joined
 from slotwise.policy.wording import Voice
-from slotwise.systems.copying import Vocabulary, search
+from slotwise.systems.copying import CopyingSystem, Vocabulary, search
 from slotwise.systems.filling import tidied
-from slotwise.systems.saved import Tables, read_tables
-from slotwise.systems.tensors import load_weights
+from slotwise.systems.saved import Tables
 from slotwise.systems.understanding import understander
 from slotwise.systems.zsdg.batches import Batcher, Passage, domain_marker, spoken
 from slotwise.systems.zsdg.config import ZsdgConfig
 from slotwise.systems.zsdg.network import ActionMatcher
-from slotwise.tables import rows_database
 
 
-class Zsdg(EndToEnd):
+class Zsdg(CopyingSystem[ZsdgConfig]):
+    network: ActionMatcher
     tracks_state = False
 
     def __init__(self, config: ZsdgConfig, vocabulary: Vocabulary, schema: Schema, tables: Tables) -> None:
-        self.config, self.vocabulary, self.tables = config, vocabulary, tables
+        super().__init__(config, vocabulary, schema, tables)
         self.network = ActionMatcher(config, len(vocabulary)).eval()
-        self.database = rows_database(schema, tables)
-
-    @classmethod
-    def load(cls, folder: Path, config: ZsdgConfig) -> Self:
-        system = cls(config, Vocabulary.load(folder), *read_tables(folder))
-        load_weights(system.network, folder)
-        return system
-
-    @property
-    def device(self) -> torch.device:
-        return self.network.embedding.weight.device
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         beliefs = [Belief(domain=context.previous.domain or _domain_meant(context)) for context in contexts]
