@@ -59,6 +59,12 @@ def test_a_domain_without_a_table_offers_nothing():
     assert filled("there are [choice] .", {}, "taxi").reply == AGAIN
 
 
+@pytest.mark.parametrize(("domain", "reply"), [("cafe", "I have 7."), ("taxi", "I have 2.")])
+def test_the_callers_count_serves_only_the_domain_that_it_is_of(domain, reply):
+    situation = Situation((), Belief({"cafe": NORTH}, domain=domain), DATABASE, {})
+    assert fill("i have [choice] .", "cafe", situation, 7).reply == reply
+
+
 def test_later_replies_speak_of_the_row_that_was_offered():
     memory = filled("try [name] .", {"name": "Bean There"}).memory
     assert filled("call [phone] .", NORTH, memory=memory).reply == "Call 222."

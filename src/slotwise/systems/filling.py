@@ -23,11 +23,12 @@ def matches(database: Database, domain: str | None, state: State) -> int | None:
     return database.count(domain, state.get(domain, {}))
 
 
-def fill(template: str, domain: str | None, situation: Situation) -> Response:
+def fill(template: str, domain: str | None, situation: Situation, found: int | None = None) -> Response:
     """A sentence that cannot be filled gives way to an apology.
 
     If it needs what no table holds, such as a booking's reference, the whole reply does: the rest would speak of a
-    booking that was never made. The memory holds the row last spoken of in each domain.
+    booking that was never made. The memory holds the row last spoken of in each domain. `found` is the `matches`
+    of the belief's domain, where the caller has counted them.
     """
     _, belief, database, memory = situation
     say = Voice(database.schema.language).say
@@ -40,7 +41,9 @@ def fill(template: str, domain: str | None, situation: Situation) -> Response:
     columns = [name for row in database.rows(domain, {}, limit=1) for name in row]
     # Booking details may be said back from the state. What a table could tell must come from a row.
     said_back = {name: value for name, value in wanted.items() if name not in columns}
-    filler = _Filler(known[domain].slots, rows, said_back, database.count(domain, wanted) if columns else None)
+    if found is None or domain != belief.domain:
+        found = database.count(domain, wanted) if columns else None
+    filler = _Filler(known[domain].slots, rows, said_back, found)
 
     sentences, lacking = [], []
     for sentence in _SENTENCE_END.split(template):

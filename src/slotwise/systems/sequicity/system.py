@@ -74,12 +74,12 @@ class Sequicity(CopyingSystem[SequicityConfig]):
 
     @torch.no_grad()
     def respond_batch(self, situations: Sequence[Situation]) -> list[Response]:
-        if self.config.belief_span:
-            templates = self._write_replies([self._exchange(situation) for situation in situations])
-        else:
-            templates = self._write_replies([self._whole_history(situation.turns) for situation in situations])
+        exchanges = [
+            self._exchange(it) if self.config.belief_span else self._whole_history(it.turns) for it in situations
+        ]
         return [
-            fill(it, situation.belief.domain, situation) for it, situation in zip(templates, situations, strict=True)
+            fill(template, situation.belief.domain, situation, exchange.matches)
+            for template, situation, exchange in zip(self._write_replies(exchanges), situations, exchanges, strict=True)
         ]
 
     def batch(self, exchanges: Sequence[Exchange]) -> Batch:

@@ -31,10 +31,11 @@ class SimpleTod(SimpleTodTracker, EndToEnd):
     def respond_batch(self, situations: Sequence[Situation]) -> list[Response]:
         text = self._text
         histories = [text.history(situation.turns) for situation in situations]
+        counts = [matches(database, belief.domain, belief.state) for _, belief, database, _ in situations]
         prompts = []
-        for history, (_, belief, database, _) in zip(histories, situations, strict=True):
+        for history, (_, belief, *_), count in zip(histories, situations, counts, strict=True):
             stated, end = text.belief(belief.state, belief.requests)
-            found = text.search(belief.domain, matches(database, belief.domain, belief.state))
+            found = text.search(belief.domain, count)
             prompts.append(history.tokens + text.opening("belief") + stated + end + found + text.opening("action"))
         actions = self._write("action", self._decoders[1 % len(self._decoders)], prompts, histories)
         after = text.closing("action")[-1:] + text.opening("response")
@@ -45,8 +46,9 @@ class SimpleTod(SimpleTodTracker, EndToEnd):
                 text.read_template(text.read("response", template) or ""),
                 text.read_domain(text.read("action", acts) or "") or situation.belief.domain,
                 situation,
+                count,
             )
-            for situation, acts, template in zip(situations, actions, templates, strict=True)
+            for situation, acts, template, count in zip(situations, actions, templates, counts, strict=True)
         ]
 
     def _write(
