@@ -93,9 +93,8 @@ class Form:
             yield self.say(message, slot=self.action.label_of(what), values=self._voice.either(slot.values))
 
     def summary(self, only: Collection[str] = ()) -> str:
-        voice, details = self._voice, only or self.draft.details
-        told = ((self.action.label_of(name), self._written(name)) for name in self.action.slots if name in details)
-        return voice.word("semicolon").join(voice.word("detail").format(slot=slot, value=value) for slot, value in told)
+        told = (name for name in self.action.slots if name in (only or self.draft.details))
+        return self._voice.summary((self.action.label_of(name), self._written(name)) for name in told)
 
     def _written(self, name: str) -> str:
         value = str(self.draft.details[name])

@@ -15,7 +15,7 @@ from slotwise.domains.file import time_zone
 from slotwise.domains.load import store_name
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
-from slotwise.policy import Manner, StatePolicy, introduction
+from slotwise.policy import Manner, SchemaPolicy, introduction
 from slotwise.store import Store, default_store
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
@@ -98,7 +98,7 @@ class Assistant:
             database = tracker.database if is_the_models else database
             step = partial(self._plain_step, tracker, database)
         elif loaded.database is None:
-            step = partial(self._plain_step, StatePolicy(), database)
+            step = partial(self._plain_step, SchemaPolicy(), database)
         else:
             desk = None
             if file and file.actions:

@@ -19,6 +19,9 @@ def evaluate(
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the predictions in a new file; end it in .gz to compress.")
     ] = None,
+    replies: Annotated[
+        bool, typer.Option("--replies", help="Reply with the table assistant's policy, and score its replies too.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only the split's first dialogues.")] = None,
     schema: shared.SchemaOption = None,
     seed: shared.SeedOption = 0,
@@ -29,17 +32,23 @@ def evaluate(
     from slotwise import metrics, pipeline
     from slotwise.corpora.lines import refuse_unwritable
     from slotwise.dialogue import EndToEnd
+    from slotwise.errors import SlotwiseError
+    from slotwise.policy import SchemaPolicy, assume_booked
     from slotwise.systems import load_model
 
     metrics.find_protocol(protocol or "strict")
     if predictions:
         refuse_unwritable(predictions)
     tracker = load_model(model).tracker
-    protocol = protocol or ("zsdg" if isinstance(tracker, EndToEnd) and not tracker.tracks_state else "strict")
+    is_stateless = isinstance(tracker, EndToEnd) and not tracker.tracks_state
+    if replies and is_stateless:
+        raise SlotwiseError(f"{model} tracks no state for the policy to reply from. Leave out --replies.")
+    protocol = protocol or ("zsdg" if is_stateless else "strict")
+    responder = SchemaPolicy(assume_booked) if replies else None
     loaded = shared.open_corpus(corpus, schema, seed)
     began = time.monotonic()
     result, predicted = pipeline.evaluate(
-        tracker, loaded, split, protocol=protocol, limit=limit, progress=shared.with_progress
+        tracker, loaded, split, responder=responder, protocol=protocol, limit=limit, progress=shared.with_progress
     )
     if predictions:
         is_dstc2 = any(labels.method for dialogue in loaded.split(split) for labels in dialogue.labels)

@@ -1,4 +1,4 @@
-"""The replies' metrics: BLEU, with inform and success where the corpus has goals, and else with Sequicity's two."""
+"""The replies' metrics: BLEU, with inform, success and length where the corpus has goals, and else Sequicity's two."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from slotwise.dialogue import DONTCARE, Dialogue, flatten
 from slotwise.metrics import entities
 from slotwise.metrics.bleu import bleu_counts, bleu_of
 from slotwise.metrics.pairing import Pair
+from slotwise.metrics.placeholders import with_common_names
 from slotwise.metrics.predictions import PredictedTurn
 from slotwise.metrics.protocols import meanings
 from slotwise.metrics.result import with_intervals
@@ -19,6 +20,8 @@ from slotwise.metrics.task import outcome
 from slotwise.metrics.venues import Venues
 
 OWN_REFERENCES = "bleu:own delexicalisation"
+# Toolkits differ in whether they set punctuation and endings ("hotel -s") apart, so neither counts.
+_WORD = re.compile(r'(?<!\S)["(£$€]*\w')
 
 
 class ReplyScores(NamedTuple):
@@ -43,11 +46,12 @@ def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
     for human, (dialogue, prediction) in zip(humans, pairs, strict=True):
         goal = corpus.goals.get(dialogue.id)
         task = [1, *outcome(goal, prediction.turns, venues)] if goal else [0, 0, 0]
-        counts.append(task + _text_counts(human, prediction.turns))
-        human_counts.append([1, *outcome(goal, human, venues)] if goal else [0, 0, 0])
+        counts.append(task + _length_counts(prediction.turns) + _text_counts(human, prediction.turns))
+        human_counts.append(([1, *outcome(goal, human, venues)] if goal else [0, 0, 0]) + _length_counts(human))
+    of_humans = np.sum(human_counts, axis=0).tolist()
     return ReplyScores(
         *with_intervals(counts, _figures),
-        _rates(*np.sum(human_counts, axis=0).tolist()),
+        _rates(*of_humans[:3]) | _length(*of_humans[3:]),
         f"domains:{_origin_of_domains(pairs)}|{OWN_REFERENCES}",
     )
 
@@ -55,6 +59,12 @@ def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
 def _text_counts(human: Sequence[PredictedTurn], predicted: Sequence[PredictedTurn]) -> list[int]:
     known = [at for at, turn in enumerate(human) if turn.response is not None]
     return bleu_counts(*([turns[at].response or "" for at in known] for turns in (predicted, human)))
+
+
+def _length_counts(turns: Sequence[PredictedTurn]) -> list[int]:
+    """Words and replies. A placeholder is one word."""
+    replies = [with_common_names(turn.response) for turn in turns if turn.response is not None]
+    return [sum(len(_WORD.findall(reply)) for reply in replies), len(replies)]
 
 
 def _entity_counts(corpus: Corpus, human: Sequence[PredictedTurn], predicted: Sequence[PredictedTurn]) -> list[int]:
@@ -89,10 +99,13 @@ def _origin_of_domains(pairs: Sequence[Pair]) -> str:
 
 
 def _figures(sums: Sequence[int]) -> dict[str, float]:
-    rates, bleu = _rates(*sums[:3]), bleu_of(sums[3:])
-    if not rates:
-        return {"bleu": bleu}
-    return {**rates, "bleu": bleu, "combined": (rates["inform"] + rates["success"]) / 2 + bleu}
+    rates, length, bleu = _rates(*sums[:3]), _length(*sums[3:5]), bleu_of(sums[5:])
+    combined = {"combined": (rates["inform"] + rates["success"]) / 2 + bleu} if rates else {}
+    return {**rates, "bleu": bleu, **combined, **length}
+
+
+def _length(words: int, replies: int) -> dict[str, float]:
+    return {"reply_words": words / replies} if replies else {}
 
 
 def _rates(goals: int, informed: int, succeeded: int) -> dict[str, float]:

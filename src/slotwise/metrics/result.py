@@ -25,7 +25,7 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """Every figure runs from 0 to 100, except `combined` and the L2 distances, which run to 200."""
+    """Every figure runs from 0 to 100, except `combined` and the L2 distances, which run to 200, and `reply_words`."""
 
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -38,7 +38,7 @@ class Result:
     per_domain: dict[str, dict[str, float]]
     per_slot: dict[str, dict[str, float]]
     human: dict[str, float] = field(default_factory=dict)
-    """Beside `inform` and `success`, what the corpus's own replies and states score on the same dialogues."""
+    """Beside `inform`, `success` and `reply_words`, what the corpus's own replies and states score on the same dialogues."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "intervals": {name: list(ends) for name, ends in self.intervals.items()}}

@@ -3,13 +3,47 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import Belief, Context, Database, Dialogue, EndToEnd, Response, Schema, Situation, Tracker
+from slotwise.dialogue import (
+    Belief,
+    Context,
+    Database,
+    Dialogue,
+    EndToEnd,
+    Responder,
+    Response,
+    Schema,
+    Situation,
+    Tracker,
+)
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
 from slotwise.pipeline.oracle import Oracle
 from slotwise.tables import rows_database
+
+
+class Replier(NamedTuple):
+    """Who replies in a run, and from which rows, where a dialogue has none of its own."""
+
+    responder: Responder
+    database: Database
+    oracle: bool = False
+    """Matches are counted for the gold state."""
+
+    def situation(self, dialogue: Dialogue, database: Database, length: int, belief: Belief, last: Response) -> Situation:
+        if self.oracle:
+            database = Oracle(database, dialogue.labels[length - 1].state or {})
+        return Situation(dialogue.turns[:length], belief, database, last.memory)
+
+    def database_for(self, dialogue: Dialogue) -> Database:
+        return self.database if dialogue.tables is None else rows_database(self.database.schema, dialogue.tables)
+
+    def respond(self, situations: Sequence[Situation]) -> list[Response]:
+        if isinstance(self.responder, EndToEnd):
+            return self.responder.respond_batch(situations)
+        return [self.responder.respond(*situation) for situation in situations]
 
 
 def track_dialogues(
@@ -18,18 +52,20 @@ def track_dialogues(
     dialogues: Iterable[Dialogue],
     *,
     batch_size: int = 64,
-    oracle: bool = False,
+    replier: Replier | None = None,
     probabilities: bool = False,
 ) -> Iterator[Prediction]:
     """Predictions in the dialogues' order, holding only `batch_size` dialogues at a time.
 
-    The tracker is fed its own previous belief, and is never given a label. One that is `EndToEnd` replies too, each
-    time to the dialogue's own history. With `oracle`, its matches are counted for the gold state.
+    The tracker is fed its own previous belief, and is never given a label. The `replier`, or else a tracker that
+    is `EndToEnd`, replies too, each time to the dialogue's own history.
     The beliefs' probabilities are kept for spoken dialogues, and with `probabilities` for all.
     """
+    if replier is None and isinstance(tracker, EndToEnd):
+        replier = Replier(tracker, tracker.database)
     remaining = iter(dialogues)
     while batch := list(islice(remaining, batch_size)):
-        yield from _track_together(tracker, schema, batch, oracle=oracle, probabilities=probabilities)
+        yield from _track_together(tracker, schema, batch, replier, probabilities=probabilities)
 
 
 def evaluate(
@@ -37,24 +73,36 @@ def evaluate(
     corpus: Corpus,
     split: str,
     *,
+    responder: Responder | None = None,
     protocol: str = "strict",
     limit: int | None = None,
     progress: Callable[[Sequence[Dialogue]], Iterable[Dialogue]] = iter,
 ) -> tuple[Result, list[Prediction]]:
-    """Track a split, or its first `limit` dialogues, and score that. `progress` may wrap them in a progress bar."""
+    """Track a split, or its first `limit` dialogues, and score that. `progress` may wrap them in a progress bar.
+
+    A `responder` replies from the corpus's tables, in place of any replies of the tracker's own.
+    """
     find_protocol(protocol)  # A mistyped name must not cost a run.
-    oracle = isinstance(tracker, EndToEnd) and tracker.wants_oracle
-    predictions = list(track_dialogues(tracker, corpus.schema, progress(corpus.split(split)[:limit]), oracle=oracle))
+    dialogues, replier = corpus.split(split)[:limit], None
+    if responder:
+        if not any(labels.response is not None for dialogue in dialogues for labels in dialogue.labels):
+            raise SlotwiseError(f"{corpus.name} {split} has no replies to score against. Score its states alone.")
+        replier = Replier(responder, rows_database(corpus.schema, corpus.tables))
+    elif isinstance(tracker, EndToEnd):
+        replier = Replier(tracker, tracker.database, tracker.wants_oracle)
+    predictions = list(track_dialogues(tracker, corpus.schema, progress(dialogues), replier=replier))
     result = score(corpus, split, predictions, protocol=protocol, limit=limit)
-    return replace(result, signature=f"{result.signature}|database:oracle") if oracle else result, predictions
+    if replier and replier.oracle:
+        result = replace(result, signature=f"{result.signature}|database:oracle")
+    return result, predictions
 
 
 def _track_together(
-    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], *, oracle: bool, probabilities: bool
+    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], replier: Replier | None, *, probabilities: bool
 ) -> list[Prediction]:
     """Each call of the tracker takes the same turn of every dialogue that is long enough."""
     schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
-    databases = [_database_on_offer(tracker, each) for each in dialogues] if isinstance(tracker, EndToEnd) else []
+    databases = list(map(replier.database_for, dialogues)) if replier else []
     beliefs = [Belief() for _ in dialogues]
     responses = [Response("") for _ in dialogues]
     predicted: list[list[PredictedTurn]] = [[] for _ in dialogues]
@@ -65,17 +113,12 @@ def _track_together(
         ]
         for index, belief in zip(going, _track_or_blame(tracker, contexts, going.values()), strict=True):
             beliefs[index] = belief
-        if isinstance(tracker, EndToEnd):
+        if replier:
             situations = [
-                Situation(
-                    dialogue.turns[:length],
-                    beliefs[index],
-                    Oracle(databases[index], dialogue.labels[length - 1].state or {}) if oracle else databases[index],
-                    responses[index].memory,
-                )
+                replier.situation(dialogue, databases[index], length, beliefs[index], responses[index])
                 for index, dialogue in going.items()
             ]
-            for index, response in zip(going, tracker.respond_batch(situations), strict=True):
+            for index, response in zip(going, replier.respond(situations), strict=True):
                 responses[index] = response
         for index, dialogue in going.items():
             weighed = probabilities or any(turn.asr or turn.slu for turn in dialogue.turns)
@@ -113,10 +156,6 @@ def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: It
             except SlotwiseError as error:
                 raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
         raise
-
-
-def _database_on_offer(system: EndToEnd, dialogue: Dialogue) -> Database:
-    return system.database if dialogue.tables is None else rows_database(system.database.schema, dialogue.tables)
 
 
 def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:

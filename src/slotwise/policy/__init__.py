@@ -1,8 +1,9 @@
 """The table assistant's responders."""
 
+from slotwise.policy.errand import assume_booked
 from slotwise.policy.move import order_for
-from slotwise.policy.state_policy import StatePolicy
+from slotwise.policy.schema_policy import SchemaPolicy
 from slotwise.policy.table_policy import TablePolicy, introduction
 from slotwise.policy.wording import Manner
 
-__all__ = ["Manner", "StatePolicy", "TablePolicy", "introduction", "order_for"]
+__all__ = ["Manner", "SchemaPolicy", "TablePolicy", "assume_booked", "introduction", "order_for"]

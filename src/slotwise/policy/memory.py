@@ -11,6 +11,8 @@ class Search(BaseModel):
     wanted: dict[str, Value] = {}
     """As last acknowledged, oldest wish first."""
     order: Order | None = None
+    nearest: tuple[dict[str, Value], Order | None] | None = None
+    """If nothing matches, the search for the rows that come closest."""
     asks: dict[str, int] = {}
     position: int | None = None
     """Where the row on offer comes among the matches, or among the nearest rows if there are none."""

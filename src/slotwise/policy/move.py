@@ -42,10 +42,11 @@ class Move:
         self.changed = wanted != self.last.wanted or self.order != self.last.order
         self.matches = database.count(domain.name, wanted)
         # With no match, what is offered and asked about is one of the nearest rows.
-        self.pool = (self.wanted, self.order) if self.matches else nearest(database, domain, self.wanted, self.order)
+        near = None if self.matches else nearest(database, domain, self.wanted, self.order)
+        self.pool = (self.wanted, self.order) if self.matches else near
         self.available = self.matches or (database.count(domain.name, self.pool[0]) if self.pool else 0)
         self.search = self.last.model_copy(
-            update={"wanted": self.wanted, "order": self.order, "asks": {**self.last.asks}}
+            update={"wanted": self.wanted, "order": self.order, "nearest": near, "asks": {**self.last.asks}}
         )
         self.recall = Recall(domain=domain.name, searches={**before.searches, domain.name: self.search})
         if self.changed:
@@ -102,7 +103,7 @@ class Move:
         """As in "the second one". The last one is the last that has been named."""
         voice, position = self.voice, place - 1 if place > 0 else max(min(self.search.named, self.available) - 1, 0)
         if position >= self.available:
-            yield voice.say("no_such_place", count=self.available)
+            yield voice.say("no_such_place", count=voice.count(self.available))
             return
         row = self._put_on_offer(position)
         if self.belief.requests:
@@ -122,7 +123,7 @@ class Move:
         if free := [slot for slot, value in news.items() if value == DONTCARE]:
             yield voice.say("any_will_do", slots=voice.either(self._labels(free)))
         if self.wanted != before or not self.order:
-            yield voice.say("one_matches" if self.matches == 1 else "several_match", count=f"{self.matches:,}")
+            yield voice.say("one_matches" if self.matches == 1 else "several_match", count=voice.count(self.matches))
         if self.order and self.order != self.last.order and self.matches > 1:
             slot = self.database.schema.slots[self.order.slot]
             messages = _ORDERINGS.get(slot.type, ("sorted", "sorted"))
@@ -139,7 +140,7 @@ class Move:
                 yield from [voice.say("hello")] if opening else []
                 yield voice.abilities([self.domain])
             elif self.matches > 1 and not self.wanted:
-                yield voice.say("total", count=f"{self.matches:,}", nouns=voice.many(self.domain))
+                yield voice.say("total", count=voice.count(self.matches), nouns=voice.many(self.domain))
         question = None
         if self.matches > FEW_ROWS and not self.order and (self.changed or self.belief.act != "select"):
             question = best_question(self.database, self.domain, self.wanted, self.search.asks, again)
@@ -198,7 +199,7 @@ class Move:
         if fresh:
             yield from self._offer(0 if position is None else position + 1)
         elif moving_on:
-            yield voice.say("no_more" if self.available > 1 else "no_other", count=f"{self.available:,}")
+            yield voice.say("no_more" if self.available > 1 else "no_other", count=voice.count(self.available))
             if limiting := [
                 it for it, value in self.wanted.items() if value != DONTCARE and not self.slots[it].names_row
             ]:

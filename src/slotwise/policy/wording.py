@@ -8,13 +8,15 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from slotwise.dialogue import Domain, Row, Scalar, Slot, Value, as_constraint
+from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Value, as_constraint
 from slotwise.language.phrasebook import load_phrasebook
+from slotwise.policy.marks import capitalised, delexicalised, marked, plain
 from slotwise.tables import Unit
 from slotwise.tables.headers import suggests
 from slotwise.tables.lists import items_of
 
-_FEATURE = "+"
+_FEATURE, _CLAUSE = "+", "*"
+_LAST = 1 << 10
 _FEW_SLOTS = 5
 
 
@@ -39,9 +41,8 @@ class Voice:
         self._language, self._seed = language, seed
 
     def say(self, message: str, **fields: object) -> str:
-        text = self._pick(self._manner.replies.get(message) or self._book["messages"][message]).format(**fields)
-        # A sentence that starts with "iPhone" keeps its small letter.
-        return text[0].upper() + text[1:] if text.split()[0].islower() else text
+        wording = self._pick(self._manner.replies.get(message) or self._book["messages"][message])
+        return capitalised(wording.format(**fields))
 
     def abilities(self, domains: Sequence[Domain]) -> str:
         slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
@@ -75,25 +76,29 @@ class Voice:
     def counted(self, count: int, domain: Domain, wanted: Mapping[str, Value]) -> str:
         if count == 1:
             return self._described(domain, wanted, self._words["one"].format)
-        return self.word("several").format(count=f"{count:,}", nouns=self.many(domain, wanted))
+        return self.word("several").format(count=self.count(count), nouns=self.many(domain, wanted))
+
+    def count(self, rows: int) -> str:
+        return self._mark(f"{rows:,}", None)
 
     def name(self, domain: Domain, row: Row) -> str:
         slot = next((slot for slot in domain.slots if slot.names_row), None)
         if slot is None or (name := row[slot.name]) is None:
             return str(self._words["unnamed_row"].format(noun=domain.spoken_name))
+        said = self._mark(str(name), slot)
         if str(name)[-1].isdigit() and not slot.informable:
-            return str(self._words["numbered_row"].format(noun=domain.spoken_name, name=name))
-        return str(name)
+            return self.word("numbered_row").format(noun=domain.spoken_name, name=said)
+        return said
 
     def value(self, slot: Slot, value: Scalar) -> str:
         if isinstance(value, bool):
             return str(self._words[str(value).lower()])
         if not isinstance(value, str):
-            return Unit(*slot.unit).write(value)
+            return self._mark(Unit(*slot.unit).write(value), slot)
         if slot.type == "date" and (day := _as_date(value)):
             month = self._words["months"][day.month - 1]
-            return str(self._words["date"].format(day=day.day, month=month, year=day.year))
-        return value
+            value = self.word("date").format(day=day.day, month=month, year=day.year)
+        return self._mark(value, slot)
 
     def date_in_full(self, day: date) -> str:
         weekday = self._words["weekdays"][day.weekday()]
@@ -113,10 +118,12 @@ class Voice:
         slots = [slot for slot in domain.slots if slot.name in wanted]
         wishes = (wish for slot in slots for wish in self._wishes_for(slot, wanted[slot.name]))
         ranked = sorted(wishes, key=lambda wish: wish[0])
-        phrases = [text for _, text in ranked if not text.startswith(_FEATURE)]
+        phrases = [text for _, text in ranked if not text.startswith((_FEATURE, _CLAUSE))]
         if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
             phrases.append(self._words["with"].format(self.both(features)))
-        pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], text))
+        if clauses := [text.removeprefix(_CLAUSE) for _, text in ranked if text.startswith(_CLAUSE)]:
+            phrases.append(self.both(map(self.word("whose").format, clauses)))
+        pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], plain(text)))
         pause = next(pauses, len(phrases))
         return str(self._words["comma"].join([self.word("between_wishes").join(phrases[:pause]), *phrases[pause:]]))
 
@@ -128,6 +135,13 @@ class Voice:
         plainly = just_named or slots[0].names_row
         return self.say("answer_plainly" if plainly else "answer", row=name, facts=self.both(facts))
 
+    def facts(self, row: Row, slots: Sequence[Slot]) -> str:
+        return self.both(self._fact(slot, row[slot.name]) for slot in slots)
+
+    def summary(self, details: Iterable[tuple[str, str]]) -> str:
+        """A booking's details, each a label and a value."""
+        return self.word("semicolon").join(self.word("detail").format(slot=it, value=value) for it, value in details)
+
     def contact_details(self, domain: Domain, row: Row) -> list[str]:
         slots = (slot for slot in domain.slots if not slot.informable and row[slot.name])
         return [slot.spoken_name for slot in slots if suggests(slot.name, self._vocabulary, "contact")]
@@ -135,24 +149,27 @@ class Voice:
     def question(self, slot: Slot) -> str:
         return self._phrase("ask", slot, "", "")[1]
 
+    def _mark(self, text: str, slot: Slot | None) -> str:
+        return text
+
     def _fact(self, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
         if cell is None:
             return str(self._words["blank"].format(slot=slot.spoken_name))
-        bare = self.both(items_of(cell)) if slot.multiple else self.value(slot, cell)
+        bare = self.both(self.value(slot, item) for item in (items_of(cell) if slot.multiple else [cell]))
         if is_stray(slot, cell):
             return self._phrase("fact", Slot(slot.name, label=slot.spoken_name), bare, bare)[1]
         key = "not_fact" if cell is False else "fact"
         return self._phrase(key, slot, self._related(slot, "eq", bare), bare, subject)[1]
 
     def _described(self, domain: Domain, wanted: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
-        nouns, rest = [domain.spoken_name], dict(wanted)
+        nouns, rest = [inflect(domain.spoken_name)], dict(wanted)
         for slot in domain.slots:
             # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
             kinds = as_constraint(wanted[slot.name]) if slot.name in wanted else {}
             if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
-                nouns = list(map(str, kinds["any_of"]))
+                nouns = [inflect(it).replace(it, self._mark(it, slot), 1) for it in map(str, kinds["any_of"])]
                 del rest[slot.name]
-        noun, wishes = self.either(map(inflect, nouns)), self.wishes(domain, rest)
+        noun, wishes = self.either(nouns), self.wishes(domain, rest)
         return self.word("described").format(noun=noun, wishes=wishes) if wishes else noun
 
     def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
@@ -186,9 +203,11 @@ class Voice:
         if key in slot.wording:
             return 0, slot.wording[key].format(**fields)
         for rank, entry in entries:
-            if "value" not in entry or re.search(entry["value"], value, re.IGNORECASE):
+            if "value" not in entry or re.search(entry["value"], plain(value), re.IGNORECASE):
                 if key in entry:
-                    return rank, self._pick(entry[key]).format(**fields)
+                    text = self._pick(entry[key]).format(**fields)
+                    # In "with no parking and wifi", the "no" would seem to cover both.
+                    return rank + _LAST * (key == "not" and text.startswith(_FEATURE)), text
                 if key == "not" and not entry.get("wish", _FEATURE).startswith(_FEATURE):
                     return rank, self._words["not"].format(entry["wish"].format(**fields))
         raise LookupError(f"the replies phrasebook has no {key!r} for a {slot.type} column")
@@ -202,6 +221,17 @@ class Voice:
         if len(items) < 2:
             return "".join(items)
         return str(self._words[conjunction].format(self._words["comma"].join(items[:-1]), items[-1]))
+
+
+class MarkingVoice(Voice):
+    """It marks each value that it says, so its sentences are fit only for `response`."""
+
+    def response(self, sentences: Iterable[str], memory: Memory, domain: str | None) -> Response:
+        text = self.reply(sentences)
+        return Response(plain(text), memory, domain, delexicalised(text))
+
+    def _mark(self, text: str, slot: Slot | None) -> str:
+        return marked(text, slot.name if slot else None)
 
 
 def is_stray(slot: Slot, cell: Scalar) -> bool:

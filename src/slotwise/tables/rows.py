@@ -55,7 +55,7 @@ class _RowsDatabase:
 
     def _searchable(self, domain: str, wanted: Mapping[str, Value]) -> dict[str, Value]:
         return {
-            name: _as_stored(value, self.schema.slots[f"{domain}.{name}"], self._spellings[domain][name])
+            name: as_stored(value, self.schema.slots[f"{domain}.{name}"], self._spellings[domain][name])
             for name, value in wanted.items()
             if name in self._spellings[domain] and normalise(str(value)) != DONTCARE
         }
@@ -73,7 +73,7 @@ def _spellings(slot: Slot, column: Column) -> dict[str, Scalar]:
     return {form: cells[meant] for form, meant in synonyms.items() if meant in cells} | cells
 
 
-def _as_stored(value: Value, slot: Slot, spellings: Mapping[str, Scalar]) -> Value:
+def as_stored(value: Value, slot: Slot, spellings: Mapping[str, Scalar]) -> Value:
     """The value in the column's type and spelling, where it can be read so. A generative tracker writes only text."""
 
     def stored(item: Scalar) -> Scalar:
