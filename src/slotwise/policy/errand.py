@@ -46,13 +46,14 @@ class Errand:
         """The user has just given a detail, or asked for what only a booking has."""
         self.standing = before.model_copy() if details == before.details else Standing(details=details)
 
-    def sentences(self, offered: Row | None) -> Iterator[str]:
-        """Nothing, if the turn is not about the booking."""
+    def sentences(self, offered: Row | None, is_idle: bool) -> Iterator[str]:
+        """Nothing, if the turn is not about the booking. `is_idle` says that it has nothing for the search."""
         voice, standing, row = self._voice, self.standing, offered or {}
         receipt = standing.receipt if standing.row == row else None
         is_agreed = offered is not None and bool(standing.details) and self._belief.act in ("affirm", "select")
         is_all_there_is = self._table is None and self._belief.act != "bye"
-        if not (self.is_raised or (self._book and receipt is None and (is_agreed or is_all_there_is))):
+        is_due = (is_agreed or is_all_there_is) if receipt is None else (is_agreed and is_idle)
+        if not (self.is_raised or (self._book and is_due)):
             return
         if self._book is None:
             yield voice.say("cannot_book")
@@ -61,10 +62,11 @@ class Errand:
         elif missing := self._missing():
             yield voice.say("details_needed", slots=voice.both(slot.spoken_name for slot in missing))
         else:
+            name = voice.name(self._table, row) if self._table else voice.one(self._domain)
+            yield voice.say("booked" if receipt is None else "already_booked", row=name, details=self._summary())
             if receipt is None:
-                standing.row, standing.receipt = row, (receipt := self._book(self._domain, row, standing.details))
-                name = voice.name(self._table, row) if self._table else voice.one(self._domain)
-                yield voice.say("booked", row=name, details=self._summary())
+                receipt = self._book(self._domain, row, standing.details)
+                standing.row, standing.receipt = row, receipt
             if told := [slot for slot in self._slots if slot.name in receipt]:
                 yield voice.say("receipt", facts=voice.facts(receipt, told))
 

@@ -9,7 +9,7 @@ class Search(BaseModel):
     """How far the talk about one table has got."""
 
     wanted: dict[str, Value] = {}
-    """As last acknowledged, oldest wish first."""
+    """As last acknowledged: any name first, and then the oldest wish."""
     order: Order | None = None
     nearest: tuple[dict[str, Value], Order | None] | None = None
     """If nothing matches, the search for the rows that come closest."""

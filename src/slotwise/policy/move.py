@@ -37,7 +37,9 @@ class Move:
         self.last = before.searches.get(domain.name, Search())
         wanted = belief.state.get(domain.name, {})
         kept = {slot: value for slot, value in self.last.wanted.items() if wanted.get(slot) == value}
-        self.wanted = kept | wanted
+        self.naming = next((it.name for it in domain.slots if it.names_row and it.name in wanted), None)
+        # Whoever names a row means that row, so any other wish gives way first.
+        self.wanted = ({self.naming: wanted[self.naming]} if self.naming else {}) | kept | wanted
         self.order = order_for(domain.name, belief)
         self.changed = wanted != self.last.wanted or self.order != self.last.order
         self.matches = database.count(domain.name, wanted)
@@ -83,6 +85,11 @@ class Move:
         else:
             yield from self._narrow(opening)
 
+    def _is_one_named_row(self) -> bool:
+        if self.available != 1 or self.pool is None or self.naming is None:
+            return False
+        return isinstance(name := self.pool[0].get(self.naming), str) and name != DONTCARE
+
     def _position_still_on_offer(self) -> int | None:
         """A new wish that comes with a question ("has it got parking?") stays with the row on offer, if that fits."""
         position, is_kept = self.last.position, self.matches and self.belief.requests and self.order == self.last.order
@@ -116,6 +123,8 @@ class Move:
     def _acknowledge(self) -> Iterator[str]:
         voice, before = self.voice, self.last.wanted
         news = {slot: value for slot, value in self.wanted.items() if before.get(slot) != value}
+        if list(news) == [self.naming] and before.keys() <= self.wanted.keys() and self._is_one_named_row():
+            return  # The offer or the answer names it, which says what was understood.
         if any(value != DONTCARE for value in news.values()) or self.belief.act == "undo":
             yield voice.say("understood", search=voice.many(self.domain, self.wanted))
         elif dropped := [slot for slot in before if slot not in self.wanted]:
@@ -236,6 +245,12 @@ class Move:
         failing = {slot: value for slot, value in self.wanted.items() if slot not in kept}
         absent = {slot: value for slot, value in failing.items() if not self.database.count(domain.name, {slot: value})}
         yield voice.say("no_match", search=voice.many(domain, self.wanted))
+        if self._is_one_named_row():
+            # What the row has in place of the failing wishes, and whatever was asked about it.
+            row = self._put_on_offer(0)
+            told = [slot for slot in domain.slots if slot.name in failing or slot in self._requested()]
+            yield voice.answer(domain, row, told, just_named=False)
+            return
         if absent and any(value != DONTCARE for value in kept.values()):
             wishes = (voice.wishes(domain, {slot: value}) for slot, value in absent.items())
             yield voice.say("none_at_all", wish=voice.either(wishes))

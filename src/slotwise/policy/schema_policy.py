@@ -51,7 +51,7 @@ class SchemaPolicy(Responder):
                 sentences, recall = _search_and_book(voice, searching, tables, before, errand, opening)
             else:
                 closing = belief.act if belief.act in ("bye", "thanks") else "all_right"
-                sentences = list(errand.sentences(None)) or [voice.say(closing)]
+                sentences = list(errand.sentences(None, is_idle=True)) or [voice.say(closing)]
             own.errands[focus] = errand.standing
         own.whole_state = belief.state
         return voice.response(sentences, recall.model_dump(mode="json") | own.model_dump(mode="json"), focus)
@@ -67,8 +67,10 @@ def _search_and_book(
         belief = replace(belief, act="select")  # Whoever is ready to book has no more wishes to be asked for.
     sentences, recall = search_reply(voice, belief, tables, before, opening)
     was_on_offer = recall.offered is not None and recall.searches[name].key == last.key
-    # A row that fails a wish is not booked before the user has seen it.
-    booking = list(errand.sentences(recall.offered if was_on_offer or tables.count(name, wanted) else None))
+    is_named = any(slot.names_row and slot.name in wanted for slot in tables.schema.domain(name).slots)
+    # A row that fails a wish is booked only once the user has seen it or named it.
+    is_meant = was_on_offer or tables.count(name, wanted) or (is_named and not is_idle)
+    booking = list(errand.sentences(recall.offered if is_meant else None, is_idle))
     return booking if booking and is_idle and was_on_offer else sentences + booking, recall
 
 
