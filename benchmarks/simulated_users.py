@@ -16,7 +16,8 @@ from typing import Annotated
 import typer
 from play_conversations import selections
 
-from slotwise.assistant.table_talk import Progress, TableTalk
+from slotwise.assistant.progress import Progress
+from slotwise.assistant.table_talk import TableTalk
 from slotwise.dialogue import DONTCARE, Edit, edits_between, flatten, nest
 from slotwise.policy import Manner, order_for
 from slotwise.simulation import Behaviour, made_up_databases, read_phrasebooks

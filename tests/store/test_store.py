@@ -18,7 +18,8 @@ from slotwise.actions import Booking, Ledger
 from slotwise.actions.outbox import deliver_next, undelivered
 from slotwise.assistant import review
 from slotwise.assistant.conversation import TURNS_KEPT
-from slotwise.assistant.records import KeyReusedError, Records, take_turn
+from slotwise.assistant.records import Records
+from slotwise.assistant.taking import KeyReusedError, take_turn
 from slotwise.errors import NotFoundError
 from slotwise.store import Store, StoreError
 from slotwise.store.tables import CONVERSATIONS, OUTBOX, TABLES, TURNS, VERSION

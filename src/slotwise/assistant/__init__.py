@@ -1,6 +1,7 @@
 """The public `Assistant`."""
 
+from slotwise.assistant.answer import Answer
 from slotwise.assistant.assistant import Assistant
-from slotwise.assistant.conversation import MAX_MESSAGE_LENGTH, Answer, Conversation
+from slotwise.assistant.conversation import MAX_MESSAGE_LENGTH, Conversation
 
 __all__ = ["MAX_MESSAGE_LENGTH", "Answer", "Assistant", "Conversation"]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from slotwise.actions import Desk, Ledger
 from slotwise.assistant.conversation import Conversation, Service
-from slotwise.assistant.table_talk import Progress, TableTalk
-from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Turn
+from slotwise.assistant.progress import Progress
+from slotwise.assistant.table_talk import TableTalk
+from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker, Turn
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
-from slotwise.domains.file import time_zone
+from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import store_name
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import run_turn
@@ -50,17 +51,22 @@ class Assistant:
             domain = DEFAULT_DOMAIN
         if listed_only and domain is None:
             raise SlotwiseError("The public is shown only the columns that a domain.toml lists. Give one.")
-        # Before the model, which may be slow to load.
-        name = store_name(domain) if domain is not None else f"model-{sha256(repr(model).encode()).hexdigest()[:8]}"
-        self._store_location = store or default_store(name)
-        model = model if isinstance(model, Model) else load_model(model)
-        self.tracker = model.tracker
+        self._domain, self._model_given, self._store_location = domain, model, store or ""
         self._service: Callable[[], Service]
         if domain is None:
-            own = self._serve(LoadedDomain(model.schema), is_the_models=True)
+            own = self._serve(LoadedDomain(self._model.schema))
             self._service = lambda: own
         else:
             self._service = LiveDomain(domain, self._serve, listed_only).current
+
+    @cached_property
+    def _model(self) -> Model:
+        """It may be slow to load, so a fault in the domain is found first."""
+        return self._model_given if isinstance(self._model_given, Model) else load_model(self._model_given)
+
+    @property
+    def tracker(self) -> Tracker:
+        return self._model.tracker
 
     @property
     def database(self) -> Database:
@@ -90,10 +96,12 @@ class Assistant:
         """A new one, or the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
 
-    def _serve(self, loaded: LoadedDomain, is_the_models: bool = False) -> Service:
-        tracker, file = self.tracker, loaded.file
+    def _serve(self, loaded: LoadedDomain) -> Service:
+        tracker, file, is_the_models = self.tracker, loaded.file, self._domain is None
+        self._store_location = self._store_location or default_store(self._store_name(file))
         manner = Manner(file.contact, file.replies) if file else Manner()
         database: Database = loaded.database or rows_database(loaded.schema, {})
+        step: Callable[[Progress, str, datetime], Progress]
         if isinstance(tracker, EndToEnd) and (is_the_models or not tracker.tracks_state):
             database = tracker.database if is_the_models else database
             step = partial(self._plain_step, tracker, database)
@@ -103,10 +111,15 @@ class Assistant:
             desk = None
             if file and file.actions:
                 desk = Desk(file, loaded.folder, loaded.database, Ledger(self.store, has_webhook=bool(file.webhook)))
-            step = partial(TableTalk(tracker, database, manner, desk).step)
+            step = TableTalk(tracker, database, manner, desk).step
         zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
         greeting, webhook = introduction(loaded.schema, manner), file.webhook if file else ""
         return Service(database, step, greeting, manner, zone, webhook, type(tracker).__name__)
+
+    def _store_name(self, file: DomainFile | None) -> str:
+        if self._domain is None:
+            return f"model-{sha256(repr(self._model_given).encode()).hexdigest()[:8]}"
+        return store_name(self._domain, file)
 
     def _plain_step(
         self, responder: Responder, database: Database, before: Progress, text: str, now: datetime

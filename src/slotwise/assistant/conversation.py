@@ -2,52 +2,27 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from slotwise.actions import Booking, Notes
+from slotwise.actions import Notes
+from slotwise.assistant.answer import Answer, answer_from
 from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after
-from slotwise.assistant.table_talk import Progress
-from slotwise.dialogue import Act, Database, Order, Row, Schema, State, Turn
+from slotwise.assistant.progress import Progress
+from slotwise.dialogue import Act, Database, Schema, Turn
 from slotwise.domains.file import time_zone
 from slotwise.errors import SlotwiseError
 from slotwise.policy import Manner, order_for
-from slotwise.policy.search import nearest
 from slotwise.policy.wording import Voice
 from slotwise.tables.cells import tidy
 from slotwise.tables.statement import statement
 
 MAX_MESSAGE_LENGTH = 1000
 TURNS_KEPT = 24
-_ROWS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Answer:
-    """One turn's result. It is the caller's own: changing it does not affect the conversation."""
-
-    reply: str
-    state: State
-    requests: list[str]
-    matches: int
-    """How many rows of the table being talked about satisfy the state."""
-    rows: list[Row]
-    """The first few of those, in the order asked for."""
-    nearest: list[Row] = field(default_factory=list)
-    """If there are none, the few that come closest."""
-    booking: Booking | None = None
-    """What this turn recorded."""
-    order: Order | None = None
-    """The order that was asked for, as in "the cheapest"."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """Without `nearest`, `booking` and `order`, where there are none."""
-        fields = asdict(self) | {"order": self.order and self.order._asdict()}
-        return {key: value for key, value in fields.items() if value or key not in ("nearest", "booking", "order")}
 
 
 class Service(NamedTuple):
@@ -139,7 +114,7 @@ class Conversation:
         reply = after.response.reply
         if self._progress.belief.state and before is not self._progress:
             reply = f"{Voice(schema.language, manner=service.manner).say('table_changed')} {reply}"
-        answer = replace(_answer(reply, after, service.database), requests=list(after.belief.requests))
+        answer = replace(answer_from(reply, after, service.database), requests=list(after.belief.requests))
         self._evidence = evidence_after(self._evidence, before.belief, after)
         self._progress, self._fit, self._last = after, _fit(schema, service.tracker), (before, schema)
         return replace(answer, booking=deepcopy(after.recorded))
@@ -147,7 +122,7 @@ class Conversation:
     def standing(self, reply: str) -> Answer:
         """The state and its rows as they stand, under a reply of the caller's. No turn is taken."""
         service = self._service()
-        return _answer(reply, self._continued(service), service.database)
+        return answer_from(reply, self._continued(service), service.database)
 
     def _continued(self, service: Service) -> Progress:
         """The search starts afresh if a column that it may have used has gone, or is of another kind."""
@@ -167,19 +142,3 @@ def _local(now: datetime | None, zone: tzinfo | None) -> datetime:
 def _fit(schema: Schema, tracker: str) -> str:
     kinds = (f"{key} {slot.type} {slot.informable:d}{slot.multiple:d}" for key, slot in schema.slots.items())
     return "\n".join([tracker, *kinds])
-
-
-def _answer(reply: str, progress: Progress, database: Database) -> Answer:
-    belief, focus = progress.belief, progress.response.domain
-    matches, rows, near = 0, [], []
-    for domain in [database.schema.domain(focus)] if focus else database.schema.domains:
-        wanted, order = belief.state.get(domain.name, {}), order_for(domain.name, belief)
-        matches += database.count(domain.name, wanted)
-        rows += database.rows(domain.name, wanted, order=order, limit=_ROWS_SHOWN)
-        # The policy knows which wish came first, and so which gives way.
-        oldest_first = progress.response.memory.get("searches", {}).get(focus, {}).get("wanted")
-        if oldest_first and not matches and (pool := nearest(database, domain, oldest_first, order)):
-            near = database.rows(domain.name, pool[0], order=pool[1], limit=_ROWS_SHOWN)
-    return Answer(
-        reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near, order=order_for(focus or "", belief)
-    )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from slotwise.assistant.table_talk import Progress
+from slotwise.assistant.progress import Progress
 from slotwise.dialogue import Belief, flatten
 
 NOTHING_UNDERSTOOD = 0.5
@@ -20,10 +20,17 @@ class Evidence:
     end: int = 0
 
 
+def chance_of(belief: Belief, key: str) -> float | None:
+    """That of the value which a `domain.slot` is set to, if the tracker gave one."""
+    domain, _, slot = key.partition(".")
+    value = belief.state[domain][slot]
+    return next((chance for option, chance in belief.distributions.get(key, ()) if option == value), None)
+
+
 def evidence_after(known: Mapping[str, Evidence], before: Belief, after: Progress) -> dict[str, Evidence]:
     held, belief, evidence = flatten(before.state), after.belief, {}
     for key, value in flatten(belief.state).items():
-        chance = next((chance for option, chance in belief.distributions.get(key, ()) if option == value), None)
+        chance = chance_of(belief, key)
         if held.get(key) == value and key in known:
             evidence[key] = known[key]
         elif span := belief.spans.get(key):

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,27 +11,14 @@ import sqlalchemy as sql
 from pydantic import BaseModel
 
 from slotwise.actions import Booking
-from slotwise.assistant.assistant import Assistant
 from slotwise.assistant.conversation import Insight
 from slotwise.dialogue import Row, State
-from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.errors import NotFoundError
 from slotwise.store import Store
 from slotwise.store.tables import CONVERSATIONS, TURNS
-from slotwise.tables.cells import tidy
 
 _DAY_SECONDS = 24 * 60 * 60
 _PAGE = 200
-
-# Building a statement costs more than running it, so those of every turn are built once.
-_ID, _TAKEN = sql.bindparam("wanted_id", type_=sql.Text), sql.bindparam("taken", type_=sql.Integer)
-_STANDING = (
-    sql.select(CONVERSATIONS.c.turns, CONVERSATIONS.c.saved, TURNS.c.exchange)
-    .outerjoin(TURNS, (TURNS.c.conversation == CONVERSATIONS.c.id) & (TURNS.c.idempotency_key == sql.bindparam("key")))
-    .where(CONVERSATIONS.c.id == _ID)
-)
-_UPDATE = CONVERSATIONS.update().where(CONVERSATIONS.c.id == _ID)
-_CLAIM = _UPDATE.where(CONVERSATIONS.c.turns == _TAKEN).values(turns=_TAKEN + 1)
-_INSERT = TURNS.insert()
 
 
 class Exchange(BaseModel):
@@ -59,53 +46,6 @@ class Summary(BaseModel):
     active_at: datetime
 
 
-class KeyReusedError(SlotwiseError):
-    pass
-
-
-class _OvertakenError(Exception):
-    """Another message took the turn."""
-
-
-def take_turn(assistant: Assistant, id_: str, text: str, key: str | None = None, **moment: Any) -> Exchange:
-    """Answer a message, once it is stored with any booking that it makes. `moment` is as for `Conversation.say`.
-
-    No lock is held while the tracker thinks: if another message gets in first, this one is thought about again.
-    """
-    store = assistant.store
-    if not (text := tidy(text)):
-        raise SlotwiseError("The message is blank. Send some words.")
-    while True:
-        with store.reading() as connection:
-            standing = connection.execute(_STANDING, {"wanted_id": id_, "key": key}).first()
-        if standing is None:
-            raise _no_such_conversation()
-        if standing.exchange:
-            if (earlier := Exchange.model_validate_json(standing.exchange)).text != text:
-                raise KeyReusedError("This idempotency key was used for another message. Give each its own.")
-            return earlier
-        conversation = assistant.conversation(standing.saved)
-        try:
-            with store.together(partial(_claim, id_, standing.turns)):
-                answer, insight = conversation.say(text, **moment), conversation.insight()
-                number, now = standing.turns + 1, datetime.now(UTC)
-                fields: dict[str, Any] = vars(answer) | {"order": answer.order and answer.order._asdict()}
-                exchange = Exchange(number=number, at=now, text=text, insight=insight, **fields)
-                turn = {"conversation": id_, "number": number, "idempotency_key": key, "confidence": insight.confidence}
-                saved, told = conversation.saved(), exchange.model_dump_json()
-                with store.writing() as connection:
-                    connection.execute(_UPDATE, {"wanted_id": id_, "saved": saved, "active_at": now.timestamp()})
-                    connection.execute(_INSERT, turn | {"exchange": told})
-        except _OvertakenError:
-            continue
-        return exchange
-
-
-def _claim(id_: str, taken: int, connection: sql.Connection) -> None:
-    if not connection.execute(_CLAIM, {"wanted_id": id_, "taken": taken}).rowcount:
-        raise _OvertakenError
-
-
 class Records:
     """All that can be done with stored conversations and no model."""
 
@@ -129,7 +69,7 @@ class Records:
     def summary(self, id_: str) -> Summary:
         for summary in self._summaries(CONVERSATIONS.select().where(CONVERSATIONS.c.id == id_)):
             return summary
-        raise _no_such_conversation()
+        raise no_such_conversation()
 
     def latest(self, limit: int, offset: int = 0) -> list[Summary]:
         newest_first = CONVERSATIONS.select().order_by(CONVERSATIONS.c.active_at.desc(), CONVERSATIONS.c.id)
@@ -160,7 +100,7 @@ class Records:
     def delete(self, id_: str) -> None:
         """With its turns and corrections. Its bookings stay."""
         if not self._delete(CONVERSATIONS.c.id == id_):
-            raise _no_such_conversation()
+            raise no_such_conversation()
 
     def expire(self, idle_days: float) -> int:
         """Delete those in which nothing has been said for so long, and count them."""
@@ -186,5 +126,5 @@ def _start(connection: sql.Connection, sender: str | None) -> str:
     return id_
 
 
-def _no_such_conversation() -> NotFoundError:
+def no_such_conversation() -> NotFoundError:
     return NotFoundError("There is no such conversation: it may have expired or been deleted. Start a new one.")

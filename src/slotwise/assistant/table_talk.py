@@ -1,12 +1,14 @@
 """One turn of the table assistant: the tracker and the policy, with what stands between them and the user."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
-from slotwise.actions import Booking, Clerk, Desk, Notes
+from slotwise.actions import Clerk, Desk
 from slotwise.actions.message import Cell, Message
-from slotwise.dialogue import Belief, Database, Response, Tracker, Turn, flatten
+from slotwise.assistant.evidence import chance_of
+from slotwise.assistant.progress import Progress
+from slotwise.dialogue import Belief, Database, Tracker, Turn, flatten
 from slotwise.language.cues import Cues
 from slotwise.policy import Manner, TablePolicy
 from slotwise.policy.memory import Recall
@@ -15,22 +17,6 @@ from slotwise.systems.mentions import MentionFinder
 
 SURE_ENOUGH = 0.5
 """A new value that the tracker gives less than this is asked about."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    """All that a conversation is, between two turns."""
-
-    turns: tuple[Turn, ...] = ()
-    """Those that the tracker has read. One that the clerk answered alone is not among them."""
-    belief: Belief = field(default_factory=Belief)
-    response: Response = field(default_factory=lambda: Response(""))
-    said_to_tracker: str = ""
-    """The last reply, unless it was about an action."""
-    doubted: Belief | None = None
-    """What the last reply asked the user to confirm."""
-    notes: Notes = field(default_factory=Notes)
-    recorded: Booking | None = None
 
 
 class TableTalk:
@@ -53,7 +39,7 @@ class TableTalk:
             sentences = clerk.follow(
                 after.response.reply, after.belief, recall, Recall.model_validate(after.response.memory)
             )
-        response, said = replace(after.response, reply=voice.reply(sentences)), after.said_to_tracker
+        response, said = replace(after.response, reply=voice.reply(sentences), template=None), after.said_to_tracker
         if clerk.recorded or (clerk.notes.draft and clerk.notes.draft.asked) or after.turns is before.turns:
             response, said = replace(response, memory=Recall.model_validate(response.memory).settled()), ""
         return replace(after, response=response, said_to_tracker=said, notes=clerk.notes, recorded=clerk.recorded)
@@ -80,7 +66,7 @@ class TableTalk:
         turns = (*before.turns, Turn(before.said_to_tracker, text, now=now))
 
         def unchanged(reply: str, doubted: Belief | None) -> Progress:
-            response = replace(before.response, reply=reply)
+            response = replace(before.response, reply=reply, template=None)
             return Progress(turns, _standing(before.belief), response, reply, doubted)
 
         if before.doubted and cues.is_only("no"):
@@ -112,7 +98,7 @@ def _in_doubt(belief: Belief, previous: Belief) -> str | None:
     """The table of a new value that the tracker is unsure of."""
     held = flatten(previous.state)
     for key, value in flatten(belief.state).items():
-        chance = next((chance for option, chance in belief.distributions.get(key, ()) if option == value), 1)
-        if value != held.get(key) and chance < SURE_ENOUGH and belief.act != "undo":
+        chance = chance_of(belief, key)
+        if value != held.get(key) and chance is not None and chance < SURE_ENOUGH and belief.act != "undo":
             return key.partition(".")[0]
     return None

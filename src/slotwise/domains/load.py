@@ -63,13 +63,13 @@ def locate(domain: str | Path) -> Path:
     return path
 
 
-def store_name(domain: str | Path) -> str:
+def store_name(domain: str | Path, file: DomainFile | None = None) -> str:
     """What its store is called by default. Two files of one name must not share a store."""
     path = locate(domain).resolve()
     if path.is_relative_to(_BUILT_IN.resolve()):
         return path.parent.name
     is_domain_file = path.suffix.lower() == ".toml"
-    if is_domain_file and (name := read_domain_file(path).name):
+    if is_domain_file and (name := (file or read_domain_file(path)).name):
         return name
     return f"{path.parent.name if is_domain_file else path.stem}-{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from slotwise.dialogue import Belief, Memory, Order, Row, Schema, State, Value
+from slotwise.dialogue import Belief, Database, Memory, Order, Row, Schema, State, Value
 
 
 class Search(BaseModel):
@@ -57,3 +57,9 @@ class Recall(BaseModel):
             names[0] if len(names) == 1 else None,
         ]
         return next((guess for guess in guesses if guess in names), None)
+
+
+def nearest_rows(memory: Memory, database: Database, table: str, limit: int) -> list[Row]:
+    """Those that the policy last found closest. Another responder's memory gives none."""
+    nearest = Search.model_validate(memory.get("searches", {}).get(table, {})).nearest
+    return database.rows(table, nearest[0], order=nearest[1], limit=limit) if nearest else []

@@ -60,17 +60,19 @@ def nearest(
     kept = satisfiable_part(database, domain, wanted)
     for slot in domain.slots:
         if slot.is_quantity and slot.name in wanted.keys() - kept.keys():
-            aims = [aim for item in scalars(wanted[slot.name]) if (aim := _size(slot, item)) is not None]
-            sizes = {it: _size(slot, it) or 0 for it in database.tally(domain.name, kept, slot.name)}
-            if aims and sizes:
-                _, best, aim = min((abs(size - aim), it, aim) for it, size in sizes.items() for aim in aims)
-                is_below = sizes[best] < aim or (sizes[best] == aim and sizes[best] == max(sizes.values()))
+            aims = [aim for item in scalars(wanted[slot.name]) if (aim := position_of(slot, item)) is not None]
+            positions = {it: position_of(slot, it) or 0 for it in database.tally(domain.name, kept, slot.name)}
+            if aims and positions:
+                _, best, aim = min((abs(at - aim), it, aim) for it, at in positions.items() for aim in aims)
+                is_below = positions[best] < aim or (
+                    positions[best] == aim and positions[best] == max(positions.values())
+                )
                 kept[slot.name] = {"lte": best} if is_below else {"gte": best}
                 return kept, Order(f"{domain.name}.{slot.name}", is_below)
     return (kept, order) if any(value != DONTCARE for value in kept.values()) else None
 
 
-def _size(slot: Slot, value: Scalar) -> float | None:
+def position_of(slot: Slot, value: Scalar) -> float | None:
     """Where a value lies on its column's scale, if it is of the column's type."""
     try:
         if slot.type == "date":

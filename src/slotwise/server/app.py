@@ -19,7 +19,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from slotwise.actions.outbox import undelivered
 from slotwise.assistant import Assistant
-from slotwise.assistant.records import KeyReusedError
+from slotwise.assistant.taking import KeyReusedError
 from slotwise.errors import NotFoundError, SlotwiseError
 from slotwise.server import bodies, metrics
 from slotwise.server.administration import admin_routes

@@ -5,7 +5,8 @@ from dataclasses import replace
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from slotwise.assistant import Assistant
-from slotwise.assistant.records import Exchange, Records, take_turn
+from slotwise.assistant.records import Exchange, Records
+from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Belief, Schema, Turn
 from slotwise.errors import NotFoundError, SlotwiseError
 from slotwise.server import bodies

@@ -3,9 +3,10 @@
 import math
 from datetime import date
 from random import Random
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from slotwise.dialogue import Edit, Relation, Scalar
+from slotwise.policy.search import position_of
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.topics import Column
 
@@ -104,7 +105,7 @@ def bound_for(
     inclusive |= column.kind == "time" and column.slot.comparison == side[1]
     strict = not inclusive and rng.random() < 0.55
     sign = 1 if side == UPPER else -1
-    at = _position(column, cell)
+    at = position_of(column.slot, cell) or 0
     if column.kind == "number" and len(column.values) <= _FEW_VALUES:
         beyond = [it for it in map(float, column.values[::sign]) if sign * it > sign * at or (it == at and not strict)]
         limit = rng.choice(beyond[:2]) if beyond else None
@@ -124,13 +125,6 @@ def _step(column: Column, rng: Random) -> float:
     steps = [size * 10.0 ** math.floor(math.log10(spread) - 2) for size in (1, 5, 10, 50, 100)]
     whole = all(isinstance(value, int) for value in column.values)
     return max(rng.choice([step for step in steps if step <= spread / 4][-2:]), whole)
-
-
-def _position(column: Column, value: Scalar) -> float:
-    if column.kind == "time":
-        hours, minutes = str(value).split(":")
-        return 60 * int(hours) + int(minutes)
-    return date.fromisoformat(str(value)).toordinal() if column.kind == "date" else cast(float, value)
 
 
 def _value(column: Column, position: float) -> Scalar:

@@ -41,25 +41,8 @@ class MentionFinder:
                 self._quantity_slots.setdefault(slot.type, []).append(number)
         self._scales = {it: Scale(self.slots[it], schema.language) for it in self._quantity_slots.get("number", ())}
         self._weekdays = {it: days for it, slot in enumerate(self.slots) if (days := _weekdays(slot, schema.language))}
-        self._lexicon = Lexicon(self._entries(), schema.language)
+        self._lexicon = _lexicon_of(schema)
         self.mentions = lru_cache(cache_size)(self._mentions)
-
-    def _entries(self) -> list[tuple[str, Entry]]:
-        entries = [
-            (noun, Entry("domain", number))
-            for number, domain in enumerate(self.schema.domains)
-            for noun in (domain.spoken_name, *domain.synonyms)
-        ]
-        for number, slot in enumerate(self.slots):
-            entries.append((slot.spoken_name, Entry("slot", number)))
-            words = set(slot.spoken_name.split()) - {slot.spoken_name}
-            entries += [(word, Entry("slot_word", number)) for word in sorted(words) if len(word) > 3]
-            if slot.informable:
-                wordings = [(str(value), value) for value in slot.values if slot.type == "string"]
-                entries += [
-                    (text, Entry("value", number, value)) for text, value in [*wordings, *slot.synonyms.items()]
-                ]
-        return entries
 
     def _quantities(self, text: str, now: datetime | None) -> Iterator[tuple[Entry, Origin, int, int]]:
         language, read = self.schema.language, set()
@@ -102,6 +85,24 @@ class MentionFinder:
             if any(left <= start and end <= right and right - left > end - start for left, right in whole)
         }
         return [Mention(entry, origin, start, end, (start, end) in nested) for entry, origin, start, end in found]
+
+
+@lru_cache(maxsize=1)
+def _lexicon_of(schema: Schema) -> Lexicon[Entry]:
+    """The assistant and its tracker each have a finder, and a large table's lexicon is slow to build."""
+    entries = [
+        (noun, Entry("domain", number))
+        for number, domain in enumerate(schema.domains)
+        for noun in (domain.spoken_name, *domain.synonyms)
+    ]
+    for number, slot in enumerate(schema.slots.values()):
+        entries.append((slot.spoken_name, Entry("slot", number)))
+        words = set(slot.spoken_name.split()) - {slot.spoken_name}
+        entries += [(word, Entry("slot_word", number)) for word in sorted(words) if len(word) > 3]
+        if slot.informable:
+            wordings = [(str(value), value) for value in slot.values if slot.type == "string"]
+            entries += [(text, Entry("value", number, value)) for text, value in [*wordings, *slot.synonyms.items()]]
+    return Lexicon(entries, schema.language)
 
 
 def _weekdays(slot: Slot, language: str) -> dict[int, Scalar]:

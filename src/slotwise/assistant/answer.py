@@ -1,0 +1,52 @@
+"""What the caller gets for a turn."""
+
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from slotwise.actions import Booking
+from slotwise.assistant.progress import Progress
+from slotwise.dialogue import Database, Order, Row, State
+from slotwise.policy import order_for
+from slotwise.policy.memory import nearest_rows
+
+_ROWS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One turn's result. It is the caller's own: changing it does not affect the conversation."""
+
+    reply: str
+    state: State
+    requests: list[str]
+    matches: int
+    """How many rows of the table being talked about satisfy the state."""
+    rows: list[Row]
+    """The first few of those, in the order asked for."""
+    nearest: list[Row] = field(default_factory=list)
+    """If there are none, the few that come closest."""
+    booking: Booking | None = None
+    """What this turn recorded."""
+    order: Order | None = None
+    """The order that was asked for, as in "the cheapest"."""
+
+    def to_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        """Unless `whole`, it leaves out `nearest`, `booking` and `order` where there are none."""
+        fields = asdict(self) | {"order": self.order and self.order._asdict()}
+        optional = () if whole else ("nearest", "booking", "order")
+        return {key: value for key, value in fields.items() if value or key not in optional}
+
+
+def answer_from(reply: str, progress: Progress, database: Database) -> Answer:
+    """The state and its rows as they stand."""
+    belief, focus = progress.belief, progress.response.domain
+    matches, rows, near = 0, [], []
+    for domain in [focus] if focus else [each.name for each in database.schema.domains]:
+        wanted = belief.state.get(domain, {})
+        matches += database.count(domain, wanted)
+        rows += database.rows(domain, wanted, order=order_for(domain, belief), limit=_ROWS_SHOWN)
+    if focus and not matches:
+        near = nearest_rows(progress.response.memory, database, focus, _ROWS_SHOWN)
+    order = order_for(focus or "", belief)
+    return Answer(reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near, order=order)
