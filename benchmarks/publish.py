@@ -16,6 +16,7 @@ from slotwise.dialogue import Tracker
 from slotwise.files import atomically
 from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
+from slotwise.policy import SchemaPolicy, assume_booked
 from slotwise.systems import load_model
 from slotwise.systems.registry import part
 from slotwise.systems.saved import FOCUS_NAME, read_manifest
@@ -46,10 +47,13 @@ def main(model: str):
     recipe = Recipe.model_validate(record["config"])
     corpus = load_corpus(recipe.corpus)
 
-    def scored(tracker):
-        return evaluate(tracker, corpus, recipe.test_split, protocol=recipe.protocol, progress=with_progress)
+    def scored(tracker, responder=None):
+        split, protocol = recipe.test_split, recipe.protocol
+        return evaluate(tracker, corpus, split, responder=responder, protocol=protocol, progress=with_progress)
 
-    result, predictions = scored(load_model(model).tracker)
+    # The ranker is served with the table policy, so where there are goals it is scored with it.
+    responder = SchemaPolicy(assume_booked) if recipe.system == "ranker" and corpus.goals else None
+    result, predictions = scored(load_model(model).tracker, responder)
     show_result(result, as_json=False, per_slot=False)
     is_int8 = recipe.system in ("ranker", "simpletod", "agdst")
     strict = score(corpus, recipe.test_split, predictions) if recipe.protocol == "sequicity" else None

@@ -130,9 +130,14 @@ def amending():
 
 def end_to_end():
     titles = {"inform": "Inform", "success": "Success", "bleu": "BLEU", "combined": "Combined"}
-    for result in runs("inform"):
-        yield {"Replies": name(result), **{title: with_interval(result, key) for key, title in titles.items()}}
-        yield {"Replies": "The human ones", **{title: result["human"].get(key, "") for key, title in titles.items()}}
+    results = runs("inform")
+    for result in results:
+        source = " with the table policy" * (result["config"]["system"] == "ranker")
+        figures = {title: with_interval(result, key) for key, title in titles.items()}
+        yield {"Replies": name(result) + source, **figures, "Words a reply": result["metrics"]["reply_words"]}
+    for human in {result["caveat"]: result["human"] for result in results}.values():
+        figures = {title: human.get(key, "") for key, title in titles.items()}
+        yield {"Replies": "The human ones", **figures, "Words a reply": human["reply_words"]}
 
 
 def entities():

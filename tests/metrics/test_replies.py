@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,7 +7,10 @@ from dataclasses import replace
 import pytest
 import sacrebleu
 
+from slotwise import systems
+from slotwise.cli.evaluate import evaluate
 from slotwise.corpora import load_corpus
+from slotwise.dialogue import Belief, Schema, Tracker
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, read_predictions, score, write_predictions
 from slotwise.metrics.active_domains import active_domains
@@ -107,7 +111,8 @@ def test_bleu_is_sacrebleus_and_the_humans_are_scored_too(corpus):
     assert result.metrics["combined"] == pytest.approx(75 + bleu)
     assert result.intervals["success"] == (0, 100)
     assert result.intervals["bleu"][0] < bleu < result.intervals["bleu"][1]
-    assert result.to_dict()["human"] == {"inform": 100, "success": 50}
+    assert result.metrics["reply_words"] == pytest.approx((4 + 3 + 4 + 4 + 8 + 4) / 6)
+    assert result.to_dict()["human"] == {"inform": 100, "success": 50, "reply_words": (4 + 8 + 4 + 2 + 8 + 4) / 6}
     assert "domains:inferred|bleu:own delexicalisation" in result.signature
 
 
@@ -189,6 +194,38 @@ def test_the_command_shows_the_humans_and_needs_no_pytorch(folder, tmp_path):
     rows = [line.split() for line in output.stdout.splitlines()]
     assert rows[0][-2:] == ["human", "replies"]
     assert ["success", "100.00", "100.00", "to", "100.00", "0.00"] in rows
+
+
+def test_evaluate_scores_the_policys_replies_when_asked(folder, monkeypatch, capsys):
+    class Knowing(Tracker):
+        def track_batch(self, contexts):
+            booking = {"hotel": {"area": "north", "bookday": "monday", "bookpeople": "2", "bookstay": "1"}}
+            states = [NORTH, booking, BOTH | booking]
+            return [Belief(states[len(turns) - 1], ("hotel.phone",) * (len(turns) == 1)) for _, turns, _ in contexts]
+
+    monkeypatch.setattr(systems, "load_model", lambda name: systems.Model(Knowing(), Schema(())))
+    with_phones = folder.parent / "with-phones"
+    shutil.copytree(folder, with_phones)
+    hotel = {
+        "name": "mole end",
+        "area": "north",
+        "type": "inn",
+        "pricerange": "cheap",
+        "stars": "3",
+        "parking": "no",
+        "internet": "no",
+        "phone": "0163",
+    }
+    (with_phones / "hotel_db.json").write_text(json.dumps([hotel]))
+
+    def metrics(corpus, replies):
+        evaluate("any", str(corpus), "train", replies=replies, as_json=True)
+        found = json.loads(capsys.readouterr().out)["metrics"]
+        return found.get("inform"), found.get("success")
+
+    assert metrics(with_phones, replies=True) == (100, 100)
+    assert metrics(folder, replies=True) == (100, 0)  # It has no phone to give.
+    assert metrics(folder, replies=False) == (None, None)
 
 
 def test_importing_the_scorers_leaves_bleu_unloaded():

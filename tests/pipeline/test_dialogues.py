@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import count, islice
 
 import pytest
@@ -74,6 +75,22 @@ def test_evaluate_checks_the_protocol_first_and_scores_what_it_tracked():
     assert tracker.batches == []
     result, predictions = evaluate(tracker, corpus, "dev", limit=1)
     assert (result.metrics["joint_goal_accuracy"], result.unparsable_turns, len(predictions)) == (50, 1, 1)
+
+
+def test_a_responder_replies_from_the_corpus_tables_and_its_template_is_scored():
+    class Counter:
+        def respond(self, turns, belief, database, memory):
+            counts = [*memory.get("counts", []), database.count("b", belief.state["b"])]
+            return Response("unscored", {"counts": counts}, "b", " ".join(map(str, counts)))
+
+    bare, tables = dialogue("xy"), {"b": [{"said": "xy"}]}
+    replied = replace(bare, labels=tuple(replace(labels, response="hello") for labels in bare.labels))
+    corpus = Corpus("tiny", SCHEMA, {"dev": lambda: [replied], "test": lambda: [bare]}, tables=tables)
+    result, [prediction] = evaluate(Appender(), corpus, "dev", responder=Counter())
+    assert [(turn.response, turn.domain) for turn in prediction.turns] == [("0", "b"), ("0 1", "b")]
+    assert result.metrics["bleu"] == 0
+    with pytest.raises(SlotwiseError, match="tiny test has no replies"):
+        evaluate(Appender(), corpus, "test", responder=Counter())
 
 
 def test_a_turn_is_answered_from_the_new_belief():

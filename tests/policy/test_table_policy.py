@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -33,6 +34,7 @@ class Talk:
         self.turns.append(Turn("", "..."))
         response = TablePolicy().respond(self.turns, Belief(self.state, **belief), self.database, self.memory)
         self.memory, self.domain = json.loads(json.dumps(response.memory)), response.domain
+        self.template = response.template
         return response.reply
 
     @property
@@ -156,6 +158,45 @@ def test_of_wishes_that_clash_the_newest_is_blamed():
     assert "one cafe in the south" in talk(cafe(food="Thai", area="south"))
 
 
+def test_a_named_row_outweighs_older_wishes_and_is_answered_about():
+    talk = Talk()
+    talk(cafe(food="Thai"))
+    reply = talk(cafe(food="Thai", name="Damson"), requests=("cafe.phone",))
+    assert "Damson serves Greek food and the phone number is 01632 960004" in reply
+    assert talk.offered == "Damson"
+
+
+def test_naming_a_match_does_not_repeat_the_search():
+    talk = Talk()
+    talk(cafe(food="Thai"))
+    reply = talk(cafe(food="Thai", name="Birch"))
+    assert ("Birch" in reply, "cafes" in reply, talk.offered) == (True, False, "Birch")
+
+
+def test_the_template_has_a_placeholder_for_each_value_and_count():
+    talk = Talk()
+    talk(cafe(food="Thai"), requests=("cafe.phone",))
+    assert re.findall(r"\[(\w+)]", talk.template) == ["food", "choice", "name", "area", "price", "phone"]
+    talk(act="another", requests=("cafe.phone",))
+    assert "[phone]" not in talk.template  # Birch has none.
+
+
+@pytest.mark.parametrize(
+    ("wanted", "words"),
+    [
+        ({"hull": "fibreglass"}, "boats whose hull is fibreglass."),
+        ({"hull": {"none_of": ["steel"]}, "sails": "red"}, "whose sails are red and whose hull is not steel."),
+        ({"made in": "Wales", "hull": "fibreglass"}, "boats made in Wales, whose hull is fibreglass."),
+        ({"cabin": False, "engine": True}, "boats with engine and no cabin."),
+    ],
+)
+def test_columns_that_the_phrasebook_does_not_know_are_worded(wanted, words):
+    headers = ("name", "hull", "sails", "made in", "cabin", "engine")
+    boats = [("Tern", "fibreglass", "red", "Wales", "no", "yes"), ("Gull", "steel", "white", "Peru", "yes", "no")]
+    table = Table.from_rows("boat", [dict(zip(headers, row, strict=True)) for row in boats])
+    assert words in Talk(SqlDatabase([table]))({"boat": wanted})
+
+
 def test_undo_and_restart_follow_the_tracker():
     talk = Talk()
     assert "nothing" in talk(act="undo")
@@ -215,6 +256,8 @@ def test_any_beliefs_get_a_reply_and_any_offer_is_a_match_if_there_is_one(belief
         reply = talk(**belief)
         assert reply.endswith((".", "?", "!"))
         assert "None" not in reply
+        assert re.fullmatch(".+".join(map(re.escape, re.split(r"\[\w+]", talk.template))), reply)
+        assert not re.search(r"[\d\ufdd0-\ufdd2]|Thai|Alder", talk.template)
         if talk.offered:
             matches = TWO_TABLES.rows(talk.domain, talk.state.get(talk.domain, {}), limit=9)
             assert talk.memory["offered"] in (matches or TWO_TABLES.rows(talk.domain, {}, limit=9))

@@ -38,7 +38,7 @@ class Result:
     per_domain: dict[str, dict[str, float]]
     per_slot: dict[str, dict[str, float]]
     human: dict[str, float] = field(default_factory=dict)
-    """Beside `inform`, `success` and `reply_words`, what the corpus's own replies and states score on the same dialogues."""
+    """The `inform`, `success` and `reply_words` of the corpus's own replies and states, on the same dialogues."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "intervals": {name: list(ends) for name, ends in self.intervals.items()}}

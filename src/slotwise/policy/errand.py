@@ -34,15 +34,18 @@ class Errand:
     def __init__(
         self, voice: Voice, domain: Domain, tables: Schema, belief: Belief, before: Standing, book: Book | None
     ) -> None:
-        self._voice, self._domain, self._belief, self._book = voice, domain, belief, book
+        self._voice, self._domain, self._belief = voice, domain, belief
         self._table = next((table for table in tables.domains if table.name == domain.name), None)
         self._slots = [slot for slot in domain.slots if f"{domain.name}.{slot.name}" not in tables.slots]
+        self.is_booking = any(not slot.informable for slot in self._slots)
+        """If there is nothing to be told in return, the slots are just wishes that the table cannot meet."""
+        self._book = book if self.is_booking else None
         state = belief.state.get(domain.name, {})
         # A booking is for one value, not for "any" or a range.
         given = {it.name: state.get(it.name, DONTCARE) for it in self._slots}
         details = {name: value for name, value in given.items() if not isinstance(value, dict) and value != DONTCARE}
-        is_asked = any(f"{domain.name}.{slot.name}" in belief.requests for slot in self._slots)
-        self.is_raised = is_asked or (bool(details) and details != before.details)
+        self._asked = [slot.name for slot in self._slots if f"{domain.name}.{slot.name}" in belief.requests]
+        self.is_raised = bool(self._asked or (details and details != before.details))
         """The user has just given a detail, or asked for what only a booking has."""
         self.standing = before.model_copy() if details == before.details else Standing(details=details)
 
@@ -55,7 +58,10 @@ class Errand:
         is_due = (is_agreed or is_all_there_is) if receipt is None else (is_agreed and is_idle)
         if not (self.is_raised or (self._book and is_due)):
             return
-        if self._book is None:
+        if not self.is_booking:
+            labels = (slot.spoken_name for slot in self._slots if slot.name in {*standing.details, *self._asked})
+            yield voice.say("no_column", slots=voice.either(labels), nouns=voice.many(self._domain))
+        elif self._book is None:
             yield voice.say("cannot_book")
         elif self._table and not row:
             yield voice.say("book_later")
@@ -80,7 +86,4 @@ class Errand:
     def _summary(self) -> str:
         voice, details = self._voice, self.standing.details
         given = (slot for slot in self._slots if slot.name in details)
-        return voice.summary(
-            (slot.spoken_name, voice.value(slot, details[slot.name]))
-            for slot in given
-        )
+        return voice.summary((slot.spoken_name, voice.value(slot, details[slot.name])) for slot in given)

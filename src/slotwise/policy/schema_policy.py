@@ -39,20 +39,21 @@ class SchemaPolicy(Responder):
         searching = replace(belief, state=wishes_of(belief.state, tables.schema), requests=requests, domain=focus)
         has_table = any(focus in (None, domain.name) for domain in tables.schema.domains)
         recall = Recall(domain=focus, state=before.state, searches=before.searches)
-
-        if not has_table and not (focus and self._book):
-            sentences = _without_a_table(voice, schema, belief, own.whole_state, opening)
-        elif focus is None:
-            sentences, recall = search_reply(voice, searching, tables, before, opening)
-        else:
+        errand = None
+        if focus:
             standing = own.errands.get(focus, Standing())
             errand = Errand(voice, schema.domain(focus), tables.schema, belief, standing, self._book)
-            if has_table:
-                sentences, recall = _search_and_book(voice, searching, tables, before, errand, opening)
-            else:
-                closing = belief.act if belief.act in ("bye", "thanks") else "all_right"
-                sentences = list(errand.sentences(None, is_idle=True)) or [voice.say(closing)]
-            own.errands[focus] = errand.standing
+
+        if has_table and errand:
+            sentences, recall = _search_and_book(voice, searching, tables, before, errand, opening)
+        elif has_table:
+            sentences, recall = search_reply(voice, searching, tables, before, opening)
+        elif errand and errand.is_booking and self._book:
+            closing = belief.act if belief.act in ("bye", "thanks") else "all_right"
+            sentences = list(errand.sentences(None, is_idle=True)) or [voice.say(closing)]
+        else:
+            sentences = _without_a_table(voice, schema, belief, own.whole_state, opening)
+        own.errands |= {focus: errand.standing} if focus and errand else {}
         own.whole_state = belief.state
         return voice.response(sentences, recall.model_dump(mode="json") | own.model_dump(mode="json"), focus)
 

@@ -1,19 +1,24 @@
 """The tables within a schema whose slots need not all be columns, typed as the assistant types any table file."""
 
 from dataclasses import replace
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from slotwise.dialogue import DONTCARE, Database, Domain, Row, Schema, State
 from slotwise.tables import Table, rows_database
 from slotwise.tables.rows import as_stored
 
 _ALL = 1 << 31
+_MADE = WeakKeyDictionary[Database, Database]()
 
 
-# A batch of dialogues may have a database each.
-@lru_cache(maxsize=128)
 def tables_of(database: Database) -> Database:
     """Its schema has only the domains that have rows, and of their slots only the columns."""
+    if database not in _MADE:
+        _MADE[database] = _typed(database)
+    return _MADE[database]
+
+
+def _typed(database: Database) -> Database:
     language, domains, tables = database.schema.language, [], dict[str, list[Row]]()
     for domain in database.schema.domains:
         if rows := database.rows(domain.name, {}, limit=_ALL):
