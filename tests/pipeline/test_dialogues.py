@@ -91,6 +91,8 @@ def test_a_responder_replies_from_the_corpus_tables_and_its_template_is_scored()
     assert result.metrics["bleu"] == 0
     with pytest.raises(SlotwiseError, match="tiny test has no replies"):
         evaluate(Appender(), corpus, "test", responder=Counter())
+    with pytest.raises(SlotwiseError, match="tiny has no table"):
+        evaluate(Appender(), replace(corpus, tables={}), "dev", responder=Counter())
 
 
 def test_a_turn_is_answered_from_the_new_belief():

@@ -44,8 +44,9 @@ def evaluate(
     if replies and is_stateless:
         raise SlotwiseError(f"{model} tracks no state for the policy to reply from. Leave out --replies.")
     protocol = protocol or ("zsdg" if is_stateless else "strict")
-    responder = SchemaPolicy(assume_booked) if replies else None
     loaded = shared.open_corpus(corpus, schema, seed)
+    # Only where goals ask for bookings. Elsewhere a missing table would pass for one.
+    responder = SchemaPolicy(assume_booked if loaded.goals else None) if replies else None
     began = time.monotonic()
     result, predicted = pipeline.evaluate(
         tracker, loaded, split, responder=responder, protocol=protocol, limit=limit, progress=shared.with_progress

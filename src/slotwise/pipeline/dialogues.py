@@ -62,6 +62,8 @@ def evaluate(
     if responder:
         if not any(labels.response is not None for dialogue in dialogues for labels in dialogue.labels):
             raise SlotwiseError(f"{corpus.name} {split} has no replies to score against. Score its states alone.")
+        if not (corpus.tables or any(dialogue.tables for dialogue in dialogues)):
+            raise SlotwiseError(f"{corpus.name} has no table to reply from. Score its states alone.")
         replier = Replier(responder, rows_database(corpus.schema, corpus.tables))
     elif isinstance(tracker, EndToEnd):
         replier = Replier(tracker, tracker.database, tracker.wants_oracle)
