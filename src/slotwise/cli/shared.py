@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from operator import length_hint
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -56,12 +57,16 @@ class Ticker:
             self._due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
 
-def with_progress(dialogues: Sequence["Dialogue"]) -> Iterator["Dialogue"]:
+def with_progress(dialogues: Iterable["Dialogue"], total: int | None = None) -> Iterator["Dialogue"]:
+    """The time left is shown too, if they have a length or `total` is given."""
     tick, started = Ticker(), time.monotonic()
+    total = total or length_hint(dialogues)
     for done, dialogue in enumerate(dialogues):
-        if done:
-            left = timedelta(seconds=round((time.monotonic() - started) / done * (len(dialogues) - done)))
-            tick(f"{done:,} of {len(dialogues):,} dialogues, {left} left")
+        if 0 < done < total:
+            left = timedelta(seconds=round((time.monotonic() - started) / done * (total - done)))
+            tick(f"{done:,} of {total:,} dialogues, {left} left")
+        elif done:
+            tick(f"{done:,} dialogues")
         yield dialogue
 
 

@@ -1,6 +1,7 @@
 """`slotwise track`"""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,9 @@ def track(
         str,
         typer.Argument(help="A table file, a domain.toml, an SGD schema.json, a built-in name or a model's folder."),
     ],
-    dialogues: Annotated[Path, typer.Argument(help="A JSON Lines file, optionally gzipped. It needs no labels.")],
+    dialogues: Annotated[
+        Path, typer.Argument(help="JSON Lines, optionally gzipped, or - for standard input. No labels are needed.")
+    ],
     model: shared.ModelOption = None,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add the model's probabilities, as is done for spoken input.")
@@ -25,6 +28,7 @@ def track(
     from slotwise.corpora import read_dialogues
     from slotwise.dialogue import Schema
     from slotwise.domains import load_domain
+    from slotwise.files import place_of
     from slotwise.pipeline import track_dialogues
     from slotwise.systems import load_model
     from slotwise.systems.saved import MANIFEST, SCHEMA, read_json
@@ -33,10 +37,24 @@ def track(
         schema, model = read_json(Path(domain).expanduser() / SCHEMA, Schema), model or domain
     else:
         schema = load_domain(domain).schema
-    # The whole file is read first, so that a bad last line is found before the work, not after it.
-    given = list(read_dialogues(dialogues))
-    if not given:
-        raise SlotwiseError(f"{dialogues} is empty. Write one dialogue a line.")
+    total = _checked_count(dialogues)
+    given = shared.with_progress(read_dialogues(dialogues), total)
+    if (first := next(given, None)) is None:
+        raise SlotwiseError(f"{place_of(dialogues)} is empty. Write one dialogue a line.")
     tracker = load_model(model).tracker
-    for prediction in track_dialogues(tracker, schema, shared.with_progress(given), probabilities=probabilities):
+    for prediction in track_dialogues(tracker, schema, chain([first], given), probabilities=probabilities):
         typer.echo(json.dumps(prediction.to_dict()))
+
+
+def _checked_count(path: Path) -> int | None:
+    """Read a file through, so that a bad last line is found before the work. A pipe can be read only once."""
+    from slotwise.corpora import read_dialogues
+    from slotwise.files import STANDARD_INPUT
+
+    # On macOS, /dev/stdin may pass for a file and yet not rewind.
+    if path == STANDARD_INPUT or path.is_relative_to("/dev") or not path.is_file():
+        return None
+    tick, count = shared.Ticker(), 0
+    for count, _ in enumerate(read_dialogues(path), start=1):
+        tick(f"Checked {count:,} dialogues")
+    return count

@@ -85,7 +85,7 @@ class _DialogueRecord(_Record):
 
 
 def read_dialogues(path: str | Path) -> Iterator[Dialogue]:
-    """The dialogues of a JSON Lines file, which is gunzipped first if its name ends in `.gz`."""
+    """The dialogues of a JSON Lines file, which may be gzipped, one at a time. `-` is standard input."""
     for record in read_lines(Path(path) if isinstance(path, str) else path, TypeAdapter(_DialogueRecord)):
         turns = tuple(Turn(**turn.fields_of(Turn)) for turn in record.turns)
         labels = tuple(Labels(**turn.fields_of(Labels)) for turn in record.turns)

@@ -13,7 +13,7 @@ from pydantic import PlainValidator, TypeAdapter, ValidationError
 
 from slotwise.dialogue import DONTCARE, Constraint, Scalar, State, Value, flatten, nest
 from slotwise.errors import SlotwiseError, invalid
-from slotwise.files import atomically, read_text, refuse_existing
+from slotwise.files import atomically, place_of, refuse_existing, stream_lines
 from slotwise.language.normalise import normalise
 
 Record = TypeVar("Record")
@@ -60,13 +60,11 @@ WrittenState = Annotated[State, PlainValidator(_checked_state)]
 
 
 def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[Record]:
-    """Each line's record. Blank lines are passed over."""
-    # Not splitlines, which also breaks at characters that a JSON string may hold.
-    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    for number, line in enumerate(lines, start=1):
+    """Each line's record, as it is read. Blank lines are passed over."""
+    for number, line in enumerate(stream_lines(path), start=1):
         if not line.strip():
             continue
-        place = f"{path}, line {number}"
+        place = f"{place_of(path)}, line {number}"
         try:
             yield adapter.validate_json(line)
         except ValidationError as error:
