@@ -31,9 +31,16 @@ def train(
         from slotwise.training import hardware, run
 
     hardware.keep_freed_memory()
+    if hardware.is_launched_alone():
+        typer.echo("accelerate started one process, not several. Give it --multi_gpu, even on CPUs.", err=True)
+    if not hardware.is_first_process():
+        run.train(loaded, out)
+        return
     record = run.train(loaded, out, ProgressLines(), lambda stage: typer.echo(stage, err=True))
     if record["steps"] < record["planned_steps"]:
         typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
+    if (processes := hardware.process_group().num_processes) > 1:
+        typer.echo(f"{processes} processes shared each batch.", err=True)
     step = record["chosen_step"]
     criteria = " / ".join(loaded.training.criteria)
     typer.echo(f"Saved {out}: step {step}, with dev {criteria} {record['dev_scores'][step]}.")

@@ -20,6 +20,16 @@ def process_group() -> Accelerator:
     return Accelerator(cpu=is_one_of_several and not torch.cuda.is_available(), kwargs_handlers=[sharing])
 
 
+def is_first_process() -> bool:
+    return int(os.environ.get("RANK", 0)) == 0
+
+
+def is_launched_alone() -> bool:
+    """Asked for several CPU processes without MPI, `accelerate launch` gives them an address and then starts one."""
+    sizes = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
+    return {"ACCELERATE_USE_CPU", "MASTER_ADDR"} <= os.environ.keys() and os.environ.keys().isdisjoint(sizes)
+
+
 def is_fast_at_bf16(device: torch.device) -> bool:
     """Elsewhere bf16 is emulated, and slower than fp32."""
     if device.type == "cuda":
