@@ -111,11 +111,11 @@ def test_pairing_finds_a_small_steady_lead_and_no_lead_over_itself():
 
     corpus = corpus_of(*(dialogue for dialogue, _ in system(0)))
     first, second = ([prediction for _, prediction in system(right)] for right in (50, 58))
-    lead = compare(corpus, "test", first, second)["joint_goal_accuracy"]
+    lead = compare(corpus, "test", first, second).metrics["joint_goal_accuracy"]
     assert lead[:3] == (50, 58, 8)
     assert 0 < lead.interval[0] < 8 < lead.interval[1] < 15
     assert lead.p < 0.01
-    assert compare(corpus, "test", first, first)["slot_f1"][2:] == (0, (0, 0), 1)
+    assert compare(corpus, "test", first, first).metrics["slot_f1"][2:] == (0, (0, 0), 1)
 
 
 def test_the_commands_take_files_and_the_page_stands_alone(write_corpus, tmp_path):

@@ -238,8 +238,12 @@ def test_replies_are_compared_where_both_systems_have_them(corpus):
         return [Prediction("MUL1.json", tuple(first)), Prediction("MUL2.json", tuple(second))]
 
     forgetful, perfect = system(changed(0, response="try [name]."), PERFECT), system(PERFECT, PERFECT)
-    found = compare(corpus, "train", forgetful, perfect)
+    found = compare(corpus, "train", forgetful, perfect).metrics
+    scores = [score(corpus, "train", each).metrics for each in (forgetful, perfect)]
+    assert {name: it[:2] for name, it in found.items()} == {
+        name: (scores[0][name], scores[1][name]) for name in scores[0]
+    }
     assert found["inform"] == (100, 100, 0, (0, 0), 1)
     assert found["success"][:4] == (50, 100, 50, (0, 100))
     silent = [replace(turn, response=None) for turn in PERFECT]
-    assert "success" not in compare(corpus, "train", perfect, system(silent, silent))
+    assert "success" not in compare(corpus, "train", perfect, system(silent, silent)).metrics

@@ -66,15 +66,14 @@ def compare(
     as_json: shared.JsonOption = False,
 ) -> None:
     """Give the second's lead over the first, with a paired bootstrap over dialogues."""
-    from slotwise.metrics import comparison, read_predictions, score
+    from slotwise.metrics import comparison, read_predictions
 
     both = read_predictions(first), read_predictions(second)
     scope = _Scope(corpus) if corpus else _published_scope(first)
     split = split or scope.split
     loaded = shared.open_corpus(scope.corpus, schema, seed)
     loaded = loaded.without(scope.split, scope.left_out) if scope.left_out else loaded
-    differences = comparison.compare(loaded, split, *both, protocol=protocol)
-    signature = score(loaded, split, both[0], protocol=protocol).signature
+    differences, signature = comparison.compare(loaded, split, *both, protocol=protocol)
     if as_json:
         typer.echo(
             json.dumps({"metrics": {name: it._asdict() for name, it in differences.items()}, "signature": signature})

@@ -1,6 +1,6 @@
 """The difference between two systems on the same dialogues."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,16 +8,13 @@ import numpy as np
 
 from slotwise.corpora import Corpus
 from slotwise.errors import SlotwiseError
-from slotwise.metrics.pairing import Pair, is_predicted, pair_split
+from slotwise.metrics.pairing import Pair, has_replies, pair_split
 from slotwise.metrics.predictions import Prediction
 from slotwise.metrics.protocols import Judge, state_protocol
-from slotwise.metrics.result import middle_95, resampled_sums, shares
+from slotwise.metrics.replies import count_replies, replies_signature
+from slotwise.metrics.result import Counted, middle_95, resampled_sums, shares
+from slotwise.metrics.scoring import signature
 from slotwise.metrics.state import judge_states
-from slotwise.metrics.task import Outcome, outcome
-from slotwise.metrics.venues import Venues
-
-# Each dialogue's counts, and the function that makes figures of their sums.
-_Counted = tuple[list[list[int]], Callable[[list[int]], dict[str, float]]]
 
 
 class Difference(NamedTuple):
@@ -30,36 +27,34 @@ class Difference(NamedTuple):
     """Twice the share of resamples in which the other system is no worse."""
 
 
+class Comparison(NamedTuple):
+    metrics: dict[str, Difference]
+    signature: str
+
+
 def compare(
     corpus: Corpus, split: str, first: Sequence[Prediction], second: Sequence[Prediction], *, protocol: str = "strict"
-) -> dict[str, Difference]:
+) -> Comparison:
     """By a paired bootstrap over dialogues, for each metric that both have."""
     judge = state_protocol(protocol)
     both = [pair_split(corpus, split, predictions) for predictions in (first, second)]
     differences = dict(_differences(*(_count_states(corpus, pairs, judge) for pairs in both)))
-    if all(is_predicted("response", pairs, lambda labels: labels.response is not None) for pairs in both):
-        differences.update(_differences(*(_count_outcomes(corpus, pairs) for pairs in both)))
+    of_replies = []
+    if all(map(has_replies, both)):
+        differences.update(_differences(*(count_replies(corpus, pairs)[0] for pairs in both)))
+        of_replies = [" against ".join(dict.fromkeys(replies_signature(corpus, pairs) for pairs in both))]
     if not differences:
         raise SlotwiseError(f"{corpus.name} {split}: no turn has a state to score against. Add `state` to its turns.")
-    return differences
+    return Comparison(differences, signature(corpus, split, len(both[0]), protocol, *of_replies))
 
 
-def _count_states(corpus: Corpus, pairs: Sequence[Pair], judge: Judge) -> _Counted:
+def _count_states(corpus: Corpus, pairs: Sequence[Pair], judge: Judge) -> Counted:
     ratios = judge_states(corpus, pairs, judge)[0]
     counts = [[count for ratio in own for count in ratio] for own in zip(*ratios.values(), strict=True)]
-    return counts, partial(shares, list(ratios))
+    return Counted(counts, partial(shares, list(ratios)))
 
 
-def _count_outcomes(corpus: Corpus, pairs: Sequence[Pair]) -> _Counted:
-    venues, counts = Venues(corpus), []
-    for dialogue, prediction in pairs:
-        goal = corpus.goals.get(dialogue.id)
-        inform, success = outcome(goal, prediction.turns, venues) if goal else (0, 0)
-        counts.append([inform, bool(goal), success, bool(goal)])
-    return counts, partial(shares, Outcome._fields)
-
-
-def _differences(first: _Counted, second: _Counted) -> Iterator[tuple[str, Difference]]:
+def _differences(first: Counted, second: Counted) -> Iterator[tuple[str, Difference]]:
     (one, ones), (other, others) = _resampled(first), _resampled(second)
     for name in (name for name in one if name in other):
         gaps = np.array([b[name] - a[name] for a, b in zip(ones, others, strict=True) if name in a and name in b])
@@ -67,7 +62,7 @@ def _differences(first: _Counted, second: _Counted) -> Iterator[tuple[str, Diffe
         yield name, Difference(one[name], other[name], other[name] - one[name], middle_95(gaps), float(p))
 
 
-def _resampled(counted: _Counted) -> tuple[dict[str, float], list[dict[str, float]]]:
+def _resampled(counted: Counted) -> tuple[dict[str, float], list[dict[str, float]]]:
     """The figures, and those of each resample. Every system gets the same draws, which is what pairs them."""
-    counts, figures = np.array(counted[0], np.int64, ndmin=2), counted[1]
+    counts, figures = np.array(counted.counts, np.int64, ndmin=2), counted.figures
     return figures(counts.sum(axis=0).tolist()), [figures(sums) for sums in resampled_sums(counts).tolist()]

@@ -15,10 +15,12 @@ Pair = tuple[Dialogue, Prediction]
 def pair_split(corpus: Corpus, split: str, predictions: Iterable[Prediction], limit: int | None = None) -> list[Pair]:
     """For a split, or its first `limit` dialogues. Predictions for those that the corpus leaves out are passed over."""
     wanted = [prediction for prediction in predictions if prediction.id not in corpus.left_out]
-    return pair_up(corpus.split(split)[:limit], wanted, corpus.schema, f"{corpus.name} {split}")
+    return _pair_up(corpus.split(split)[:limit], wanted, corpus.schema, f"{corpus.name} {split}")
 
 
-def pair_up(dialogues: Sequence[Dialogue], predictions: Sequence[Prediction], schema: Schema, split: str) -> list[Pair]:
+def _pair_up(
+    dialogues: Sequence[Dialogue], predictions: Sequence[Prediction], schema: Schema, split: str
+) -> list[Pair]:
     """Each dialogue with its one prediction. Nothing is skipped or filled in."""
     counts = Counter(prediction.id for prediction in predictions)
     ids = {dialogue.id for dialogue in dialogues}
@@ -36,6 +38,10 @@ def pair_up(dialogues: Sequence[Dialogue], predictions: Sequence[Prediction], sc
     for dialogue in dialogues:
         _check_turns(dialogue, by_id[dialogue.id], schema)
     return [(dialogue, by_id[dialogue.id]) for dialogue in dialogues]
+
+
+def has_replies(pairs: Sequence[Pair]) -> bool:
+    return is_predicted("response", pairs, lambda labels: labels.response is not None)
 
 
 def is_predicted(

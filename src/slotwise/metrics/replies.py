@@ -15,7 +15,7 @@ from slotwise.metrics.pairing import Pair
 from slotwise.metrics.placeholders import with_common_names
 from slotwise.metrics.predictions import PredictedTurn
 from slotwise.metrics.protocols import meanings
-from slotwise.metrics.result import with_intervals
+from slotwise.metrics.result import Counted, with_intervals
 from slotwise.metrics.task import outcome
 from slotwise.metrics.venues import Venues
 
@@ -32,15 +32,20 @@ class ReplyScores(NamedTuple):
 
 
 def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
+    counted, human = count_replies(corpus, pairs)
+    return ReplyScores(*with_intervals(*counted), human, replies_signature(corpus, pairs))
+
+
+def count_replies(corpus: Corpus, pairs: Sequence[Pair]) -> tuple[Counted, dict[str, float]]:
+    """With the inform, success and length of the corpus's own replies."""
     delexicalise = Delexicaliser(corpus.schema, corpus.tables)
     humans = [_as_prediction(delexicalise(dialogue)) for dialogue, _ in pairs]
-    if not any(dialogue.id in corpus.goals for dialogue, _ in pairs):
+    if not _has_goals(corpus, pairs):
         counts = [
             _entity_counts(corpus, human, list(map(_with_own_values_named, prediction.turns)))
             for human, (_, prediction) in zip(humans, pairs, strict=True)
         ]
-        return ReplyScores(*with_intervals(counts, entities.figures), {}, OWN_REFERENCES)
-
+        return Counted(counts, entities.figures), {}
     venues = Venues(corpus)
     counts, human_counts = [], []
     for human, (dialogue, prediction) in zip(humans, pairs, strict=True):
@@ -49,11 +54,15 @@ def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
         counts.append(task + _length_counts(prediction.turns) + _text_counts(human, prediction.turns))
         human_counts.append(([1, *outcome(goal, human, venues)] if goal else [0, 0, 0]) + _length_counts(human))
     of_humans = np.sum(human_counts, axis=0).tolist()
-    return ReplyScores(
-        *with_intervals(counts, _figures),
-        _rates(*of_humans[:3]) | _length(*of_humans[3:]),
-        f"domains:{_origin_of_domains(pairs)}|{OWN_REFERENCES}",
-    )
+    return Counted(counts, _figures), _rates(*of_humans[:3]) | _length(*of_humans[3:])
+
+
+def replies_signature(corpus: Corpus, pairs: Sequence[Pair]) -> str:
+    return f"domains:{_origin_of_domains(pairs)}|{OWN_REFERENCES}" if _has_goals(corpus, pairs) else OWN_REFERENCES
+
+
+def _has_goals(corpus: Corpus, pairs: Sequence[Pair]) -> bool:
+    return any(dialogue.id in corpus.goals for dialogue, _ in pairs)
 
 
 def _text_counts(human: Sequence[PredictedTurn], predicted: Sequence[PredictedTurn]) -> list[int]:

@@ -18,6 +18,13 @@ class Ratio(NamedTuple):
     whole: int
 
 
+class Counted(NamedTuple):
+    """Each dialogue's counts, and the function that makes figures of their sums."""
+
+    counts: list[list[int]]
+    figures: Callable[[list[int]], dict[str, float]]
+
+
 class Figures(NamedTuple):
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import partial
 
 from slotwise.corpora import Corpus
 from slotwise.errors import SlotwiseError
 from slotwise.metrics.challenge import score_challenge
-from slotwise.metrics.pairing import is_predicted, pair_up
+from slotwise.metrics.pairing import has_replies, pair_split
 from slotwise.metrics.predictions import Prediction
 from slotwise.metrics.protocols import CHALLENGE, SEQUICITY, ZSDG, find_protocol
 from slotwise.metrics.result import Result, interval, percentages
@@ -27,13 +28,10 @@ def score(
     Replies are scored too, where the predictions have them and the corpus has replies to hold them against.
     """
     judge = find_protocol(protocol)
-    dialogues = corpus.split(split)[:limit]
-    wanted = [prediction for prediction in predictions if prediction.id not in corpus.left_out]
-    pairs = pair_up(dialogues, wanted, corpus.schema, f"{corpus.name} {split}")
-    turns = sum(len(dialogue.turns) for dialogue in dialogues)
-    signature = _signature(corpus, split, len(dialogues), protocol)
-    has_replies = is_predicted("response", pairs, lambda labels: labels.response is not None)
-    if protocol in (SEQUICITY, ZSDG) and not has_replies:
+    pairs = pair_split(corpus, split, predictions, limit)
+    turns = sum(len(dialogue.turns) for dialogue, _ in pairs)
+    signed = partial(signature, corpus, split, len(pairs), protocol)
+    if protocol in (SEQUICITY, ZSDG) and not has_replies(pairs):
         raise SlotwiseError(
             f"The {protocol} protocol scores replies, and the predictions or {corpus.name} {split} have none. "
             "Give each turn a `response`, or use strict."
@@ -43,7 +41,7 @@ def score(
         from slotwise.metrics.zsdg import score_zsdg
 
         overall, domains = score_zsdg(corpus, split, pairs)
-        return Result(*overall, f"{signature}|{_VERSION}", corpus.caveat, len(dialogues), turns, 0, domains, {})
+        return Result(*overall, signed(), corpus.caveat, len(pairs), turns, 0, domains, {})
     ratios, verdicts = judge_states(corpus, pairs, judge)
     if protocol == CHALLENGE:
         metrics, intervals, turns = score_challenge(corpus, pairs)
@@ -52,21 +50,21 @@ def score(
         metrics = percentages(ratios)
         intervals = {name: interval(ratios[name]) for name in metrics}
     human: dict[str, float] = {}
-    if has_replies:
+    if has_replies(pairs):
         from slotwise.metrics.replies import score_replies
         from slotwise.metrics.sequicity import score_sequicity
 
         replies = (score_sequicity if protocol == SEQUICITY else score_replies)(corpus, pairs)
         metrics, intervals, human = metrics | replies.metrics, intervals | replies.intervals, replies.human
-        signature += f"|{replies.signature}"
+        signed = partial(signed, replies.signature)
     if not metrics:
         raise SlotwiseError(f"{corpus.name} {split}: no turn has a state to score against. Add `state` to its turns.")
     return Result(
         metrics=metrics,
         intervals=intervals,
-        signature=f"{signature}|{_VERSION}",
+        signature=signed(),
         caveat=corpus.caveat,
-        dialogues=len(dialogues),
+        dialogues=len(pairs),
         turns=turns,
         unparsable_turns=sum(turn.unparsable for _, prediction in pairs for turn in prediction.turns),
         per_domain=per_domain(verdicts),
@@ -75,10 +73,10 @@ def score(
     )
 
 
-def _signature(corpus: Corpus, split: str, dialogues: int, protocol: str) -> str:
+def signature(corpus: Corpus, split: str, dialogues: int, protocol: str, *of_replies: str) -> str:
     scored = split if dialogues == len(corpus.split(split)) else f"{split}[:{dialogues}]"
     if ids := ",".join(sorted(corpus.left_out)):
         digest = f"{len(corpus.left_out)} dialogues #{hashlib.sha256(ids.encode()).hexdigest()[:8]}"
         scored += f" without {ids if len(corpus.left_out) <= _MOST_IDS_SHOWN else digest}"
     copy = f" ({corpus.caveat})" if corpus.caveat else ""
-    return f"corpus:{corpus.name}{copy}|split:{scored}|protocol:{protocol}"
+    return "|".join([f"corpus:{corpus.name}{copy}", f"split:{scored}", f"protocol:{protocol}", *of_replies, _VERSION])
