@@ -16,6 +16,10 @@ from torch import Tensor, nn
 
 # The file's metadata says under this key which ONNX initializer holds each parameter, and whether transposed.
 _LOCATIONS = "slotwise.parameters"
+LEAST_ROUNDED = 2**15
+"""Weights with fewer numbers stay floats."""
+LEVELS = 64
+"""On each side of zero, up to the largest weight of each output."""
 
 
 def export_int8(
@@ -85,5 +89,5 @@ def _locate(network: nn.Module, model: onnx.ModelProto) -> dict[str, tuple[str, 
 
 def _on_small_weights(model: onnx.ModelProto) -> list[str]:
     """Nodes that int8 would make less exact and no faster."""
-    large = {tensor.name for tensor in model.graph.initializer if np.prod(tensor.dims) >= 2**15}
+    large = {tensor.name for tensor in model.graph.initializer if np.prod(tensor.dims) >= LEAST_ROUNDED}
     return [node.name for node in model.graph.node if large.isdisjoint(node.input)]

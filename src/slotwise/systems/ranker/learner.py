@@ -21,6 +21,7 @@ from slotwise.systems.ranker.text import TextReader
 from slotwise.systems.ranker.tracker import RankerTracker
 
 _PHRASES_AT_ONCE = 256
+_TYPICAL_TURNS = 256
 
 
 class RankerLearner:
@@ -58,7 +59,9 @@ class RankerLearner:
         return self._tracker
 
     def save(self, folder: Path) -> None:
-        weights.save(self._trainable, self._config, folder)
+        numbers = Random(0).sample(range(len(self._examples)), min(len(self._examples), _TYPICAL_TURNS))
+        batches = (self.prepare([(number, Random(number))]) for number in numbers)
+        weights.save(self._trainable, self._config, folder, [{name: it[name] for name in INPUTS} for it in batches])
 
     def _checked_examples(self, schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
         with blaming(dialogue):

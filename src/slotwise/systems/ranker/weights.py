@@ -1,5 +1,6 @@
 """A trainable ranker: made from a pretrained encoder or a saved model, and saved again."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import torch
 from pydantic import TypeAdapter
 from safetensors import torch as safetensors
 from tokenizers import Tokenizer
+from torch import Tensor
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 
 from slotwise.errors import SlotwiseError
@@ -18,6 +20,7 @@ from slotwise.systems.ranker.network import RankerNetwork
 from slotwise.systems.ranker.outputs import OUTPUTS
 from slotwise.systems.ranker.runtime import INT8_WEIGHTS, TOKENIZER, VOCABULARY
 from slotwise.systems.ranker.text import Vocabulary
+from slotwise.systems.rounding import rounded
 from slotwise.systems.saved import read_json
 
 FULL_WEIGHTS = "model.safetensors"
@@ -54,7 +57,8 @@ def from_saved(folder: Path, config: RankerConfig) -> Trainable:
     return Trainable(network, tokenizer, read_json(folder / VOCABULARY, Vocabulary))
 
 
-def save(trainable: Trainable, config: RankerConfig, folder: Path) -> None:
+def save(trainable: Trainable, config: RankerConfig, folder: Path, typical: Sequence[Mapping[str, Tensor]]) -> None:
+    """`typical` are batches of inputs, on which rounding to int8 is to change little."""
     network, tokenizer, vocabulary = trainable
     network.cpu()
     tokenizer.save(str(folder / TOKENIZER), pretty=False)
@@ -66,7 +70,7 @@ def save(trainable: Trainable, config: RankerConfig, folder: Path) -> None:
     # The sample is padded, so that the traced graph keeps its masks.
     sample = stack([phrase_arrays([vocabulary.start, vocabulary.separator], network.encoder.config.hidden_size)] * 2)
     tensors = {name: torch.from_numpy(sample[name]) for name in INPUTS}
-    export_int8(network, tensors, INPUTS, OUTPUTS, folder / INT8_WEIGHTS)
+    export_int8(rounded(network, typical), tensors, INPUTS, OUTPUTS, folder / INT8_WEIGHTS)
 
 
 def _network(encoder: PreTrainedModel, config: RankerConfig) -> RankerNetwork:
