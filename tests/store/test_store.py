@@ -2,11 +2,10 @@
 
 import hmac
 import json
-import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import pytest
 import sqlalchemy as sql
 
 from slotwise import Assistant, SlotwiseError
-from slotwise.actions import Booking, Ledger
 from slotwise.actions.outbox import deliver_next, undelivered
 from slotwise.assistant import review
 from slotwise.assistant.conversation import TURNS_KEPT
@@ -153,22 +151,6 @@ def test_a_newer_store_is_refused_untouched(location):
         Store(location)
     assert raw is True or Path(location).read_bytes() == raw
     assert contents(store) == before
-
-
-def test_a_ledger_keeps_its_bookings(tmp_path):
-    with closing(sqlite3.connect(path := tmp_path / "ledger.sqlite")) as ledger:
-        ledger.executescript("""
-            CREATE TABLE ledger_format (version);
-            CREATE TABLE bookings
-                (reference, revision, status, action, "table", row_name, made_at, key, details, holds, subject);
-            INSERT INTO bookings VALUES
-                ('R', 2, 'confirmed', 'booking', 'inn', 'Alder', '2027-01-02T09:00:00.5+00:00',
-                 '{"id": 1}', '{}', '{}', 's');
-        """)
-    for _ in range(2):
-        assert Ledger(Store(path)).bookings() == [
-            Booking("R", 2, "confirmed", "booking", "inn", {"id": 1}, "Alder", {}, {})
-        ]
 
 
 def test_many_can_open_a_new_store_at_once(location):

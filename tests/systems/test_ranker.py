@@ -14,8 +14,8 @@ from slotwise.systems import load_model
 from slotwise.systems.layers import ByteDropout
 from slotwise.systems.ranker import noise, outputs, weights
 from slotwise.systems.ranker.decoding import Scores, decode
-from slotwise.systems.ranker.hearing import Opinion, weigh
 from slotwise.systems.ranker.targets import targets, wanted_values
+from slotwise.systems.ranker.weighing import Opinion, weigh
 from slotwise.systems.saved import read_manifest
 
 OPENING = [("", "i want thai food"), ("which area", "the market please")]

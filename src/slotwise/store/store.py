@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from platformdirs import user_data_path
 
 from slotwise.errors import SlotwiseError
-from slotwise.store.tables import FORMAT, FROM_LEDGER, TABLES, VERSION
+from slotwise.store.tables import FORMAT, TABLES, VERSION
 
 _PATIENCE_SECONDS = 30
 _LOCK = 0x736C6F74  # Any number would do for PostgreSQL's advisory lock.
@@ -129,10 +129,8 @@ class Store:
 
     def _open(self) -> None:
         with self.writing(alone=True) as connection:
-            if not (inspector := sql.inspect(connection)).has_table(VERSION.name):
+            if not sql.inspect(connection).has_table(VERSION.name):
                 TABLES.create_all(connection, checkfirst=False)
-                if self._is_sqlite and inspector.has_table("ledger_format"):
-                    connection.exec_driver_sql(FROM_LEDGER)
                 connection.execute(VERSION.insert().values(version=FORMAT))
             if (version := connection.scalar(sql.select(VERSION.c.version))) != FORMAT:
                 raise SlotwiseError(

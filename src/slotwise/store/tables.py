@@ -50,10 +50,3 @@ TURNS = sql.Table(
     sql.Column("correction", sql.JSON(none_as_null=True)),
     sql.UniqueConstraint("conversation", "idempotency_key"),
 )
-
-# A file with a table `ledger_format` has its bookings in `bookings`, and no conversations.
-_COPIED = 'reference, revision, status, action, "table", row_name, "key", details, holds, subject'
-FROM_LEDGER = f"""
-    INSERT INTO {BOOKINGS.name} ({_COPIED}, made_at)
-    SELECT {_COPIED}, (julianday(made_at) - julianday('1970-01-01')) * 86400 FROM bookings
-"""

@@ -17,7 +17,7 @@ _DAMPING = 0.01  # Of the inputs' mean square. It keeps weights from leaning on 
 
 @torch.no_grad()
 def rounded(network: nn.Module, batches: Sequence[Mapping[str, Tensor]]) -> nn.Module:
-    """A copy whose large linear layers lie on the levels that `export_int8` uses. Each batch is `forward`'s arguments."""
+    """A copy whose large linear layers lie on the levels that `export_int8` uses. `batches` are typical arguments."""
     network = deepcopy(network).eval()
     moments: dict[nn.Module, Tensor] = {}
 

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -30,6 +39,8 @@ class RankerConfig(BaseModel):
     """Flattens their probabilities."""
     persistence: Annotated[float, Field(ge=0, le=1)] = 0
     """In typed dialogue, the share of the doubt about a slot that lasts into the next turn. In speech, all does."""
+    caution: FiniteFloat = 0
+    """Added to the score of keeping a slot as it is. A wrong change stays wrong, while a missed one may come later."""
 
     dropout: Rate = 0.1
     value_dropout: Rate = 0.05

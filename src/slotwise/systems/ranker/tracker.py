@@ -6,10 +6,11 @@ from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Scores, decode
 from slotwise.systems.ranker.features import Featuriser, Reading
-from slotwise.systems.ranker.hearing import Opinion, alternatives, weigh
 from slotwise.systems.ranker.inputs import Array, Arrays
+from slotwise.systems.ranker.outputs import KEEP
 from slotwise.systems.ranker.shortlist import is_large, run_shortlisted
 from slotwise.systems.ranker.text import TextReader
+from slotwise.systems.ranker.weighing import Opinion, alternatives, weigh
 
 # From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
 Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
@@ -35,12 +36,17 @@ class RankerTracker(Tracker):
         beliefs = []
         for context, each in zip(contexts, heard, strict=True):
             opinions = [
-                Opinion(decode(typed, reading, Scores(*result[:-1])), weight, reading)
+                Opinion(decode(typed, reading, self._scores(result)), weight, reading)
                 for (typed, weight), (reading, result) in zip(each, outputs, strict=False)
             ]
             persistence = 1 if context.turns[-1].asr else self._config.persistence
             beliefs.append(weigh(context, opinions, persistence) if persistence else opinions[0].belief)
         return beliefs
+
+    def _scores(self, result: Sequence[Array]) -> Scores:
+        scores = Scores(*result[:-1])
+        scores.slots[:, KEEP] += self._config.caution
+        return scores
 
     def _run(self, readings: Sequence[Reading], focuses: Sequence[str | None]) -> Sequence[Sequence[Array]]:
         batch = [self.featuriser.arrays(reading) for reading in readings]

@@ -1,4 +1,7 @@
-"""A spoken turn: the ranker reads each recognition hypothesis as though it were typed, and weighs the beliefs."""
+"""Weighing a turn's evidence with the doubts that earlier turns left.
+
+Each recognition hypothesis of a spoken turn is read as though it were typed. A typed turn has just one.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
