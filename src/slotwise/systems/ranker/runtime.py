@@ -47,4 +47,6 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # A turn is too short to share out; concurrent conversations use the other cores.
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    # The kernels that these fusions lead to are slower than the ones that they replace.
+    unfused = {"SkipLayerNormFusion", "MatmulTransposeFusion"}
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)
