@@ -69,6 +69,17 @@ def test_it_carries_a_value_to_another_table_only_when_asked(town, message, want
     assert chat.say(message).state.get("hotel") == wanted
 
 
+@pytest.mark.parametrize("message", ["never mind the parking", "forget the parking", "parking isn't important"])
+def test_letting_go_of_a_yes_is_not_a_wish_for_no(town, message):
+    chat = town.conversation()
+    assert chat.say("a guesthouse with parking").state["hotel"]["parking"] is True
+    assert chat.say(message).state["hotel"].get("parking", "dontcare") == "dontcare"
+
+
+def test_a_price_goes_to_the_table_that_is_meant(town):
+    assert town.conversation().say("somewhere to stay under £70").state == {"hotel": {"price": {"lt": 70}}}
+
+
 def test_it_points_at_a_value_that_the_table_lacks(town):
     turn = town.conversation().say("Danish food")
     assert (turn.state, turn.matches) == ({"restaurant": {"food": "danish"}}, 0)

@@ -49,6 +49,7 @@ class Trainer:
     def fit(self, judge: Callable[[], float], checkpoint: Checkpoint, report: Callable[[Update], None]) -> Position:
         """Train to the end, and leave in the network the weights that `judge` rated best."""
         schedule = self.schedule
+        first = _copy(self.weights) if schedule.blend < 1 else {}
         position, best = checkpoint.restore(self.weights, self.average, self.optimizer)
         budget = 60 * (schedule.minutes or math.inf)
         began = time.monotonic() - position.seconds
@@ -75,6 +76,7 @@ class Trainer:
             left = min(position.seconds * (self.steps / position.step - 1), budget - position.seconds)
             report(Update(position.step, self.steps, epoch + 1, loss, max(left, 0), score))
         losses.close()
+        best |= {name: weight.lerp(best[name].to(weight), schedule.blend) for name, weight in first.items()}
         self.learner.network.load_state_dict(best, strict=False)
         return position
 

@@ -45,6 +45,8 @@ class Schedule(_Strict):
     gradient_norm: PositiveFloat = 1.0
     averaging: Annotated[float, Field(ge=0, lt=1)] = 0
     """Dev judges, and the model keeps, a moving average of the weights with this decay. At 0 it is the weights."""
+    blend: Share = 1
+    """The share of the change from the first weights that the model keeps. Dev judges the whole change."""
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     minutes: PositiveFloat | None = None
     """Training stops when it has run this long, restarts included."""
