@@ -24,7 +24,7 @@ def invalid(place: object, error: ValidationError) -> SlotwiseError:
     """An error that gives the first of pydantic's complaints in one line."""
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"]))
-    cause = first["msg"].removeprefix("Value error, ")
+    cause = first["msg"].removeprefix("Value error, ") + ". Add it." * (first["type"] == "missing")
     return SlotwiseError(f"{place}: {field}: {cause}" if field else f"{place}: {cause}")
 
 

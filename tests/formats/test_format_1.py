@@ -15,8 +15,9 @@ import sqlalchemy as sql
 from slotwise import Assistant
 from slotwise.actions import Booking
 from slotwise.actions.outbox import undelivered
-from slotwise.assistant.records import Records, take_turn
+from slotwise.assistant.records import Records
 from slotwise.assistant.review import corrected_dialogues
+from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Dialogue, Turn
 from slotwise.domains import load_domain
 from slotwise.pipeline import track_dialogues

@@ -5,8 +5,10 @@ import sys
 from random import Random
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
 from slotwise.corpora import load_corpus
 from slotwise.errors import SlotwiseError
@@ -80,6 +82,15 @@ def test_averaging_changes_what_is_saved_and_not_what_is_learnt(short, tmp_path)
     plain, averaged = losses_and_weights(0), losses_and_weights(0.9)
     assert plain[0] == averaged[0]
     assert plain[1] != averaged[1]
+
+
+def test_a_blend_lies_between_the_first_weights_and_the_trained_ones(short, trained, tmp_path):
+    start = trained("ranker")
+    for blend in (1, 0.25):
+        train(short(f"start_from={start}", "training.epochs=1", f"training.blend={blend}"), tmp_path / str(blend))
+    first, whole, part = (load_file(it / "model.safetensors") for it in (start, tmp_path / "1", tmp_path / "0.25"))
+    assert any(not first[name].equal(whole[name]) for name in first)
+    torch.testing.assert_close(part, {name: first[name].lerp(whole[name], 0.25) for name in first})
 
 
 def test_a_spent_time_budget_still_saves_a_model(short, tmp_path):

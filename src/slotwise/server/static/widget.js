@@ -65,6 +65,9 @@
     const kept = JSON.parse(sessionStorage.getItem(storageKey));
     const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
     const earlier = kept && (await call("GET", `conversations/${kept.id}`).catch(unlessGone));
+    for (let page = earlier; page?.turns.length; earlier.turns.push(...page.turns)) {
+      page = await call("GET", `conversations/${kept.id}?after=${earlier.turns.length}`);
+    }
     conversation = earlier ? kept : await call("POST", "conversations");
     sessionStorage.setItem(storageKey, JSON.stringify(conversation));
     lines.replaceChildren();

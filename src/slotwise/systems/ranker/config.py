@@ -1,27 +1,16 @@
 """The ranker's settings."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    FiniteFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from slotwise.systems.config import Dropout, Rate, SystemConfig
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-Rate = Annotated[float, Field(ge=0, lt=1)]
 
-
-class RankerConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class RankerConfig(SystemConfig):
     encoder: str = ENGLISH_ENCODER
     """A Transformers encoder, by hub id or folder."""
     frozen_layers: NonNegativeInt = 1
@@ -37,12 +26,12 @@ class RankerConfig(BaseModel):
     """How many of a spoken turn's recognition hypotheses are read. Each costs a pass."""
     asr_temperature: PositiveFloat = 3
     """Flattens their probabilities."""
-    persistence: Annotated[float, Field(ge=0, le=1)] = 0
+    persistence: Rate = 0
     """In typed dialogue, the share of the doubt about a slot that lasts into the next turn. In speech, all does."""
     caution: FiniteFloat = 0
     """Added to the score of keeping a slot as it is. A wrong change stays wrong, while a missed one may come later."""
 
-    dropout: Rate = 0.1
+    dropout: Dropout = 0.1
     value_dropout: Rate = 0.05
     """How often a value's words are masked, so that it must be recognised by its context."""
     unlisted_rate: Rate = 0.1

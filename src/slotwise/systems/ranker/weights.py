@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import torch
 from pydantic import TypeAdapter
-from safetensors import torch as safetensors
 from tokenizers import Tokenizer
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, PreTrainedModel
@@ -22,8 +21,8 @@ from slotwise.systems.ranker.runtime import INT8_WEIGHTS, TOKENIZER, VOCABULARY
 from slotwise.systems.ranker.text import Vocabulary
 from slotwise.systems.rounding import rounded
 from slotwise.systems.saved import read_json
+from slotwise.systems.tensors import WEIGHTS, read_tensors, read_tokenizer, write_tensors
 
-FULL_WEIGHTS = "model.safetensors"
 ENCODER = "encoder.json"
 
 
@@ -46,15 +45,14 @@ def from_encoder(config: RankerConfig) -> Trainable:
 def from_saved(folder: Path, config: RankerConfig) -> Trainable:
     encoder_config = AutoConfig.for_model(**read_json(folder / ENCODER, dict[str, Any]))
     network = _network(AutoModel.from_config(encoder_config, attn_implementation="eager"), config)
-    full = folder / FULL_WEIGHTS
+    full = folder / WEIGHTS
     try:
-        network.load_state_dict(safetensors.load_file(full) if full.exists() else read_int8(folder / INT8_WEIGHTS))
+        network.load_state_dict(read_tensors(full) if full.exists() else read_int8(folder / INT8_WEIGHTS))
     except RuntimeError as error:
         raise SlotwiseError(
             f"{folder}: its weights do not fit model.width and model.layers. Leave those two as that model has them."
         ) from error
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-    return Trainable(network, tokenizer, read_json(folder / VOCABULARY, Vocabulary))
+    return Trainable(network, read_tokenizer(folder), read_json(folder / VOCABULARY, Vocabulary))
 
 
 def save(trainable: Trainable, config: RankerConfig, folder: Path, typical: Sequence[Mapping[str, Tensor]]) -> None:
@@ -65,8 +63,7 @@ def save(trainable: Trainable, config: RankerConfig, folder: Path, typical: Sequ
     (folder / VOCABULARY).write_bytes(TypeAdapter(Vocabulary).dump_json(vocabulary) + b"\n")
     network.encoder.config.to_json_file(folder / ENCODER)
     if config.save_full_precision:
-        # Not save_file, which makes a file that only its owner can read.
-        (folder / FULL_WEIGHTS).write_bytes(safetensors.save(network.state_dict()))
+        write_tensors(folder / WEIGHTS, network.state_dict())
     # The sample is padded, so that the traced graph keeps its masks.
     sample = stack([phrase_arrays([vocabulary.start, vocabulary.separator], network.encoder.config.hidden_size)] * 2)
     tensors = {name: torch.from_numpy(sample[name]) for name in INPUTS}
