@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -157,6 +158,14 @@ def test_many_can_open_a_new_store_at_once(location):
     stores = at_once(*[lambda: Store(location)] * 4)
     ids = at_once(*(lambda store=store: Records(store).of_sender("ada") for store in stores))
     assert len(set(ids)) == 1
+
+
+def test_openers_that_race_for_a_new_file_all_leave_it_with_a_write_ahead_log(tmp_path):
+    for number in range(30):  # Only some rounds have a clash.
+        for store in at_once(*[partial(Store, tmp_path / f"{number}.sqlite")] * 6):
+            with store.reading() as connection:
+                assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+            store.close()
 
 
 def test_conversations_are_exported_expired_and_deleted_with_their_corrections(worker):

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -137,8 +138,20 @@ class Store:
                     f"{self.name} has format {version}, which is newer than {FORMAT}. Upgrade slotwise."
                 )
         if self._is_sqlite:
-            with self.reading() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # So that a writer holds up no reader.
+            self._let_readers_pass_writers()
+
+    def _let_readers_pass_writers(self) -> None:
+        """SQLite waits for a lock elsewhere, but refuses this switch at once while another opener is writing."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        with self.reading() as connection:
+            while True:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    return
+                except sql.exc.OperationalError as error:
+                    if getattr(error.orig, "sqlite_errorname", None) != "SQLITE_BUSY" or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.01)
 
     def _set_up(self, connection: Any, _: object) -> None:
         if not self._is_sqlite:
