@@ -9,10 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import tables
+import plots
 import typer
 from experiments import Variant, compare
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from slotwise.corpora import load_corpus, write_dialogues
@@ -133,8 +132,7 @@ def plot(curves):
         axes.set(title=name, xlabel="Targeted dropout rate", ylim=(0, 100))
     figure.axes[0].set_ylabel("Food accuracy on dev")
     figure.axes[0].legend(frameon=False)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "slotwise"}):
-        figure.savefig(tables.PAGE.with_name("unknown-values.svg"), metadata={"Date": None})
+    plots.save(figure, "unknown-values.svg")
 
 
 CLAIMS = {claim.__name__.replace("_", "-"): claim for claim in (window, vectors, rare_values, unknown_values)}

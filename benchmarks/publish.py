@@ -7,6 +7,7 @@ python benchmarks/publish.py focus
 import json
 from pathlib import Path
 
+import plots
 import tables
 import typer
 
@@ -73,6 +74,7 @@ def write(name, published, predictions):
     with atomically(tables.RESULTS / f"{name}.json") as scratch:
         scratch.write_text(json.dumps(published, indent=2) + "\n")
     tables.main()
+    plots.main()
 
 
 if __name__ == "__main__":

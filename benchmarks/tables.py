@@ -16,6 +16,21 @@ CONDITIONS = {
     "restaurant_new_wording": "Unseen phrasing",
     "movie": "New domain",
 }
+# Others' figures for the same kind of system, which we have not verified.
+PUBLISHED = {
+    "agdst-multiwoz21": "57.3 (310M, on 2.2)",
+    "agdst-woz2": "91.4 (310M)",
+    "glad-dstc2": "74.5",
+    "glad-woz2": "88.1",
+    "nbt-cnn-dstc2": "73.4",
+    "nbt-cnn-woz2": "84.2",
+    "nbt-dnn-woz2": "84.4",
+    "pointer-babi": "100",
+    "pointer-dstc2": "72.1",
+    "ranker-multiwoz21": "55.3 (TripPy, 110M)",
+    "ranker-woz2": "92.7 (TripPy, which accepts variants)",
+    "simpletod-multiwoz21": "51.8 (GPT-2, a rerun)",
+}
 
 
 def runs(metric):
@@ -83,6 +98,8 @@ def tracking(*corpora):
         yield {
             "Recipe": name(result),
             "Joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
+            "Published": PUBLISHED.get(result["recipe"], ""),
+            "Turn, ms": float(turn_time(result)),
             "Raw match": metrics["raw_joint_goal_accuracy"],
             "Before int8": result.get("full_precision_metrics", {}).get("joint_goal_accuracy", ""),
             "Slot F1": metrics["slot_f1"],
@@ -114,6 +131,7 @@ def challenge():
             "Correct accepts": metrics["joint_goal_ca05"],
             "Requests": metrics["request_accuracy"],
             "Method": metrics.get("method_accuracy", ""),
+            "Turn, ms": float(turn_time(result)) if "parameters" in result else "",
             **cost(result),
         }
 
@@ -135,9 +153,9 @@ def end_to_end():
         source = " with the table policy" * (result["config"]["system"] == "ranker")
         figures = {title: with_interval(result, key) for key, title in titles.items()}
         yield {"Replies": name(result) + source, **figures, "Words a reply": result["metrics"]["reply_words"]}
-    for human in {result["caveat"]: result["human"] for result in results}.values():
-        figures = {title: human.get(key, "") for key, title in titles.items()}
-        yield {"Replies": "The human ones", **figures, "Words a reply": human["reply_words"]}
+    human = results[0]["human"]
+    figures = {title: human.get(key, "") for key, title in titles.items()}
+    yield {"Replies": "The human ones", **figures, "Words a reply": human["reply_words"]}
 
 
 def entities():

@@ -13,6 +13,7 @@ from statistics import mean, median
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import plots
 import references
 import tables
 import torch
@@ -88,6 +89,7 @@ def main(corpus: Annotated[str, typer.Argument()] = "multiwoz21", dialogues: int
     if publish:
         (tables.RESULTS / "speed" / f"{corpus}.json").write_text(json.dumps(result, indent=2) + "\n")
         tables.main()
+        plots.main()
 
 
 if __name__ == "__main__":

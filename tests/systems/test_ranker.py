@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from slotwise.dialogue import ACTS, Belief, Context, Domain, Labels, Order, Schema, Slot, Span, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems import load_model
+from slotwise.systems.int8 import LEVELS
 from slotwise.systems.layers import ByteDropout
 from slotwise.systems.ranker import noise, outputs, weights
 from slotwise.systems.ranker.decoding import Scores, decode
@@ -189,7 +190,7 @@ def test_the_int8_file_alone_gives_back_trainable_weights(trained, tmp_path):
     config = read_manifest(folder)[1]
     exact, restored = (weights.from_saved(each, config).network.state_dict() for each in (folder, slim))
     errors = [float((exact[name] - restored[name]).abs().max() / exact[name].abs().max().clamp(1e-9)) for name in exact]
-    assert 0 < max(errors) < 1 / 120
+    assert 0 < max(errors) < 4 / LEVELS  # A weight may move a few levels, to make up for its neighbours.
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
