@@ -133,6 +133,8 @@ def test_a_site_embeds_the_widget_with_one_tag(page, start, tmp_path):
             say(page, MARKUP)
             page.keyboard.press("Escape")
             expect(page.get_by_role("button", name="Ask us")).to_be_focused()
+            # With one turn to a page, this conversation is as long as any.
+            page.route(re.compile(r"\?after="), lambda route: route.continue_(url=f"{route.request.url}&limit=1"))
             page.reload()
             page.get_by_role("button", name="Ask us").click()
             expect(page.get_by_role("log")).to_contain_text(MARKUP)

@@ -69,7 +69,7 @@ def _patterns(language: str) -> _Patterns:
         (?:\ ?(?P<oclock>{one_of(lists.oclock)}))?
         (?:\ ?(?: (?P<am>{one_of(lists.am)}) | (?P<pm>{one_of(lists.pm)}) | (?P<night>{one_of(lists.night)})
                 | (?P<noon>{one_of(lists.named_hours)}) ))?
-        (?:(?<=:\d\d)|(?![a-z%€£$]))
+        (?:(?<=:\d\d)|(?<=\d{{4}})(?=h)|(?![a-z%€£$]))          # letters may follow in "1300hrs"
     """
     return _Patterns(
         time=re.compile(time, re.VERBOSE),

@@ -59,20 +59,22 @@
     return line;
   }
 
+  async function turnsOf(id, after = 0) {
+    const { turns } = await call("GET", `conversations/${id}?after=${after}`);
+    return turns.length ? [...turns, ...(await turnsOf(id, turns.at(-1).number))] : [];
+  }
+
   // The conversation follows the visitor from page to page, for as long as the tab is open.
   async function join() {
     if (conversation) return;
     const kept = JSON.parse(sessionStorage.getItem(storageKey));
     const unlessGone = (error) => (error.status === 404 ? null : Promise.reject(error));
-    const earlier = kept && (await call("GET", `conversations/${kept.id}`).catch(unlessGone));
-    for (let page = earlier; page?.turns.length; earlier.turns.push(...page.turns)) {
-      page = await call("GET", `conversations/${kept.id}?after=${earlier.turns.length}`);
-    }
+    const earlier = kept && (await turnsOf(kept.id).catch(unlessGone));
     conversation = earlier ? kept : await call("POST", "conversations");
     sessionStorage.setItem(storageKey, JSON.stringify(conversation));
     lines.replaceChildren();
     addLine("assistant", conversation.greeting);
-    for (const turn of earlier?.turns ?? []) {
+    for (const turn of earlier ?? []) {
       addLine("user", turn.text);
       addLine("assistant", turn.reply);
     }
