@@ -30,7 +30,7 @@ def made(wanted=(), **settings):
         ("word2vec.vec", f"2 3\n{CLEAN}".replace("\n", " \n").encode()),
         ("windows.txt", f"\n{CLEAN}\n".replace("\n", "\r\n").encode("utf-8-sig")),
         ("tabs.txt", CLEAN.replace(" ", "\t").encode()),
-        ("packed.txt.gz", gzip.compress(CLEAN.encode())),
+        ("packed.txt.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("cased.txt", "Tea 9 9 9\ntea 1 0 0\nCAFÉ 0 3 4\nCafé 9 9 9\n".encode()),
         ("decomposed.txt", CLEAN.replace("é", "e\u0301").encode()),
         ("spaces.txt", f"{CLEAN}\u00a0 5 5 5\n".encode()),
