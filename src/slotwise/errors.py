@@ -14,6 +14,10 @@ class NotFoundError(SlotwiseError):
     """What was named is not in the store."""
 
 
+class UnreadableError(SlotwiseError):
+    """A message is in a script that the model cannot read. The error is worded for the model's owner."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> SlotwiseError:
     """An error for a name that is not one of `valid`, which it lists."""
     prefix = f"{place}: " if place else ""

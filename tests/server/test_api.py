@@ -57,7 +57,6 @@ def test_a_key_makes_a_retry_harmless(town):
         ({"message": "hello"}, "text: Field required"),
         ({"text": "hi", "timezone": "../../Mars"}, "no time zone"),
         ({"text": "hi", "now": "0001-01-01T00:00+14:00", "timezone": "UTC"}, "year"),
-        ({"text": "便宜的饭馆"}, "cannot read"),
         (b"{", "Send a JSON object"),
     ],
 )
@@ -67,6 +66,14 @@ def test_a_bad_message_is_refused_with_its_cause_and_takes_no_turn(town, body, c
     assert refusal.status == 422
     assert cause in refusal.body["detail"]
     assert town.call("GET", f"/conversations/{id_}").body["turns"] == []
+
+
+def test_every_channel_takes_a_message_in_another_script(town):
+    text, reply = "便宜的饭馆", "Sorry, I can only read English."
+    assert town.call("POST", f"/conversations/{town.start_talking()}/messages", {"text": text}).body["reply"] == reply
+    assert town.call("POST", RASA, {"sender": "mei", "message": text}).body[0]["text"] == reply
+    belief = town.call("POST", "/track", {"turns": [{"user": "a Thai restaurant"}, {"user": text}]}).body
+    assert (belief["state"], belief["unparsable"]) == ({"restaurant": {"food": "Thai"}}, True)
 
 
 def test_rasas_channel_keeps_senders_apart_and_needs_one(town):

@@ -10,13 +10,15 @@ from slotwise.actions import Desk, Ledger
 from slotwise.assistant.conversation import Conversation, Service
 from slotwise.assistant.progress import Progress
 from slotwise.assistant.table_talk import TableTalk
+from slotwise.assistant.unreadable import languages_read
 from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker, Turn
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import store_name
-from slotwise.errors import SlotwiseError
+from slotwise.errors import SlotwiseError, UnreadableError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import Manner, SchemaPolicy, introduction
+from slotwise.policy.wording import Voice
 from slotwise.store import Store, default_store
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
@@ -125,9 +127,12 @@ class Assistant:
         self, responder: Responder, database: Database, before: Progress, text: str, now: datetime
     ) -> Progress:
         turns = (*before.turns, Turn(before.response.reply, text, now=now))
-        return Progress(
-            turns, *run_turn(self.tracker, responder, database, turns, before.belief, before.response.memory)
-        )
+        try:
+            return Progress(
+                turns, *run_turn(self.tracker, responder, database, turns, before.belief, before.response.memory)
+            )
+        except UnreadableError:
+            return before.answered(languages_read(self.tracker, database.schema, Voice(database.schema.language)))
 
 
 def _parse_moment(text: str) -> datetime:

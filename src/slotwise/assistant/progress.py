@@ -1,6 +1,6 @@
 """A conversation between two turns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from slotwise.actions import Booking, Notes
 from slotwise.dialogue import Belief, Response, Turn
@@ -18,3 +18,8 @@ class Progress:
     """What the last reply asked the user to confirm."""
     notes: Notes = field(default_factory=Notes)
     recorded: Booking | None = None
+
+    def answered(self, reply: str) -> "Progress":
+        """The conversation after a message that got this reply without the tracker."""
+        response = replace(self.response, reply=reply, template=None)
+        return replace(self, belief=self.belief.standing(), response=response, doubted=None, recorded=None)

@@ -8,7 +8,9 @@ from slotwise.actions import Clerk, Desk
 from slotwise.actions.message import Cell, Message
 from slotwise.assistant.evidence import chance_of
 from slotwise.assistant.progress import Progress
+from slotwise.assistant.unreadable import languages_read
 from slotwise.dialogue import Belief, Database, Tracker, Turn, flatten
+from slotwise.errors import UnreadableError
 from slotwise.language.cues import Cues
 from slotwise.policy import Manner, TablePolicy
 from slotwise.policy.memory import Recall
@@ -31,7 +33,7 @@ class TableTalk:
         message = Message(text, self._database.schema.language, now, self._cells_in(text))
         clerk, recall = Clerk(self._desk, voice, before.notes, message), Recall.model_validate(before.response.memory)
         if sentences := clerk.hear(recall):
-            after = replace(before, belief=_standing(before.belief), doubted=None)
+            after = replace(before, belief=before.belief.standing(), doubted=None)
         else:
             after = self._search(before, clerk.rest, now, voice)
             if after.doubted:
@@ -67,14 +69,17 @@ class TableTalk:
 
         def unchanged(reply: str, doubted: Belief | None) -> Progress:
             response = replace(before.response, reply=reply, template=None)
-            return Progress(turns, _standing(before.belief), response, reply, doubted)
+            return Progress(turns, before.belief.standing(), response, reply, doubted)
 
         if before.doubted and cues.is_only("no"):
             return unchanged(voice.say("left_alone"), None)
         if before.doubted and cues.is_yes():
             belief = before.doubted
         else:
-            belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
+            try:
+                belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
+            except UnreadableError:
+                return before.answered(languages_read(self._tracker, self._database.schema, voice))
             is_repeated = before.doubted is not None and before.doubted.state == belief.state
             if not is_repeated and (name := _in_doubt(belief, before.belief)):
                 search = voice.many(self._database.schema.domain(name), belief.state[name])
@@ -88,10 +93,6 @@ class TableTalk:
         if before.response.memory.get("asked") and not Cues(words, self._database.schema.language).has("row_words"):
             return True
         return any(self._database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
-
-
-def _standing(belief: Belief) -> Belief:
-    return replace(belief, requests=(), act=None, place=None)
 
 
 def _in_doubt(belief: Belief, previous: Belief) -> str | None:

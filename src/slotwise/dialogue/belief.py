@@ -1,6 +1,6 @@
 """What a tracker believes after a turn."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -55,9 +55,13 @@ class Belief:
     """The probability of each of DSTC2's ways of searching."""
     spans: dict[str, Span] = field(default_factory=dict)
     unparsable: bool = False
-    """The model's output for this turn could not be read. Scorers count these turns."""
+    """The model could not read this turn, or its output could not be read. Scorers count these turns."""
     notes: dict[str, Any] = field(default_factory=dict)
     """The system's own JSON."""
+
+    def standing(self) -> "Belief":
+        """The belief after a turn that changes nothing and asks for nothing."""
+        return replace(self, requests=(), act=None, place=None, unparsable=False)
 
     def to_json(self) -> str:
         return _adapter().dump_json(self).decode()

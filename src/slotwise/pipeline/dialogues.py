@@ -1,6 +1,7 @@
 """A tracker over many dialogues."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -18,6 +19,7 @@ from slotwise.dialogue import (
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
 from slotwise.pipeline.replier import Replier
+from slotwise.pipeline.turn import track_or_skip
 from slotwise.tables import rows_database
 
 
@@ -123,16 +125,16 @@ def _predicted(belief: Belief, response: Response, weighed: bool) -> PredictedTu
 
 
 def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: Iterable[Dialogue]) -> list[Belief]:
-    """If the tracker refuses the batch, find the turn that it refuses."""
-    try:
+    """If the tracker refuses the batch, track each turn alone: skip an unreadable one, and name any that fails."""
+    with suppress(SlotwiseError):
         return tracker.track_batch(contexts)
-    except SlotwiseError:
-        for context, dialogue in zip(contexts, dialogues, strict=True):
-            try:
-                tracker.track_batch([context])
-            except SlotwiseError as error:
-                raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
-        raise
+    beliefs = []
+    for context, dialogue in zip(contexts, dialogues, strict=True):
+        try:
+            beliefs.append(track_or_skip(tracker, context))
+        except SlotwiseError as error:
+            raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
+    return beliefs
 
 
 def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:

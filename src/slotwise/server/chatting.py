@@ -7,8 +7,9 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from slotwise.assistant import Assistant
 from slotwise.assistant.records import Exchange, Records
 from slotwise.assistant.taking import take_turn
-from slotwise.dialogue import Belief, Schema, Turn
+from slotwise.dialogue import Belief, Context, Schema, Turn
 from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.pipeline.turn import track_or_skip
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, IdempotencyKey
 from slotwise.server.rights import AtLeast, Caller, Role
@@ -90,11 +91,11 @@ def tracking_routes(assistant: Assistant) -> APIRouter:
         if given.previous is None:
             belief = Belief()
             for length in range(1, len(turns) + 1):
-                belief = tracker.track(schema, turns[:length], belief)
+                belief = track_or_skip(tracker, Context(schema, turns[:length], belief))
             return belief
         previous = replace(given.previous, state=checked_state(schema, given.previous.state))
         try:
-            return Belief.from_json(tracker.track(schema, turns, previous).to_json())
+            return Belief.from_json(track_or_skip(tracker, Context(schema, turns, previous)).to_json())
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):  # Its notes may hold anything.
             raise SlotwiseError(
                 "previous: this is not a belief that /track gave. Pass that on, or leave it out."

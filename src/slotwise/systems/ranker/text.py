@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from slotwise.dialogue import Turn
-from slotwise.errors import SlotwiseError
+from slotwise.errors import SlotwiseError, UnreadableError
 from slotwise.systems.ranker.config import MULTILINGUAL_ENCODER
 
 HISTORY = 20  # Utterances in which earlier mentions are sought.
@@ -143,7 +143,7 @@ class TextReader:
         scripts = [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
         foreign = [script for script in scripts if script != "LATIN" and script not in self._known_scripts]
         if 3 * len(foreign) > len(scripts):
-            raise SlotwiseError(
+            raise UnreadableError(
                 f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
                 "For Chinese, set the domain's `language` and run `slotwise adapt`. "
                 f"Or train with --set model.encoder={MULTILINGUAL_ENCODER}"
