@@ -20,7 +20,7 @@ from slotwise.pipeline import evaluate
 from slotwise.policy import SchemaPolicy, assume_booked
 from slotwise.systems import load_model
 from slotwise.systems.registry import part
-from slotwise.systems.saved import FOCUS_NAME, read_manifest
+from slotwise.systems.saved import FOCUS_MODELS, read_manifest
 from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
@@ -44,7 +44,7 @@ class InFloats(Tracker):
 
 def main(model: str):
     keep_freed_memory()
-    record = FOCUS if model == FOCUS_NAME else json.loads((Path(model) / RECORD).read_text())
+    record = FOCUS if model in FOCUS_MODELS else json.loads((Path(model) / RECORD).read_text())
     recipe = Recipe.model_validate(record["config"])
     corpus = load_corpus(recipe.corpus)
 

@@ -163,7 +163,7 @@ def test_the_twelve_feature_families():
         slu=tuple((tuple(DialogueAct(*act) for act in acts), weight) for acts, weight in slu),
         system_acts=tuple(DialogueAct(*act) for act in system_acts),
     )
-    evidence = features.read_turn(turn, Ontology(CAFE), features.ActTypes(("inform", "bye"), ("canthelp",)))
+    evidence = features.read_turn(turn, Ontology(CAFE), features.ActTypes(("inform", "bye"), ("canthelp",)), 0)
     candidates = [Candidate(FOOD, "thai"), Candidate(FOOD, "greek"), Candidate(AREA, "market")]
     assert set(evidence.proposed) == {*candidates, Candidate(AREA, "harbour")}
     of_turn = [0.3, 0, 1]

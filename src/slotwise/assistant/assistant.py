@@ -21,7 +21,7 @@ from slotwise.policy import Manner, SchemaPolicy, introduction
 from slotwise.policy.wording import Voice
 from slotwise.store import Store, default_store
 from slotwise.systems import Model, load_model
-from slotwise.systems.saved import FOCUS_NAME, PACKAGED_NAME
+from slotwise.systems.saved import FOCUS_MODELS, PACKAGED_NAME
 from slotwise.tables import rows_database
 
 
@@ -49,7 +49,7 @@ class Assistant:
     ) -> None:
         self.now = _parse_moment(now) if isinstance(now, str) else now
         self._zone: tzinfo | None = time_zone(timezone) if timezone else None
-        if domain is None and model in (None, PACKAGED_NAME, FOCUS_NAME):
+        if domain is None and model in (None, PACKAGED_NAME, *FOCUS_MODELS):
             domain = DEFAULT_DOMAIN
         if listed_only and domain is None:
             raise SlotwiseError("The public is shown only the columns that a domain.toml lists. Give one.")

@@ -45,6 +45,11 @@ def drawn_text(turn: Turn, labels: Labels, transcript_rate: float, temperature: 
     return str(chance.choices(texts, weights)[0])
 
 
+def confirmed(system_acts: Iterable[DialogueAct]) -> list[DialogueAct]:
+    """The acts that put a value up for confirmation, explicitly or implicitly."""
+    return [act for act in system_acts if act.act in (*CONFIRMING, IMPLICITLY_CONFIRMING)]
+
+
 def with_slots_named(acts: Iterable[DialogueAct], system_acts: Iterable[DialogueAct]) -> list[DialogueAct]:
     """The user's acts, where a value with no slot ("any will do") goes to the slot that the system asked about."""
     asked = ["", *(slot for act, slot, _ in system_acts if act in ("request", "select", *CONFIRMING))][-1]

@@ -17,11 +17,15 @@ Outcome = TypeVar("Outcome")
 
 
 class FocusTracker(Tracker):
+    def __init__(self, asr_weight: float = 0) -> None:
+        """`asr_weight` is the share of a spoken turn's evidence that is derived from its ASR list, not its SLU list."""
+        self._asr_weight = asr_weight
+
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
-        return [_track(context) for context in contexts]
+        return [_track(context, self._asr_weight) for context in contexts]
 
 
-def _track(context: Context) -> Belief:
+def _track(context: Context, asr_weight: float) -> Belief:
     # Every command imports this file, and few need the rules for text.
     from slotwise.systems.understanding import understander
 
@@ -32,7 +36,7 @@ def _track(context: Context) -> Belief:
     informed: defaultdict[str, defaultdict[Scalar, float]] = defaultdict(lambda: defaultdict(float))
     asked: defaultdict[str, float] = defaultdict(float)
     methods: defaultdict[str, float] = defaultdict(float)
-    for acts, probability in reader.slu(turns[-1]):
+    for acts, probability in reader.slu(turns[-1], asr_weight):
         # "Yes" to two questions at once is not trusted.
         accepted = confirmed if len(confirmed) == 1 else []
         given = [each for act in acts for each in {"inform": [act], "affirm": accepted}.get(act.act, ())]

@@ -19,7 +19,8 @@ MANIFEST = "model.json"
 SCHEMA = "schema.json"
 TABLES = "tables.json"
 PACKAGED_NAME = "default"
-FOCUS_NAME = "focus"
+# The rule tracker's names, each with the weight that it gives to acts derived from the ASR list.
+FOCUS_MODELS = {"focus": 0.0, "focus-asr": 0.5}
 PACKAGED_FOLDER = Path(__file__).parent / "ranker" / "packaged"
 
 T = TypeVar("T")
@@ -41,8 +42,8 @@ class Model:
 
 def load_model(name: str | Path | None = None) -> Model:
     """Open a folder or a hub id, or the rule tracker by its name; by default, the packaged ranker."""
-    if name == FOCUS_NAME:
-        return Model(FocusTracker(), Schema(()))
+    if isinstance(name, str) and name in FOCUS_MODELS:
+        return Model(FocusTracker(FOCUS_MODELS[name]), Schema(()))
     folder = find_model(name)
     system, config = read_manifest(folder)
     return Model(part(system, "tracker")(folder, config), read_json(folder / SCHEMA, Schema))

@@ -43,11 +43,15 @@ class Understander:
     def system_acts(self, turn: Turn) -> Acts:
         return self._system_acts(turn.system) if turn.system_acts is None else turn.system_acts
 
-    def slu(self, turn: Turn) -> list[tuple[Acts, float]]:
-        """Likeliest first. "Any will do" has been given the slot that the system asked about."""
-        given = turn.slu or [
-            (self._user_acts(text, turn.local_now), weight) for text, weight in hypotheses(turn, _MOST_HYPOTHESES)
-        ]
+    def slu(self, turn: Turn, asr_weight: float = 0) -> list[tuple[Acts, float]]:
+        """The user's acts, likeliest first. "Any will do" has been given the slot that the system asked about.
+
+        Where a turn has both SLU and ASR hypotheses, acts derived from the latter get `asr_weight` of the probability.
+        """
+        derived = 1 if not turn.slu else asr_weight if turn.asr else 0
+        given = [(acts, (1 - derived) * probability) for acts, probability in turn.slu if derived < 1]
+        for text, weight in hypotheses(turn, _MOST_HYPOTHESES) if derived else ():
+            given.append((self._user_acts(text, turn.local_now), derived * weight))
         merged: defaultdict[Acts, float] = defaultdict(float)
         for acts, probability in given:
             merged[tuple(with_slots_named(acts, self.system_acts(turn)))] += probability

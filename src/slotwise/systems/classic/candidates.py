@@ -1,7 +1,8 @@
 """Training and running a network that rates, for one utterance, every candidate of an ontology: NBT and GLAD.
 
 Such a network learns what a single turn says. Corpora label whole states, so a turn is taken to say the values that
-it changes. A value that stays is right if the user says it again, and is otherwise masked: either rating keeps it.
+it changes. A value that stays is right if the user says it again or the system asks to confirm it, since the tracker
+may have missed it the first time. Otherwise it is masked: either rating keeps it.
 """
 
 from abc import abstractmethod
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Labels, Turn, flatten
-from slotwise.dialogue.spoken import as_typed, drawn_text, hypotheses
+from slotwise.dialogue.spoken import as_typed, confirmed, drawn_text, hypotheses
 from slotwise.language.tokens import value_words, words_of
 from slotwise.systems.classic.config import CandidatesConfig
 from slotwise.systems.classic.learner import UNKNOWN, ClassicLearner, Example
@@ -119,14 +120,15 @@ class CandidatesLearner(ClassicLearner[Config]):
         # The turn before only carries the previous state.
         pair = Dialogue("", (turn, turn), (labels, example.before))
         swapped = swap_values(pair, self.ontology.schema, config.value_swapping, chance)
-        acts, words = _exchange(swapped.turns[0], self.ontology)
-        kept = tuple(DROPPED if chance.random() < config.word_dropout else word for word in words)
-        return Exchange(acts, kept), self._targets(example, swapped.labels[0], swapped.labels[1], words)
+        exchange = _exchange(swapped.turns[0], self.ontology)
+        kept = tuple(DROPPED if chance.random() < config.word_dropout else word for word in exchange.words)
+        return exchange._replace(words=kept), self._targets(example, swapped.labels[0], swapped.labels[1], exchange)
 
-    def _targets(self, example: Example, labels: Labels, before: Labels, said: Sequence[str]) -> NDArray[np.float32]:
+    def _targets(self, example: Example, labels: Labels, before: Labels, exchange: Exchange) -> NDArray[np.float32]:
         ontology, offered = self.ontology, example.schema.slots
         targets = np.full(len(ontology.candidates), UNKNOWN, np.float32)
         new, old = flatten(labels.state or {}), flatten(before.state or {})
+        confirming = {ontology.number(act.slot, act.value) for act in confirmed(exchange.system_acts)}
         for key in ontology.goals if labels.state is not None else ():
             value = new.get(key)
             if key not in offered or isinstance(value, dict):
@@ -134,17 +136,17 @@ class CandidatesLearner(ClassicLearner[Config]):
             targets[ontology.groups[key]] = 0
             if value is not None and (number := ontology.number(key, value)) is not None:
                 is_changed = before.state is not None and value != old.get(key)
-                is_said = f" {' '.join(value_words(value))} " in f" {' '.join(said)} "
-                targets[number] = (
-                    1 if is_changed or (is_said and value in ontology.schema.slots[key].values) else UNKNOWN
-                )
+                is_said = f" {' '.join(value_words(value))} " in f" {' '.join(exchange.words)} "
+                is_repeated = is_said and value in ontology.schema.slots[key].values
+                targets[number] = 1 if is_changed or is_repeated or number in confirming else UNKNOWN
         targets[ontology.groups.get(REQUEST, slice(0))] = self.request_targets(labels, example.schema)
         return targets
 
     def _weights_of_wrong(self) -> NDArray[np.float32]:
         weights = np.ones(len(self.ontology.candidates), np.float32)
         if (share := self.config.positive_share) and self.examples:
-            targets = (self._targets(it, it.dialogue.labels[it.turn], it.before, ()) for it in self.examples)
+            silence = Exchange((), ())
+            targets = (self._targets(it, it.dialogue.labels[it.turn], it.before, silence) for it in self.examples)
             right = sum((row == 1 for row in targets), np.zeros(len(weights))) / len(self.examples)
             for group in self.ontology.groups.values():
                 odds = max(right[group].mean(), 1e-4)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from slotwise.dialogue import Belief
-from slotwise.dialogue.spoken import CONFIRMING, IMPLICITLY_CONFIRMING
+from slotwise.dialogue.spoken import confirmed
 from slotwise.language.tokens import value_words
 from slotwise.systems.classic.candidates import CandidatesLearner, Exchange, slot_words
 from slotwise.systems.classic.ontology import REQUEST, Ontology
@@ -32,13 +32,13 @@ class NbtLearner(CandidatesLearner[NbtConfig]):
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:
         acts = [[act for act in each.system_acts if act.slot in ontology.schema.slots] for each in exchanges]
-        confirmed = [[act for act in each if act.act in (*CONFIRMING, IMPLICITLY_CONFIRMING)] for each in acts]
+        offered = list(map(confirmed, acts))
         requests = np.zeros((len(exchanges), self.vectors.width), np.float32)
-        pairs = np.zeros((2, len(exchanges), max(1, *map(len, confirmed)), self.vectors.width), np.float32)
+        pairs = np.zeros((2, len(exchanges), max(1, *map(len, offered)), self.vectors.width), np.float32)
         for row, each in enumerate(acts):
             for key in {slot: None for act, slot, _ in each if act == "request"}:
                 requests[row] += self._slot_vector(key, ontology)
-            for place, (_, key, value) in enumerate(confirmed[row]):
+            for place, (_, key, value) in enumerate(offered[row]):
                 pairs[:, row, place] = self._slot_vector(key, ontology), self.vectors.phrase(value_words(value))
         candidates = [(self.tensor(slot), self.tensor(values)) for slot, values in self._candidates(ontology)]
         utterances = self.sequences([each.words for each in exchanges])

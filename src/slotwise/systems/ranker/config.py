@@ -38,6 +38,8 @@ class RankerConfig(SystemConfig):
     """How often an open slot's value is withheld from the candidates, so that it must be pointed at."""
     corruption_rate: Rate = 0.15
     """How often the previous state has a mistake that the text lets the model mend."""
+    confirmation_rate: Rate = 0.0
+    """How often a value that the system asks to confirm is missing from the previous state, so that "yes" sets it."""
     description_dropout: Rate = 0.0
     """How often the slots have names but no descriptions, like the columns of a bare table."""
     transcript_rate: Rate = 0.3

@@ -91,6 +91,8 @@ class RankerLearner:
         wanted = wanted_values(reading, example.labels)
         if chance.random() < config.corruption_rate and main_act(example.labels) not in ("undo", "restart"):
             reading = noise.corrupt_state(reading, wanted, chance)
+        if config.confirmation_rate and chance.random() < config.confirmation_rate:
+            reading = noise.lose_confirmed(reading, wanted, example.context.turns[-1])
         if chance.random() < config.unlisted_rate:
             reading = noise.unlist_value(reading, wanted, chance)
         arrays = featuriser.arrays(reading)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from random import Random
 
-from slotwise.dialogue import DONTCARE, Context
-from slotwise.dialogue.spoken import as_typed, drawn_text
+from slotwise.dialogue import DONTCARE, Context, Turn, Value
+from slotwise.dialogue.spoken import as_typed, confirmed, drawn_text
 from slotwise.systems.ranker.candidates import Candidate, copied
 from slotwise.systems.ranker.catalogue import is_pointable, plain
 from slotwise.systems.ranker.config import RankerConfig
@@ -48,8 +48,16 @@ def corrupt_state(reading: Reading, wanted: Wanted, chance: Random) -> Reading:
     if mistakes and (truth.distance == 0 or chance.random() < 0.5):
         slot, value = chance.choice(mistakes)
         values[slot], ages[slot] = value, 1 if truth.distance else chance.randint(1, 3)
-    candidates = [candidate for candidate in reading.candidates if candidate.origin != "copied"]
-    return replace(reading, values=values, ages=ages, candidates=candidates + copied(catalogue, values))
+    return _with_state(reading, values, ages)
+
+
+def lose_confirmed(reading: Reading, wanted: Wanted, turn: Turn) -> Reading:
+    """Drop from the previous state the right values that the system asks to confirm, as though they were misheard."""
+    numbers = reading.layout.catalogue.numbers
+    asked = {(numbers.get(act.slot), plain(act.value)) for act in confirmed(turn.system_acts or ())}
+    lost = {slot for slot, value in wanted.items() if isinstance(value, str) and (slot, plain(value)) in asked}
+    values = {slot: value for slot, value in reading.values.items() if slot not in lost}
+    return _with_state(reading, values, {slot: reading.ages[slot] for slot in values})
 
 
 def unlist_value(reading: Reading, wanted: Wanted, chance: Random) -> Reading:
@@ -73,6 +81,11 @@ def mask_value(reading: Reading, wanted: Wanted, arrays: Arrays, mask: int, chan
     if found := _new_open_values(reading, wanted):
         _, (first, last) = chance.choice(found)
         arrays["tokens"][first : last + 1] = mask
+
+
+def _with_state(reading: Reading, values: dict[int, Value], ages: dict[int, int]) -> Reading:
+    candidates = [candidate for candidate in reading.candidates if candidate.origin != "copied"]
+    return replace(reading, values=values, ages=ages, candidates=candidates + copied(reading.layout.catalogue, values))
 
 
 def _new_open_values(reading: Reading, wanted: Wanted) -> list[tuple[str, tuple[int, int]]]:

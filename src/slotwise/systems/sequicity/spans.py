@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, cast
 
-from slotwise.dialogue import DialogueAct, Scalar, Schema, State, Turn, Value, flatten, nest
+from slotwise.dialogue import DONTCARE, DialogueAct, Scalar, Schema, State, Turn, Value, flatten, nest
 from slotwise.language.normalise import normalise
 from slotwise.language.tokens import is_marker, joined, words_of
 from slotwise.systems.understanding import understander
@@ -56,6 +56,15 @@ class Spans:
             if key := next((key for key in self._homes(text, previous, turn) if key not in parts), None):
                 self._add(parts, key, "any_of", text)
         return nest({key: _value(constraint) for key, constraint in parts.items()})
+
+    def unlisted(self, state: State) -> dict[str, str]:
+        """The words in a state that were copied, and are no value of any slot."""
+        return {
+            key: value
+            for key, value in flatten(state).items()
+            if isinstance(value, str) and self._goals[key].type == "string"
+            if value != DONTCARE and normalise(value) not in self._owners
+        }
 
     def read_requests(self, span: Sequence[str], domain: str | None) -> tuple[str, ...]:
         """A name that several domains have is taken for that of `domain`."""

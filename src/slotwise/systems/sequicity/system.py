@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 
 from slotwise.dialogue import Belief, Context, Response, Schema, Situation, Turn, flatten, nest
-from slotwise.language.tokens import is_marker, joined
+from slotwise.language.tokens import is_marker, joined, words_of
 from slotwise.systems.copying import END, CopyingSystem, Vocabulary, padded, search
 from slotwise.systems.filling import fill, matches
 from slotwise.systems.fixed_slots import domain_in_focus, refuse_strange, sole_domain
@@ -43,6 +43,8 @@ class Sequicity(CopyingSystem[SequicityConfig]):
         super().__init__(config, vocabulary, schema, tables)
         self.network = TwoStageCopyNet(config, len(vocabulary)).eval()
         self.texts = Texts(schema, tables)
+        values = (value for slot in schema.slots.values() if slot.informable for value in slot.values)
+        self._ordinary = set(vocabulary.words).difference(*(words_of(str(value)) for value in values))
 
     @torch.no_grad()
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
@@ -65,6 +67,11 @@ class Sequicity(CopyingSystem[SequicityConfig]):
             if not is_whole:
                 span = spans.write(previous.state, ())
             state = spans.read_state(span, previous.state, turns[-1])
+            if strays := [key for key, value in spans.unlisted(state).items() if self._is_ordinary(value)]:
+                held = flatten(previous.state)
+                kept = {key: value for key, value in flatten(state).items() if key not in strays}
+                state = nest(kept | {key: held[key] for key in strays if key in held})
+                span = spans.write(state, spans.read_requests(span, previous.domain))
             domain = domain_in_focus(state, previous.state, previous.domain or sole_domain(schema))
             requests = spans.read_requests(span, domain)
             domain = domain or next((key.partition(".")[0] for key in requests), None)
@@ -94,6 +101,10 @@ class Sequicity(CopyingSystem[SequicityConfig]):
             padded([numbers(it.copied, it.copied, it.hidden) for it in exchanges], self.device),
             padded(signals, self.device) * self.config.word_width**0.5,  # As loud as the word beside it.
         )
+
+    def _is_ordinary(self, text: str) -> bool:
+        """Training met each word, and never as part of a value, as with "different" in "a different food"."""
+        return self._ordinary.issuperset(words_of(text))
 
     def _exchange(self, situation: Situation) -> Exchange:
         """A belief from another tracker has no notes, so its span is written from its state."""

@@ -6,6 +6,8 @@ scores "none of these". Nothing is recurrent: the window and a sum over older tu
 
 Departures from the paper, which tracked bus timetables in the first challenge:
 - A value that the system asks to have confirmed is a candidate too, and `deny` counts as negating.
+- The turns before the window are summed, unless `older_turns` is off.
+- With `asr_weight`, acts that rules derive from the ASR list are averaged with the supplied SLU list.
 - Requests are tracked by a second network of the same kind, in which a slot's one candidate is "asked about".
 - The optimiser is AdamW, and dev accuracy chooses the epoch.
 """

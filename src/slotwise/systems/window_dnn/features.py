@@ -46,9 +46,9 @@ class Evidence(NamedTuple):
     of_turn: Array
 
 
-def read_turn(turn: Turn, ontology: Ontology, types: ActTypes) -> Evidence:
+def read_turn(turn: Turn, ontology: Ontology, types: ActTypes, asr_weight: float) -> Evidence:
     reader, width = understander(ontology.schema), len(types.families)
-    system_acts, slu = reader.system_acts(turn), reader.slu(turn)
+    system_acts, slu = reader.system_acts(turn), reader.slu(turn, asr_weight)
     evidence = Evidence([], {}, {}, np.zeros(width, np.float32))
 
     def about(act: DialogueAct) -> Candidate | None:

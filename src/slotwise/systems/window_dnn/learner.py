@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class WindowDnnLearner(ClassicLearner[WindowDnnConfig]):
         self._types = read_json(start / VOCABULARY, ActTypes) if start else self._act_types()
         self._columns = np.flatnonzero(np.array(self._types.families) <= config.feature_families)
         self._inputs = len(self._columns) * (config.window + 1)
-        self._evidence = lru_cache(_CACHED_TURNS)(lambda turn, ontology: read_turn(turn, ontology, self._types))
+        self._evidence = lru_cache(_CACHED_TURNS)(partial(read_turn, types=self._types, asr_weight=config.asr_weight))
         self._training_readings = lru_cache(_CACHED_TURNS)(self._read_example)
         ontology = self.ontology
         self.adopt(WindowDnnNetwork(config, len(ontology.goals), len(ontology.requestable), self._inputs), start)
@@ -85,7 +85,7 @@ class WindowDnnLearner(ClassicLearner[WindowDnnConfig]):
     def _act_types(self) -> ActTypes:
         reader = understander(self.ontology.schema)
         turns = [dialogue.turns[turn] for _, dialogue, turn in self.examples]
-        user = {act.act for turn in turns for acts, _ in reader.slu(turn) for act in acts}
+        user = {act.act for turn in turns for acts, _ in reader.slu(turn, self.config.asr_weight) for act in acts}
         system = {act.act for turn in turns for act in reader.system_acts(turn)}
         return ActTypes(tuple(sorted(user)), tuple(sorted(system)))
 
@@ -99,7 +99,8 @@ class WindowDnnLearner(ClassicLearner[WindowDnnConfig]):
         values = [[value for slot, value in proposed if slot == key] for key in ontology.goals]
         candidates = [Candidate(key, value) for key, own in zip(ontology.goals, values, strict=True) for value in own]
         candidates += [Candidate(REQUEST, key) for key in ontology.requestable]
-        return _Reading(values, windowed(history(evidence, candidates)[..., self._columns], self.config.window))
+        read = evidence if self.config.older_turns else evidence[-self.config.window :]
+        return _Reading(values, windowed(history(read, candidates)[..., self._columns], self.config.window))
 
     def _batch(self, readings: Sequence[_Reading]) -> tuple[Tensor, ...]:
         counts = np.array([[len(values) for values in reading.values] for reading in readings])  # [B, S]
