@@ -11,7 +11,9 @@ from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
 from slotwise.systems.agdst.negatives import Negatives
 from slotwise.systems.agdst.text import AgDstText
+from slotwise.systems.causal.backbone import Backbone
 from slotwise.systems.causal.vocabulary import TAG, TARGET, USER
+from slotwise.systems.learning import Material
 from slotwise.systems.registry import part
 from slotwise.training.material import gather
 from slotwise.training.recipe import load_recipe
@@ -72,6 +74,24 @@ def test_mistakes_come_at_the_papers_rates(heuristic, shares):
     assert {value: count / 3000 for value, count in counts.items()} == pytest.approx(shares, abs=0.03)
 
 
+def test_inherited_mistakes_are_stale_or_spurious_and_show_in_the_text():
+    states = [
+        {"train": {"day": "friday"}},
+        {"train": {"day": "monday", "from": "ely"}},
+        {"train": {"day": "monday", "from": "ely", "leave": "09:00"}},
+    ]
+    negatives, gold = Negatives(SCHEMA, [], heuristic=True), flatten(states[-1])
+    text = "monday after all, from ely. there is one through york. at 09:00, then"
+    mistakes = set()
+    for seed in range(100):
+        draft = flatten(negatives.corrupt_inherited(states[-1], states, text, Random(seed)))
+        (mistake,) = ((key, draft.get(key)) for key in draft.keys() | gold.keys() if draft.get(key) != gold.get(key))
+        mistakes.add(mistake)
+    stale = {("train.day", "friday"), ("train.from", None)}
+    assert mistakes == stale | {("train.to", "ely"), ("train.to", "york"), ("train.arrive", "09:00")}
+    assert negatives.corrupt_inherited({}, [{}, {}], "hello", Random(0)) == {}
+
+
 def test_the_second_pass_mends_a_wrong_draft(trained, corpus):
     tracker = load_model(trained("agdst")).tracker
     drafts = [{"food": "thai"}, {"food": "thai", "area": "harbour"}, {"food": "thai", "area": "dontcare"}]
@@ -85,10 +105,10 @@ def test_the_draft_is_in_the_output_and_is_scored(trained, corpus):
     assert result.metrics["draft_joint_goal_accuracy"] > 90
 
 
-def first_prompt(tiny_recipes, *settings):
+def first_prompt(tiny_recipes, *settings, pass_="gen"):
     recipe = load_recipe(tiny_recipes["agdst"], settings)
     backbone = part("agdst", "learner")(recipe.model_settings(), gather(recipe)[0], None).network
-    tokens = AgDstText(recipe.model_settings(), backbone).prompt(TURNS, {"cafe": {"food": "thai"}}, "gen").tokens
+    tokens = AgDstText(recipe.model_settings(), backbone).prompt(TURNS, {"cafe": {"food": "thai"}}, pass_).tokens
     return tokens, lambda part: backbone.vocabulary.decode(part).replace("\0", "")
 
 
@@ -116,6 +136,23 @@ def test_what_the_first_pass_reads(tiny_recipes, settings, expected):
     assert decode(tokens) == expected
 
 
+@pytest.mark.parametrize(("pass_", "earlier"), [("gen", False), ("amend", True)])
+def test_only_the_second_pass_reads_earlier_exchanges(tiny_recipes, pass_, earlier):
+    tokens, decode = first_prompt(tiny_recipes, "model.amending_exchanges=2", pass_=pass_)
+    assert (EARLIER in decode(tokens)) == earlier
+
+
+def test_names_are_marked_from_the_tables_and_saved(tiny_recipes, tmp_path):
+    config = load_recipe(tiny_recipes["agdst"], ["model.mark_names=true"]).model_settings()
+    schema = Schema((Domain("inn", (Slot("name", values=("The Ash", "Ash Lodge", "Elm")),)),))
+    rows = {"inn": [{"name": "The Ash"}, {"name": "Ash Lodge"}]}
+    part("agdst", "learner")(config, [Material(schema, [], rows)], None).save(tmp_path)
+    backbone = Backbone.load(config, tmp_path)
+    prompt = AgDstText(config, backbone).prompt([Turn("Try the Ash.", "Ash Lodge, Ashford or Elm")], {}, "gen")
+    marked = "<sys> try the<name/> ash</name>.<user><name/> ash lodge</name>, ashford or elm</utt>"
+    assert marked in backbone.vocabulary.decode(prompt.tokens).replace("\0", "")
+
+
 def test_the_user_and_the_target_are_tagged(tiny_recipes):
     tokens, decode = first_prompt(tiny_recipes)
     tagged = {tag: decode([token for token in tokens if token // TAG == tag // TAG]) for tag in (USER, TARGET)}
@@ -124,7 +161,12 @@ def test_the_user_and_the_target_are_tagged(tiny_recipes):
 
 @pytest.mark.parametrize(
     "settings",
-    [["model.passes=1", "model.tags=false"], ["model.sampling=none"], ["model.special_tokens=false"]],
+    [
+        ["model.passes=1", "model.tags=false"],
+        ["model.sampling=none"],
+        ["model.special_tokens=false"],
+        ["model.amending_exchanges=2", "model.rollout_share=0.3", "model.inherited_rate=0.3"],
+    ],
     ids=lambda settings: settings[0],
 )
 def test_each_variant_learns(tiny_recipes, corpus, tmp_path, settings):

@@ -13,6 +13,7 @@ from transformers import GPT2LMHeadModel
 from slotwise.dialogue import Belief, Dialogue, Domain, Labels, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems.causal.backbone import Backbone
+from slotwise.systems.causal.cache import CachedAttention, PaddedAttention
 from slotwise.systems.causal.config import CausalConfig
 from slotwise.systems.causal.decoding import Job
 from slotwise.systems.causal.history import first_turn_kept
@@ -100,7 +101,9 @@ def test_packing_changes_neither_the_loss_nor_its_gradient(tiny_gpt2):
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3)
 
 
-def test_decoding_is_greedy_whatever_the_draft_and_the_cache(backbone):
+@pytest.mark.parametrize("attention", [CachedAttention, PaddedAttention])
+def test_decoding_is_greedy_whatever_the_draft_and_the_cache(backbone, attention, monkeypatch):
+    monkeypatch.setattr("slotwise.systems.causal.decoding.CachedAttention", attention)  # The other is a GPU's.
     model, decoder, chance = to_transformers(backbone.networks[0]), backbone.decoders("fp32")[0], Random(2)
     histories, lengths = [[] for _ in range(6)], set()
     for _ in range(4):

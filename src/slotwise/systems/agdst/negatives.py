@@ -1,10 +1,11 @@
 """Corrupted states, which stand for the first pass's mistakes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import isqrt
 from random import Random
 
 from slotwise.dialogue import DONTCARE, Dialogue, Schema, Slot, State, Value, flatten, nest
+from slotwise.language.tokens import value_words, words_of
 
 _CONFUSION_RATE = 0.6
 # The paper's odds of becoming unset, "don't care" and another value.
@@ -26,6 +27,9 @@ class Negatives:
                     if not isinstance(value, dict) and value != DONTCARE:
                         found[key][value] = None
         self._values = {key: list(values) for key, values in found.items()}
+        self._spelt = {
+            key: [(value, f" {' '.join(value_words(value))} ") for value in values] for key, values in found.items()
+        }
 
     def corrupt(self, state: State, previous: State, chance: Random) -> State:
         """In each domain where n slots changed, the square root of n of them go wrong."""
@@ -37,6 +41,28 @@ class Negatives:
         chosen = [key for keys in changed.values() for key in chance.sample(keys, isqrt(len(keys)))]
         wrong = {**gold, **{key: self._mistake(key, gold, chance) for key in chosen}}
         return nest({key: value for key, value in wrong.items() if value is not None})
+
+    def corrupt_inherited(self, draft: State, states: Sequence[State], text: str, rng: Random) -> State:
+        """Spoil one slot that the latest turn leaves alone, in a way that `text` can reveal.
+
+        `states` are the gold ones, from before `text` to after it. The slot is stale, with the value that it had
+        before, or spurious, with a value that the text mentions or that a confusable slot holds.
+        """
+        first, previous, gold = (flatten(states[at]) for at in (0, -2, -1))
+        steady = [
+            key for key in self.partners if key.partition(".")[0] in states[-1] and gold.get(key) == previous.get(key)
+        ]
+        stale = [(key, first.get(key)) for key in steady if first.get(key) != gold.get(key)]
+        words = f" {' '.join(words_of(text))} "
+        unset = [key for key in steady if key not in gold]
+        spurious: list[tuple[str, Value | None]] = [
+            *((key, value) for key in unset for value, spelt in self._spelt[key] if spelt in words),
+            *((key, gold[other]) for key in unset for other in self.partners[key] if other in gold),
+        ]
+        if not (kinds := [kind for kind in (stale, spurious) if kind]):
+            return draft
+        key, wrong = rng.choice(rng.choice(kinds))
+        return nest({key: value for key, value in (flatten(draft) | {key: wrong}).items() if value is not None})
 
     def _mistake(self, key: str, gold: dict[str, Value], chance: Random) -> Value | None:
         right = gold.get(key)

@@ -46,7 +46,8 @@ class AgDstTracker(Tracker):
             self._text.states.refuse_strange(schema)
             prompt, ends = self._text.prompt(turns, previous.state, pass_)
             draft = self._text.output(previous.state, previous.requests if pass_ == "amend" else ())
-            is_read_again = self._config.inputs != "state" or (pass_ == "gen" and self._config.passes == 2)
+            is_shared = self._config.passes == 2 and min(self._config.amending_exchanges, len(turns)) == 1
+            is_read_again = self._config.inputs != "state" or (pass_ == "gen" and is_shared)
             jobs.append(
                 Job(prompt, draft[-1], self._config.longest_output, draft, ends, ends[0] if is_read_again else None)
             )

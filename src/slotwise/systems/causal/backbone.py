@@ -33,6 +33,8 @@ class Outline:
     """Each `domain.slot` that was learnt, and whether a state can hold it."""
     requests: bool = False
     """Requests were learnt."""
+    names: tuple[str, ...] = ()
+    """The rows' names that AG-DST marks in the text."""
 
 
 class Backbone(nn.Module):

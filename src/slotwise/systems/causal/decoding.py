@@ -5,14 +5,14 @@ written itself. The output is that of plain greedy decoding, whatever the draft.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import islice
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from slotwise.systems.causal.cache import Cache, Shelf
+from slotwise.systems.causal.cache import Cache, CachedAttention, PaddedAttention, Shelf
 from slotwise.systems.causal.network import Network
 from slotwise.systems.causal.products import Fp32Linear
 from slotwise.systems.causal.vocabulary import TAG
@@ -39,6 +39,7 @@ class Decoder:
         self.network = network
         self._shortlist, self._listed = list(shortlist), frozenset(shortlist)
         self._shelf = Shelf()
+        self._attention = CachedAttention if network.words.device.type == "cpu" else PaddedAttention
         with torch.no_grad():
             self._score = Fp32Linear(network.embed(self._tensor(shortlist)))
 
@@ -71,19 +72,21 @@ class Decoder:
             writer.cache.make_room(start + len(tokens))
             positions += range(start, start + len(tokens))
             wanted += range(len(positions) - len(guess) - 1, len(positions))
-        attention = _CachedAttention([writer.cache for writer in writers], [len(tokens) for tokens in fed])
+        attention = self._attention([writer.cache for writer in writers], [len(tokens) for tokens in fed])
         flat = [token for tokens in fed for token in tokens]
         states = self.network(self._tensor(flat), self._tensor(positions), attention, self._tensor(wanted))
 
         with torch.autocast(states.device.type, enabled=False):
             scores = self._score(states)
             sizes = [len(guess) + 1 for guess in guesses]
-            for writer, guess, own, listed in zip(
-                writers, guesses, states.split(sizes), scores.split(sizes), strict=True
-            ):
-                best = torch.cat([listed, functional.linear(own, writer.copyable_outputs)], dim=1).argmax(1).tolist()
-                count = len(self._shortlist)
-                writer.accept(guess, [self._shortlist[i] if i < count else writer.copyable[i - count] for i in best])
+            chosen = [
+                torch.cat([listed, functional.linear(own, writer.copyable_outputs)], dim=1).argmax(1)
+                for writer, own, listed in zip(writers, states.split(sizes), scores.split(sizes), strict=True)
+            ]
+        best, count = iter(torch.cat(chosen).tolist()), len(self._shortlist)  # A GPU is waited for only once.
+        for writer, guess, size in zip(writers, guesses, sizes, strict=True):
+            ids = [self._shortlist[i] if i < count else writer.copyable[i - count] for i in islice(best, size)]
+            writer.accept(guess, ids)
 
     def _tensor(self, numbers: Sequence[int]) -> Tensor:
         return torch.tensor(numbers, dtype=torch.int64, device=self.network.words.device)
@@ -128,27 +131,6 @@ class _Writer:
         self._on_draft = best[right] in self._draft[self._place :]
         if self._on_draft:
             self._place = self._draft.index(best[right], self._place) + 1
-
-
-class _CachedAttention:
-    def __init__(self, caches: Sequence[Cache], sizes: Sequence[int]) -> None:
-        self._runs = []
-        for cache, size, end in zip(caches, sizes, accumulate(sizes), strict=True):
-            held = len(cache.tokens)
-            mask = None
-            if size > 1:
-                mask = torch.ones(size, held + size, dtype=torch.bool, device=cache.pairs.device).tril(held)
-            self._runs.append((cache.pairs[:, :, None, :, : held + size], held, slice(end - size, end), mask))
-
-    def __call__(self, layer: int, projected: Tensor) -> Tensor:
-        by_head = projected.float().permute(1, 2, 0, 3)[:, None]  # [3, 1, heads, N, D / heads]
-        mixed = []
-        with torch.autocast(projected.device.type, enabled=False):
-            for pairs, held, own, mask in self._runs:
-                pair = pairs[layer]
-                pair[:, :, :, held:] = by_head[1:, :, :, own]
-                mixed.append(functional.scaled_dot_product_attention(by_head[0, :, :, own], pair[0], pair[1], mask))
-        return torch.cat(mixed, dim=2)[0].transpose(0, 1).flatten(1)
 
 
 def _agreeing(first: Sequence[int], second: Sequence[int]) -> int:

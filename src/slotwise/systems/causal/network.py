@@ -60,9 +60,11 @@ class Network(nn.Module):
 
     def embed(self, ids: Tensor) -> Tensor:
         """[N] -> [N, D]. The output layer is tied to these."""
-        places = (ids >= self.shape.tokens).nonzero()[:, 0]
         words = functional.embedding(ids.clamp(max=self.shape.tokens - 1), self.words)
-        return words.index_copy(0, places, functional.embedding(ids[places] - self.shape.tokens, self.added))
+        if not len(self.added):
+            return words
+        added = functional.embedding((ids - self.shape.tokens).clamp(min=0), self.added)
+        return torch.where((ids < self.shape.tokens)[:, None], words, added)
 
     def forward(self, tokens: Tensor, positions: Tensor, attend: Attend, wanted: Tensor) -> Tensor:
         """tokens and positions [N], wanted [W] -> the last states of the wanted tokens [W, D]"""
