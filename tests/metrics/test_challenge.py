@@ -9,6 +9,7 @@ from slotwise.dialogue import Dialogue, DialogueAct, Domain, Labels, Schema, Slo
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, TrackerRun, read_predictions, score, write_predictions
 from slotwise.metrics.challenge import schedule_2
+from slotwise.metrics.comparison import compare
 
 FOOD, AREA, PHONE = "restaurant.food", "restaurant.area", "restaurant.phone"
 SLOTS = (*map(Slot, ("food", "area", "pricerange", "name")), Slot("phone", informable=False))
@@ -19,14 +20,28 @@ def heard(*acts, system=()):
     return Turn("", "", slu=((tuple(DialogueAct(*act) for act in acts), 1.0),), system_acts=system)
 
 
-def scored(predicted, gold=THAI, protocol="dstc2", turn=None):
+def calls(predicted, gold=THAI, turn=None):
     """One dialogue of one turn for each prediction."""
     turn = turn or heard(("inform", FOOD, "thai"), ("request", PHONE))
     labels = Labels(gold, (PHONE,), method="byconstraints")
     dialogues = [Dialogue(str(number), (turn,), (labels,)) for number in range(len(predicted))]
     corpus = Corpus("calls", Schema((Domain("restaurant", SLOTS),)), {"test": dialogues.copy})
     predictions = [Prediction(str(number), (each,)) for number, each in enumerate(predicted)]
+    return corpus, predictions
+
+
+def scored(predicted, gold=THAI, protocol="dstc2", turn=None):
+    corpus, predictions = calls(predicted, gold, turn)
     return score(corpus, "test", predictions, protocol=protocol).metrics
+
+
+def test_two_trackers_are_compared_by_the_challenges_metrics():
+    corpus, wrong = calls([PredictedTurn({})] * 20 + [PredictedTurn(THAI)] * 20)
+    right = calls([PredictedTurn(THAI)] * 40)[1]
+    found = compare(corpus, "test", wrong, right, protocol="dstc2").metrics
+    assert (found["joint_goal_accuracy"].difference, found["joint_goal_l2"].difference) == (50, -100)
+    assert found["joint_goal_accuracy"].p < 0.01
+    assert compare(corpus, "test", wrong, wrong, protocol="dstc2").metrics["joint_goal_l2"][2:] == (0, (0, 0), 1)
 
 
 def test_schedule_2_scores_what_has_come_up():

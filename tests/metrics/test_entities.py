@@ -6,6 +6,7 @@ from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, score
+from slotwise.metrics.comparison import compare
 
 SLOTS = (
     Slot("food", values=("european", "modern european", "sri lankan", "thai")),
@@ -17,7 +18,7 @@ SLOTS = (
 TABLES = {"cafe": [{"name": "Amber Fork", "food": "thai", "area": "north", "phone": "01632 960001"}]}
 
 
-def scored(protocol, gold, predicted):
+def talk(gold, predicted):
     """Each turn is the cafe's values, a reply and, in the gold, the reply's act."""
     labels = tuple(
         Labels({"cafe": wanted}, response=reply, domain="cafe", response_acts=tuple(map(DialogueAct, acts)))
@@ -26,7 +27,23 @@ def scored(protocol, gold, predicted):
     dialogue = Dialogue("1", (Turn("", ""),) * len(gold), labels)
     corpus = Corpus("cafes", Schema((Domain("cafe", SLOTS),)), {"test": lambda: [dialogue]}, tables=TABLES)
     turns = tuple(PredictedTurn({"cafe": wanted}, response=reply) for wanted, reply, *_ in predicted)
-    return score(corpus, "test", [Prediction("1", turns)], protocol=protocol).metrics
+    return corpus, [Prediction("1", turns)]
+
+
+def scored(protocol, gold, predicted):
+    corpus, predictions = talk(gold, predicted)
+    return score(corpus, "test", predictions, protocol=protocol).metrics
+
+
+@pytest.mark.parametrize(("protocol", "lead"), [("sequicity", "entity_match"), ("zsdg", "entity_f1")])
+def test_a_comparison_has_the_protocols_own_figures(protocol, lead):
+    gold = [({"food": "thai"}, "Amber Fork has thai food.", "inform")]
+    outputs = [({"food": "european"}, "[name] has european food.")], [({"food": "thai"}, "[name] has thai food.")]
+    (corpus, first), (_, second) = (talk(gold, each) for each in outputs)
+    found = compare(corpus, "test", first, second, protocol=protocol).metrics
+    assert {name: each.first for name, each in found.items()} == scored(protocol, gold, outputs[0])
+    assert {name: each.second for name, each in found.items()} == scored(protocol, gold, outputs[1])
+    assert found[lead].difference > 0
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from slotwise.cli import shared
 from slotwise.errors import SlotwiseError, needs_extra
 
 _Predictions = Annotated[Path, typer.Argument(help="A file of predictions, as `score` takes.")]
-_Protocol = Annotated[str, typer.Option(help="strict, simpletod or three-slots.")]
 
 
 def report(
@@ -19,7 +18,7 @@ def report(
     predictions: _Predictions,
     out: Annotated[Path, typer.Option(help="The page to write. It must not exist yet.")] = Path("report.html"),
     split: shared.SplitOption = "test",
-    protocol: _Protocol = "strict",
+    protocol: Annotated[str, typer.Option(help="strict, simpletod or three-slots.")] = "strict",
     model: Annotated[str | None, typer.Option(help="The AG-DST model that made them, for attention maps.")] = None,
     schema: shared.SchemaOption = None,
     seed: shared.SeedOption = 0,
@@ -60,7 +59,7 @@ def compare(
         str | None, typer.Option(help="Needed unless a published result stands beside the first.")
     ] = None,
     split: Annotated[str | None, typer.Option(help="By default the published result's, or else test.")] = None,
-    protocol: _Protocol = "strict",
+    protocol: shared.ProtocolOption = "strict",
     schema: shared.SchemaOption = None,
     seed: shared.SeedOption = 0,
     as_json: shared.JsonOption = False,

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.metrics.pairing import Pair
 from slotwise.metrics.predictions import PredictedTurn
 from slotwise.metrics.protocols import meanings
-from slotwise.metrics.result import middle_95, resamples
+from slotwise.metrics.result import Bootstrap, resamples
 
 _FALSE_ACCEPTS = 0.05
 
@@ -36,8 +36,7 @@ class Decision(NamedTuple):
 
 
 class ChallengeScores(NamedTuple):
-    metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]
+    figures: Bootstrap
     turns: int
     """Those at which the joint goal is scored."""
 
@@ -63,11 +62,13 @@ def score_challenge(corpus: Corpus, pairs: Sequence[Pair]) -> ChallengeScores:
                 methods = completed((turn.methods or {}).items(), None)
                 decisions["method"].append((number, _decision([(methods, labels.method)])))
 
-    metrics, intervals = {}, {}
-    for component, made in decisions.items():
-        for name, (figure, ends) in _summaries(made, len(pairs)).items() if made else ():
-            metrics[f"{component}_{name}"], intervals[f"{component}_{name}"] = figure, ends
-    return ChallengeScores(metrics, intervals, len(decisions["joint_goal"]))
+    summaries = [_summariser(component, made) for component, made in decisions.items() if made]
+
+    def figures(draws: NDArray[np.int64]) -> dict[str, float]:
+        return {name: figure for summary in summaries for name, figure in summary(draws).items()}
+
+    resampled = [figures(np.bincount(numbers, minlength=len(pairs))) for numbers in resamples(len(pairs))]
+    return ChallengeScores(Bootstrap(figures(np.ones(len(pairs), np.int64)), resampled), len(decisions["joint_goal"]))
 
 
 def schedule_2(dialogue: Dialogue, informable: set[str]) -> Iterator[Due]:
@@ -133,20 +134,26 @@ def _decision(parts: Sequence[tuple[Mapping[Hashable, float], Hashable]]) -> Dec
     )
 
 
-def _summaries(made: Sequence[tuple[int, Decision]], dialogues: int) -> dict[str, tuple[float, tuple[float, float]]]:
-    """Each metric with its interval, from decisions and the numbers of their dialogues."""
+def _summariser(
+    component: str, made: Sequence[tuple[int, Decision]]
+) -> Callable[[NDArray[np.int64]], dict[str, float]]:
+    """From decisions and their dialogues' numbers, the metrics as a function of how often each dialogue is drawn."""
     rows = np.array([(number, *decision) for number, decision in sorted(made, key=lambda it: -it[1].confidence)])
     owners, right, confidence, l2 = rows[:, 0].astype(int), rows[:, 1], rows[:, 2], rows[:, 3]
     # A threshold cannot part decisions that are equally confident.
     cuts = np.append(np.diff(confidence) != 0, True)
 
-    def figures(counts: NDArray[np.int64]) -> tuple[float, float, float]:
+    def figures(draws: NDArray[np.int64]) -> dict[str, float]:
+        counts = draws[owners]
+        if not (whole := counts.sum()):
+            return {}
         accepted, mistaken = np.cumsum(counts * right)[cuts], np.cumsum(counts * (1 - right))[cuts]
         tolerable = accepted[mistaken <= _FALSE_ACCEPTS * mistaken[-1]]
-        whole = counts.sum()
-        return accepted[-1] / whole, counts @ l2 / whole, tolerable.max(initial=0) / max(accepted[-1], 1)
+        shares = {
+            "accuracy": accepted[-1] / whole,
+            "l2": counts @ l2 / whole,
+            "ca05": tolerable.max(initial=0) / max(accepted[-1], 1),
+        }
+        return {f"{component}_{name}": 100 * float(share) for name, share in shares.items()}
 
-    drawn = (np.bincount(numbers, minlength=dialogues)[owners] for numbers in resamples(dialogues))
-    spread = 100 * np.array([figures(counts) for counts in drawn if counts.any()])
-    found = zip(("accuracy", "l2", "ca05"), figures(np.ones(len(rows), np.int64)), spread.T, strict=True)
-    return {name: (100 * float(figure), middle_95(column)) for name, figure, column in found}
+    return figures

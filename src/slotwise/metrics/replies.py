@@ -15,7 +15,7 @@ from slotwise.metrics.pairing import Pair
 from slotwise.metrics.placeholders import with_common_names
 from slotwise.metrics.predictions import PredictedTurn
 from slotwise.metrics.protocols import meanings
-from slotwise.metrics.result import Counted, with_intervals
+from slotwise.metrics.result import Bootstrap, Counted, bootstrap
 from slotwise.metrics.task import outcome
 from slotwise.metrics.venues import Venues
 
@@ -25,15 +25,14 @@ _WORD = re.compile(r'(?<!\S)["(£$€]*\w')
 
 
 class ReplyScores(NamedTuple):
-    metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]
+    figures: Bootstrap
     human: dict[str, float]
     signature: str
 
 
 def score_replies(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
     counted, human = count_replies(corpus, pairs)
-    return ReplyScores(*with_intervals(*counted), human, replies_signature(corpus, pairs))
+    return ReplyScores(bootstrap(counted), human, replies_signature(corpus, pairs))
 
 
 def count_replies(corpus: Corpus, pairs: Sequence[Pair]) -> tuple[Counted, dict[str, float]]:

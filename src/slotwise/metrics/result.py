@@ -25,9 +25,15 @@ class Counted(NamedTuple):
     figures: Callable[[list[int]], dict[str, float]]
 
 
-class Figures(NamedTuple):
+class Bootstrap(NamedTuple):
+    """Figures, and the same figures for each resample of the dialogues. One with nothing to count is left out."""
+
     metrics: dict[str, float]
-    intervals: dict[str, tuple[float, float]]
+    resampled: list[dict[str, float]]
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return {name: middle_95([each[name] for each in self.resampled if name in each]) for name in self.metrics}
 
 
 @dataclass(frozen=True)
@@ -63,12 +69,10 @@ def interval(ratios: Sequence[Ratio]) -> tuple[float, float]:
     return middle_95(100 * sums[:, 0] / sums[:, 1])
 
 
-def with_intervals(counts: ArrayLike, figures: Callable[[list[int]], dict[str, float]]) -> Figures:
-    """From counts (dialogues, counts) and a function of their sums. A figure with nothing to count may be left out."""
-    table = np.array(counts, dtype=np.int64)
-    metrics = figures(table.sum(axis=0).tolist())
-    resampled = [figures(sums) for sums in resampled_sums(table).tolist()]
-    return Figures(metrics, {name: middle_95([each[name] for each in resampled if name in each]) for name in metrics})
+def bootstrap(counted: Counted) -> Bootstrap:
+    """Every system gets the same draws of dialogues, which is what pairs two in a comparison."""
+    counts, figures = np.array(counted.counts, np.int64, ndmin=2), counted.figures
+    return Bootstrap(figures(counts.sum(axis=0).tolist()), [figures(sums) for sums in resampled_sums(counts).tolist()])
 
 
 def f1_counts(gold: Iterable[Hashable], predicted: Iterable[Hashable]) -> Ratio:

@@ -1,13 +1,13 @@
 """From a corpus and predictions to a signed result."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from slotwise.corpora import Corpus
 from slotwise.errors import SlotwiseError
 from slotwise.metrics.challenge import score_challenge
-from slotwise.metrics.pairing import has_replies, pair_split
+from slotwise.metrics.pairing import Pair, has_replies, pair_split
 from slotwise.metrics.predictions import Prediction
 from slotwise.metrics.protocols import CHALLENGE, SEQUICITY, ZSDG, find_protocol
 from slotwise.metrics.result import Result, interval, percentages
@@ -31,20 +31,17 @@ def score(
     pairs = pair_split(corpus, split, predictions, limit)
     turns = sum(len(dialogue.turns) for dialogue, _ in pairs)
     signed = partial(signature, corpus, split, len(pairs), protocol)
-    if protocol in (SEQUICITY, ZSDG) and not has_replies(pairs):
-        raise SlotwiseError(
-            f"The {protocol} protocol scores replies, and the predictions or {corpus.name} {split} have none. "
-            "Give each turn a `response`, or use strict."
-        )
+    refuse_without_replies(corpus, split, pairs, protocol)
     # SacreBLEU and Moses are slow to import, and chat imports this package.
     if protocol == ZSDG:
         from slotwise.metrics.zsdg import score_zsdg
 
         overall, domains = score_zsdg(corpus, split, pairs)
-        return Result(*overall, signed(), corpus.caveat, len(pairs), turns, 0, domains, {})
+        return Result(overall.metrics, overall.intervals, signed(), corpus.caveat, len(pairs), turns, 0, domains, {})
     ratios, verdicts = judge_states(corpus, pairs, judge)
     if protocol == CHALLENGE:
-        metrics, intervals, turns = score_challenge(corpus, pairs)
+        figures, turns = score_challenge(corpus, pairs)
+        metrics, intervals = figures.metrics, figures.intervals
         verdicts = []  # The breakdowns would be over other turns than the metrics.
     else:
         metrics = percentages(ratios)
@@ -55,7 +52,11 @@ def score(
         from slotwise.metrics.sequicity import score_sequicity
 
         replies = (score_sequicity if protocol == SEQUICITY else score_replies)(corpus, pairs)
-        metrics, intervals, human = metrics | replies.metrics, intervals | replies.intervals, replies.human
+        metrics, intervals, human = (
+            metrics | replies.figures.metrics,
+            intervals | replies.figures.intervals,
+            replies.human,
+        )
         signed = partial(signed, replies.signature)
     if not metrics:
         raise SlotwiseError(f"{corpus.name} {split}: no turn has a state to score against. Add `state` to its turns.")
@@ -71,6 +72,14 @@ def score(
         per_slot=per_slot([verdict for each in verdicts for verdict in each]),
         human=human,
     )
+
+
+def refuse_without_replies(corpus: Corpus, split: str, pairs: Sequence[Pair], protocol: str) -> None:
+    if protocol in (SEQUICITY, ZSDG) and not has_replies(pairs):
+        raise SlotwiseError(
+            f"The {protocol} protocol scores replies, and the predictions or {corpus.name} {split} have none. "
+            "Give each turn a `response`, or use strict."
+        )
 
 
 def signature(corpus: Corpus, split: str, dialogues: int, protocol: str, *of_replies: str) -> str:

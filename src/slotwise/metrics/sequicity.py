@@ -10,7 +10,7 @@ from slotwise.metrics import entities
 from slotwise.metrics.bleu import word_counts
 from slotwise.metrics.pairing import Pair
 from slotwise.metrics.replies import OWN_REFERENCES, ReplyScores
-from slotwise.metrics.result import with_intervals
+from slotwise.metrics.result import Counted, bootstrap
 
 # As the Penn Treebank splits words: "you 're", "do n't".
 _WORD = re.compile(r"\[[^][]+\]|(?<=\w)(?:n't|'[a-z]{1,2})\b|\w+?(?=n't\b)|\w+(?:[-:.]\w+)*|\S")
@@ -31,7 +31,7 @@ def score_sequicity(corpus: Corpus, pairs: Sequence[Pair]) -> ReplyScores:
         given = [(prediction.turns[at].state, prediction.turns[at].response or "") for at in known]
         domain = next((labels.domain for labels in dialogue.labels if labels.domain), None)
         counts.append(rules.counts(domain, *([(_values(state), text) for state, text in it] for it in (gold, given))))
-    return ReplyScores(*with_intervals(counts, entities.figures), {}, OWN_REFERENCES)
+    return ReplyScores(bootstrap(Counted(counts, entities.figures)), {}, OWN_REFERENCES)
 
 
 def _values(state: State) -> str:

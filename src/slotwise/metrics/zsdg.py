@@ -13,7 +13,7 @@ from slotwise.corpora.queries import GOALS, QUERY, is_result, term, values_in
 from slotwise.language.tokens import terms_of
 from slotwise.metrics.bleu import bleu_of, word_counts
 from slotwise.metrics.pairing import Pair
-from slotwise.metrics.result import Figures, f1_counts, shares, with_intervals
+from slotwise.metrics.result import Bootstrap, Counted, bootstrap, f1_counts, shares
 
 Words = tuple[str, ...]
 
@@ -21,7 +21,7 @@ _F1S = ("entity_f1", "kb_f1", "act_f1")
 _MOST_TAGGED = 1000  # Of each domain's replies, as in the paper.
 
 
-def score_zsdg(corpus: Corpus, split: str, pairs: Sequence[Pair]) -> tuple[Figures, dict[str, dict[str, float]]]:
+def score_zsdg(corpus: Corpus, split: str, pairs: Sequence[Pair]) -> tuple[Bootstrap, dict[str, dict[str, float]]]:
     """Over all dialogues, and for each domain."""
     entities, tagger = _tools(corpus, split)
     by_domain = defaultdict(list)
@@ -36,7 +36,7 @@ def score_zsdg(corpus: Corpus, split: str, pairs: Sequence[Pair]) -> tuple[Figur
             counts[2] += f1_counts(tagger.acts(reference), tagger.acts(reply))
         domain = next((labels.domain for labels in dialogue.labels if labels.domain), "")
         by_domain[domain].append([*counts.flat, *word_counts((it[1] for it in texts), (it[0] for it in texts))])
-    overall = with_intervals([row for rows in by_domain.values() for row in rows], _figures)
+    overall = bootstrap(Counted([row for rows in by_domain.values() for row in rows], _figures))
     return overall, {name: _figures(np.sum(rows, 0).tolist()) for name, rows in sorted(by_domain.items()) if name}
 
 
