@@ -209,6 +209,30 @@ def test_a_turn_says_what_it_changes_or_repeats(learner):
     assert rows == [[1, 0, 0, 0], [UNKNOWN, 0, 0, 0], [1, 0, 0, 0], [0, UNKNOWN, 0, 0]]
 
 
+@pytest.mark.parametrize(
+    ("act", "value", "row"),
+    [
+        ("expl-conf", "dontcare", [0, 0, 0, 1]),
+        ("impl-conf", "dontcare", [0, 0, 0, 1]),
+        ("expl-conf", "thai", [0, 0, 0, UNKNOWN]),
+        ("inform", "dontcare", [0, 0, 0, UNKNOWN]),
+    ],
+)
+def test_a_right_value_that_the_system_confirms_is_labelled(learner, act, value, row):
+    said = dialogue(*[(user, {"food": "dontcare"}) for user in ("any food", "yes")])
+    turns = (said.turns[0], Turn("", "yes", system_acts=(DialogueAct(act, FOOD, value),)))
+    glad = learner("glad", [Dialogue("d", turns, said.labels)])
+    assert glad._noisy(glad.examples[1], Random(0))[1][glad.ontology.groups[FOOD]].tolist() == row
+
+
+@pytest.mark.parametrize("older_turns", [True, False])
+def test_the_dnn_can_be_kept_from_what_came_before_its_window(learner, older_turns):
+    dnn = learner("window_dnn", [dialogue(("thai", {"food": "thai"}))], window=1, older_turns=older_turns)
+    heard = [Turn("", "", slu=(((DialogueAct("inform", FOOD, "thai"),), score),)) for score in (0.1, 0.9)]
+    faint, clear = (dnn.track(CAFE, [turn, Turn("", "hello")], Belief()).distributions for turn in heard)
+    assert (faint != clear) == older_turns
+
+
 def test_nbt_adds_up_faint_evidence_by_the_papers_rule(learner):
     nbt = learner("nbt", [], recency=0.55)
     ratings = np.full(len(nbt.ontology.candidates), 0.8, np.float32)

@@ -8,7 +8,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.dialogue import ACTS, Belief, Context, Domain, Labels, Order, Schema, Slot, Span, Turn
+from slotwise.dialogue import ACTS, Belief, Context, DialogueAct, Domain, Labels, Order, Schema, Slot, Span, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems import load_model
 from slotwise.systems.int8 import LEVELS
@@ -135,6 +135,13 @@ def test_a_state_is_corrupted_only_where_the_window_shows_the_truth(model):
     corrupted = {tuple(noise.corrupt_state(reading, reading.values, Random(seed)).values.items()) for seed in range(20)}
     stars, taxi_to = 1, 2
     assert corrupted == {((stars, 3),), ((stars, 3), (taxi_to, "elm lodge"))}
+
+
+def test_only_a_right_value_is_lost_for_the_system_to_confirm(model):
+    reading = read(model, ["yes"], Belief({"hotel": {"name": "dontcare", "stars": 3}}))
+    for confirmed, kept in (("dontcare", [3]), ("elm lodge", ["dontcare", 3])):
+        turn = Turn("", "yes", system_acts=(DialogueAct("expl-conf", "hotel.name", confirmed),))
+        assert list(noise.lose_confirmed(reading, reading.values, turn).values.values()) == kept
 
 
 def test_a_withheld_value_leaves_no_trace_and_must_be_pointed_at(model):

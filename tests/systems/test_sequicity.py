@@ -164,6 +164,22 @@ def test_an_unknown_value_is_copied_into_the_state_and_the_reply(folder):
     assert answer.reply == "Sorry, there is no zorbian food there."
 
 
+@pytest.mark.parametrize(
+    ("copied", "before", "after"),
+    [("please", "greek", "greek"), ("please", None, None), ("zorbian", "greek", "zorbian")],
+)
+def test_a_copied_ordinary_word_leaves_the_old_value(folder, monkeypatch, copied, before, after):
+    model, user = load_model(folder), f"{copied} food in the market"
+    previous = Belief({"cafe": {"food": before}} if before else {})
+    source = model.tracker.texts.source((), previous.state, None, Turn("", user))
+    written = model.tracker.vocabulary.numbers([copied, ";", "market", "</inf>", "phone"], source)
+    monkeypatch.setattr("slotwise.systems.sequicity.system.search", lambda *_, **__: [[written]])
+    belief = model.tracker.track(model.schema, [Turn("", user)], previous)
+    assert (belief.state["cafe"].get("food"), belief.state["cafe"]["area"]) == (after, "market")
+    assert belief.requests == ("cafe.phone",)
+    assert "please" not in belief.notes["span"]
+
+
 def test_policy_gradient_favours_the_word_that_leads_to_a_requested_placeholder(recipe, folder):
     loaded = recipe()
     learner = SequicityLearner(loaded.model_settings(), gather(loaded)[0], folder)

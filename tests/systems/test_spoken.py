@@ -93,6 +93,16 @@ def test_a_turns_own_acts_win_and_asr_weighs_the_derived_ones():
     assert reader.slu(spoken) == [((("inform", FOOD, "thai"),), pytest.approx(0.6)), ((), pytest.approx(0.4))]
 
 
+def test_acts_from_the_asr_list_can_be_averaged_with_a_parsers():
+    parser_alone = parsed((("inform", FOOD, "greek"), 0.6), (("bye",), 0.4))
+    turn = replace(parser_alone, asr=(("thai", 0.8), ("greek", 0.2)))
+    found = {acts[0].value: weight for acts, weight in understander(CAFE).slu(turn, 0.25)}
+    assert found == pytest.approx({"greek": 0.5, "": 0.3, "thai": 0.2})
+    assert understander(CAFE).slu(parser_alone, 0.25) == understander(CAFE).slu(turn)
+    shares = [dict(track(load_model(name).tracker, [turn]).distributions[FOOD]) for name in ("focus", "focus-asr")]
+    assert [each.get("thai", 0) for each in shares] == pytest.approx([0, 0.4])
+
+
 def test_focus_makes_room_for_new_evidence():
     turns = [
         parsed((("inform", FOOD, "thai"), 0.4), (("request", PHONE), 0.6)),
