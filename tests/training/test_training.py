@@ -1,15 +1,20 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 from random import Random
+from statistics import mean, stdev
 
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from typer.testing import CliRunner
 
+from slotwise.cli.main import app
 from slotwise.corpora import load_corpus
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline import evaluate
@@ -91,6 +96,42 @@ def test_a_blend_lies_between_the_first_weights_and_the_trained_ones(short, trai
     first, whole, part = (load_file(it / "model.safetensors") for it in (start, tmp_path / "1", tmp_path / "0.25"))
     assert any(not first[name].equal(whole[name]) for name in first)
     torch.testing.assert_close(part, {name: first[name].lerp(whole[name], 0.25) for name in first})
+
+
+def test_several_seeds_give_a_mean_and_a_deviation(tiny_recipes, plain_corpus, tmp_path):
+    def command(*words):
+        return CliRunner().invoke(app, list(map(str, words)))
+
+    out = tmp_path / "runs"
+    training = ("train", tiny_recipes["pointer"], "--out", out, "--set", "training.epochs=1", "--seeds")
+    assert command(*training, 2).exit_code == 0
+    first_run = (out / "seed-0" / "model.safetensors").stat().st_mtime_ns
+    said = command(*training, 3).stdout
+    assert (out / "seed-0" / "model.safetensors").stat().st_mtime_ns == first_run
+    assert len({weights_of(folder) for folder in out.iterdir()}) == 3
+
+    summary = json.loads(command("evaluate", out, plain_corpus, "--split", "dev", "--json").stdout)
+    alone = [
+        json.loads(command("evaluate", it, plain_corpus, "--split", "dev", "--json").stdout) for it in out.iterdir()
+    ]
+    for name in ("joint_goal_accuracy", "slot_f1"):
+        figures = [each["metrics"][name] for each in alone]
+        assert (summary["metrics"][name], summary["deviations"][name]) == pytest.approx((mean(figures), stdev(figures)))
+    assert summary["deviations"]["slot_f1"] > 0
+    printed = re.search(r"Over 3 seeds.* mean ([\d.]+)", said)[1]
+    assert float(printed) == pytest.approx(summary["metrics"]["joint_goal_accuracy"], abs=0.02)
+    assert "other settings" in str(command(*training, 2, "--set", "training.batch_size=3").exception)
+    assert "name one" in str(command("evaluate", out, plain_corpus, "--predictions", tmp_path / "p.jsonl").exception)
+
+
+def test_tensorboard_gets_every_loss_and_dev_score(tiny_recipes, tmp_path):
+    updates, recipe = [], load_recipe(tiny_recipes["pointer"], ["training.epochs=2", "training.tensorboard=true"])
+    record = train(recipe, tmp_path / "model", updates.append)
+    events = EventAccumulator(str(tmp_path / "model.tensorboard")).Reload()
+    assert [each.value for each in events.Scalars("train/loss")] == pytest.approx([each.loss for each in updates])
+    assert {each.step: each.value for each in events.Scalars("dev/score")} == pytest.approx(
+        record["dev_scores"], abs=0.01
+    )
 
 
 def test_a_spent_time_budget_still_saves_a_model(short, tmp_path):

@@ -1,16 +1,23 @@
 """`slotwise evaluate`"""
 
+import json
 import time
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from slotwise.cli import shared
 
+if TYPE_CHECKING:
+    from slotwise.metrics import Result
+
 
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A model's folder or hub id, 'default' (the packaged one) or 'focus'.")],
+    model: Annotated[
+        str, typer.Argument(help="A model's folder or hub id, 'default' (the packaged one), 'focus' or 'focus-asr'.")
+    ],
     corpus: shared.CorpusArgument,
     split: shared.SplitOption = "test",
     protocol: Annotated[
@@ -28,31 +35,64 @@ def evaluate(
     per_slot: shared.DetailsOption = False,
     as_json: shared.JsonOption = False,
 ) -> None:
-    """Run a model over a corpus and score it."""
+    """Run a model over a corpus and score it. For the folder of `train --seeds`, give the mean and the deviation."""
     from slotwise import metrics, pipeline
     from slotwise.corpora.lines import refuse_unwritable
     from slotwise.dialogue import EndToEnd
     from slotwise.errors import SlotwiseError
     from slotwise.policy import SchemaPolicy, assume_booked
     from slotwise.systems import load_model
+    from slotwise.systems.seeded import seed_folders
 
     metrics.find_protocol(protocol or "strict")
+    seeded = seed_folders(model)
     if predictions:
+        if seeded:
+            raise SlotwiseError(f"{model} has a model for each seed. For predictions, name one: {seeded[min(seeded)]}")
         refuse_unwritable(predictions)
-    tracker = load_model(model).tracker
-    is_stateless = isinstance(tracker, EndToEnd) and not tracker.tracks_state
-    if replies and is_stateless:
-        raise SlotwiseError(f"{model} tracks no state for the policy to reply from. Leave out --replies.")
-    protocol = protocol or ("zsdg" if is_stateless else "strict")
-    loaded = shared.open_corpus(corpus, schema, seed)
-    # Only where goals ask for bookings. Elsewhere a missing table would pass for one.
-    responder = SchemaPolicy(assume_booked if loaded.goals else None) if replies else None
-    began = time.monotonic()
-    result, predicted = pipeline.evaluate(
-        tracker, loaded, split, responder=responder, protocol=protocol, limit=limit, progress=shared.with_progress
+    open_corpus = cache(lambda: shared.open_corpus(corpus, schema, seed))
+
+    def scored(name: str | Path) -> metrics.Result:
+        tracker = load_model(name).tracker
+        is_stateless = isinstance(tracker, EndToEnd) and not tracker.tracks_state
+        if replies and is_stateless:
+            raise SlotwiseError(f"{model} tracks no state for the policy to reply from. Leave out --replies.")
+        rules, loaded = protocol or ("zsdg" if is_stateless else "strict"), open_corpus()
+        # Only where goals ask for bookings. Elsewhere a missing table would pass for one.
+        responder = SchemaPolicy(assume_booked if loaded.goals else None) if replies else None
+        began = time.monotonic()
+        result, predicted = pipeline.evaluate(
+            tracker, loaded, split, responder=responder, protocol=rules, limit=limit, progress=shared.with_progress
+        )
+        if predictions:
+            is_dstc2 = any(labels.method for dialogue in loaded.split(split) for labels in dialogue.labels)
+            run = metrics.TrackerRun(f"dstc2_{split}", time.monotonic() - began) if is_dstc2 else None
+            metrics.write_predictions(predictions, predicted, run)
+        return result
+
+    if seeded:
+        _show_spread({number: scored(folder) for number, folder in seeded.items()}, as_json=as_json)
+    else:
+        shared.show_result(scored(model), as_json=as_json, per_slot=per_slot)
+
+
+def _show_spread(results: "dict[int, Result]", *, as_json: bool) -> None:
+    from slotwise.systems.seeded import Spread
+
+    first = next(iter(results.values()))
+    spreads = {name: Spread.of([each.metrics[name] for each in results.values()]) for name in first.metrics}
+    if as_json:
+        summary = {
+            "metrics": {name: spread.mean for name, spread in spreads.items()},
+            "deviations": {name: spread.deviation for name, spread in spreads.items()},
+            "signature": first.signature,
+            "seeds": {number: each.to_dict() for number, each in results.items()},
+        }
+        typer.echo(json.dumps(summary))
+        return
+    rows = (
+        (name, *(f"{figure:6.2f}" for figure in (*spread, *(each.metrics[name] for each in results.values()))))
+        for name, spread in spreads.items()
     )
-    if predictions:
-        is_dstc2 = any(labels.method for dialogue in loaded.split(split) for labels in dialogue.labels)
-        run = metrics.TrackerRun(f"dstc2_{split}", time.monotonic() - began) if is_dstc2 else None
-        metrics.write_predictions(predictions, predicted, run)
-    shared.show_result(result, as_json=as_json, per_slot=per_slot)
+    shared.show_table(("metric", "mean", "deviation", *(f"seed {number}" for number in results)), rows)
+    typer.echo(shared.printable(first.signature))

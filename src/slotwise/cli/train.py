@@ -22,8 +22,12 @@ def train(
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: training.epochs=2")
     ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=2, metavar="N", help="Train N times, into OUT/seed-0 and so on, for a mean.")
+    ] = None,
 ) -> None:
     """Train a model. Run the same command again to resume a run that was stopped."""
+    from slotwise.systems.seeded import Spread, seed_folder
     from slotwise.training.recipe import load_recipe
 
     loaded = load_recipe(recipe, overrides or ())
@@ -33,17 +37,22 @@ def train(
     hardware.keep_freed_memory()
     if hardware.is_launched_alone():
         typer.echo("accelerate started one process, not several. Give it --multi_gpu, even on CPUs.", err=True)
-    if not hardware.is_first_process():
-        run.train(loaded, out)
+    is_first = hardware.is_first_process()
+    output = (ProgressLines(), lambda stage: typer.echo(stage, err=True)) if is_first else ()
+    records = run.train_seeds(loaded, out, seeds, *output) if seeds else [run.train(loaded, out, *output)]
+    if not is_first:
         return
-    record = run.train(loaded, out, ProgressLines(), lambda stage: typer.echo(stage, err=True))
-    if record["steps"] < record["planned_steps"]:
-        typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
     if (processes := hardware.process_group().num_processes) > 1:
         typer.echo(f"{processes} processes shared each batch.", err=True)
-    step = record["chosen_step"]
     criteria = " / ".join(loaded.training.criteria)
-    typer.echo(f"Saved {out}: step {step}, with dev {criteria} {record['dev_scores'][step]}.")
+    for record in records:
+        if record["steps"] < record["planned_steps"]:
+            typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
+        folder = seed_folder(out, record["seed"]) if seeds else out
+        typer.echo(f"Saved {folder}: step {record['chosen_step']}, with dev {criteria} {run.dev_score(record)}.")
+    if seeds:
+        mean, deviation = Spread.of(list(map(run.dev_score, records)))
+        typer.echo(f"Over {seeds} seeds, dev {criteria} has mean {mean:.2f} and standard deviation {deviation:.2f}.")
 
 
 class ProgressLines:

@@ -51,6 +51,8 @@ class Schedule(_Strict):
     minutes: PositiveFloat | None = None
     """Training stops when it has run this long, restarts included."""
     checkpoint_minutes: NonNegativeFloat = 3
+    tensorboard: bool = False
+    """Write the loss and the dev scores to `OUT.tensorboard`."""
     dev_dialogues: PositiveInt | None = None
     """How many of each dev split's dialogues are scored after every epoch."""
     choose_by: str | Annotated[tuple[str, ...], Field(min_length=1)] = "joint_goal_accuracy"

@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
@@ -19,7 +20,9 @@ from slotwise.files import atomically, refuse_existing
 from slotwise.pipeline import evaluate
 from slotwise.systems.learning import Learner
 from slotwise.systems.registry import part
-from slotwise.systems.saved import find_model, read_json, write_manifest
+from slotwise.systems.saved import MANIFEST, find_model, read_json, write_manifest
+from slotwise.systems.seeded import seed_folder
+from slotwise.training.board import logged
 from slotwise.training.checkpoint import Checkpoint
 from slotwise.training.hardware import describe_hardware
 from slotwise.training.loop import Trainer, Update
@@ -59,13 +62,12 @@ def train(
         raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
 
     trainer = Trainer(learner, recipe.training, recipe.seed)
-    # The clock's settings change no step, so a resumed run may alter them.
-    settings = recipe.model_dump_json(exclude={"training": {"minutes", "checkpoint_minutes"}})
-    run = hashlib.sha256(f"{settings} {list(learner.lengths)}".encode()).hexdigest()
+    run = hashlib.sha256(f"{_identity(recipe)} {list(learner.lengths)}".encode()).hexdigest()
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
     if checkpoint.path.exists():
         announce(f"Resuming from {checkpoint.path}")
-    position = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe), checkpoint, report)
+    with logged(report, out) if recipe.training.tensorboard else nullcontext(report) as reporting:
+        position = trainer.fit(lambda: _judge(learner.tracker(), corpora, recipe), checkpoint, reporting)
 
     record = {
         "recipe": recipe.name,
@@ -96,7 +98,43 @@ def train(
     return record
 
 
-def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:
+def train_seeds(
+    recipe: Recipe,
+    out: Path,
+    count: int,
+    report: Callable[[Update], None] = lambda _: None,
+    announce: Callable[[str], None] = lambda _: None,
+) -> list[dict[str, Any]]:
+    """Train under `count` seeds, from the recipe's own up, each into `OUT/seed-N`. Returns their records.
+
+    A seed that is already finished there is kept, so the same call resumes.
+    """
+    if (out / MANIFEST).exists():
+        refuse_existing(out)
+    records = []
+    for seed in range(recipe.seed, recipe.seed + count):
+        seeded, folder = recipe.model_copy(update={"seed": seed}), seed_folder(out, seed)
+        announce(f"Seed {seed}, into {folder}")
+        record = (
+            read_json(folder / RECORD, dict[str, Any]) if folder.exists() else train(seeded, folder, report, announce)
+        )
+        if _identity(Recipe.model_validate(record["config"])) != _identity(seeded):
+            raise SlotwiseError(f"{folder} was trained with other settings. Choose another --out, or delete it.")
+        records.append(record)
+    return records
+
+
+def dev_score(record: dict[str, Any]) -> float:
+    """The dev score of the checkpoint that a run kept."""
+    return float(max(record["dev_scores"].values()))
+
+
+def _identity(recipe: Recipe) -> str:
+    """The settings that decide the steps. A resumed run may alter the others."""
+    return recipe.model_dump_json(exclude={"training": {"minutes", "checkpoint_minutes", "tensorboard"}})
+
+
+def _judge(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:
     schedule, scores = recipe.training, []
     for corpus in corpora:
         metrics = evaluate(tracker, corpus, "dev", protocol=recipe.protocol, limit=schedule.dev_dialogues)[0].metrics
