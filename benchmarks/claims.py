@@ -1,10 +1,10 @@
 """Each classic paper's central claim as an experiment on dev, which rewrites its table in the docs.
 
-python benchmarks/claims.py RUNS_FOLDER [window | vectors | rare-values | unknown-values]...
+python benchmarks/claims.py RUNS_FOLDER [window | vectors | starved-slot | unknown-values]...
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -16,23 +16,26 @@ from matplotlib.figure import Figure
 
 from slotwise.corpora import load_corpus, write_dialogues
 from slotwise.corpora.values import count_values
-from slotwise.dialogue import DONTCARE, flatten
+from slotwise.dialogue import DONTCARE, flatten, nest
+from slotwise.dialogue.spoken import hypotheses
 from slotwise.errors import unknown
 
 FOOD = "restaurant.food"
 UNKNOWN_SHARE = 0.35
-# For each corpus, the epochs and the rates.
-DROPOUT_TRIALS = {"woz2": (10, (0, 0.05, 0.1, 0.2, 0.4)), "dstc2": (5, (0, 0.1, 0.4))}
-FREQUENCIES = {"Met 0 to 4 times": range(5), "5 to 19": range(5, 20), "20 or more": range(20, 10**6)}
+DROPOUT_RATES = {"babi": (0, 0.05, 0.1, 0.3), "dstc2": (0, 0.1, 0.4)}
+STARVED = "restaurant.area"
+LABELLED_DIALOGUES = 12  # Of WOZ's 600.
 
 
 def window(runs):
-    """Henderson et al.: a longer window helps. The other rows are the paper's features and training regimes."""
-    variants = {f"Window of {turns}": f"model.window={turns}" for turns in (1, 2, 4, 10)}
-    variants["Window of 10, SLU scores alone"] = "model.feature_families=1"
-    variants["Window of 10, shared and not tuned"] = "model.sharing=shared"
-    variants["Window of 10, a network for each slot"] = "model.sharing=per_slot"
-    compare(runs, "claims/window", [Variant(title, "window-dnn-dstc2", [own]) for title, own in variants.items()])
+    """Henderson et al.: a longer window helps. The last rows are the paper's features and training regimes."""
+    alone = "model.older_turns=false"
+    variants = {f"Window of {turns}": [f"model.window={turns}", alone] for turns in (1, 2, 4, 10)}
+    variants |= {f"Window of {turns}, and the sum of older turns": [f"model.window={turns}"] for turns in (1, 10)}
+    variants["Window of 10, SLU scores alone"] = ["model.feature_families=1", alone]
+    variants["Window of 10, shared and not tuned"] = ["model.sharing=shared", alone]
+    variants["Window of 10, a network for each slot"] = ["model.sharing=per_slot", alone]
+    compare(runs, "claims/window", [Variant(title, "window-dnn-slu-dstc2", own) for title, own in variants.items()])
 
 
 def vectors(runs):
@@ -45,34 +48,55 @@ def vectors(runs):
     compare(runs, "claims/vectors", variants)
 
 
-def rare_values(runs):
-    """Zhong et al.: the global modules help rare values. Swapping is off, since it would make every value common."""
-    common = ["model.value_swapping=0", "model.hidden=100", "training.learning_rate=3e-3", "training.epochs=20"]
+def starved_slot(runs):
+    """Zhong et al.: through the global modules, what is seldom labelled gains from the other slots' examples."""
+    corpus = load_corpus("woz2")
+    # GLAD masks a label that is a constraint, and this one says only that the area is some area or none.
+    unknown = {STARVED: {"any_of": list(corpus.schema.slots[STARVED].values)}}
+    train = corpus.split("train")
+    train = train[:LABELLED_DIALOGUES] + [
+        replace(each, labels=tuple(replace(it, state=nest(flatten(it.state) | unknown)) for it in each.labels))
+        for each in train[LABELLED_DIALOGUES:]
+    ]
+    common = ["model.hidden=100", "training.learning_rate=3e-3", "training.epochs=15", "training.choose_from=1"]
     titles = {"Global and local": "both", "Without the global modules": "local", "Without the local modules": "global"}
-    variants = [Variant(title, "glad-woz2", [*common, f"model.modules={kept}"]) for title, kept in titles.items()]
-    compare(runs, "claims/rare-values", variants, group=by_frequency)
+    variants = [
+        Variant(f"{title}, seed {seed}", "glad-woz2", [*common, f"model.modules={kept}", f"seed={seed}"])
+        for title, kept in titles.items()
+        for seed in (0, 1)
+    ]
+    folder = with_train(runs / "woz2-starved", corpus, train)
+    compare(runs, "claims/starved-slot", variants, corpus=folder, group=by_starvation)
 
 
 def unknown_values(runs):
-    """Xu and Hu: targeted dropout finds values that training never met. Typed first, then spoken as in the paper."""
+    """Xu and Hu: targeted dropout finds values that training never met, on bAbI and on DSTC2 as in the paper."""
     common = ["model.word_dropout=0", "model.value_swapping=0", "training.dev_dialogues=1", "training.choose_from=1"]
-    curves = {}
-    for name, (epochs, rates) in DROPOUT_TRIALS.items():
-        corpus = load_corpus(name)
-        counts = count_values(corpus.split("train"))[FOOD]
-        rarest = sorted(counts, key=lambda food: (counts[food], food))[: round(UNKNOWN_SHARE * len(counts))]
-        folder = runs / f"{name}-without-rare-foods"
-        for split, dialogues in {"train": without(rarest, corpus.split("train")), "dev": corpus.split("dev")}.items():
-            if not (folder / f"{split}.jsonl").exists():
-                write_dialogues(folder / f"{split}.jsonl", dialogues)
-        settings = [*common, f"training.epochs={epochs}"]
-        variants = [
-            Variant(f"Dropout {rate}", f"pointer-{name}", [*settings, f"model.targeted_dropout={rate}"])
+    variants = {
+        name: [
+            Variant(
+                f"Dropout {rate}", f"pointer-{name}", [*common, "training.epochs=5", f"model.targeted_dropout={rate}"]
+            )
             for rate in rates
         ]
-        results = compare(runs, f"claims/unknown-values-{name}", variants, corpus=folder, group=by_acquaintance)
-        curves[name] = dict(zip(rates, results, strict=True))
-    plot(curves)
+        for name, rates in DROPOUT_RATES.items()
+    }
+    corpus = load_corpus("dstc2")
+    counts = count_values(corpus.split("train"))[FOOD]
+    rarest = sorted(counts, key=lambda food: (counts[food], food))[: round(UNKNOWN_SHARE * len(counts))]
+    folder = with_train(runs / "dstc2-without-rare-foods", corpus, without(rarest, corpus.split("train")))
+    plot(
+        compare(runs, "claims/unknown-values-babi", variants["babi"], split="test-oov"),
+        compare(runs, "claims/unknown-values-dstc2", variants["dstc2"], corpus=folder, group=by_acquaintance),
+    )
+
+
+def with_train(folder, corpus, train):
+    """Write a corpus that has other train dialogues."""
+    for split, dialogues in {"train": train, "dev": corpus.split("dev")}.items():
+        if not (folder / f"{split}.jsonl").exists():
+            write_dialogues(folder / f"{split}.jsonl", dialogues)
+    return folder
 
 
 def changes(dialogue):
@@ -82,28 +106,33 @@ def changes(dialogue):
         yield from ((number, key, value) for key, value in state.items() if states[number].get(key) != value)
 
 
-def by_frequency(corpus, predictions):
-    """Of the dev turns that set a value, those after which the state has it, by how many training turns set it."""
-    met = Counter((key, value) for dialogue in corpus.split("train") for _, key, value in changes(dialogue))
+def by_starvation(corpus, predictions):
+    """Of the dev turns that set a value, those after which the state has it."""
     outcomes = [
-        (met[key, value], flatten(prediction.turns[number].state).get(key) == value)
+        (key == STARVED, flatten(prediction.turns[number].state).get(key) == value)
         for dialogue, prediction in zip(corpus.split("dev"), predictions, strict=True)
         for number, key, value in changes(dialogue)
     ]
-    return {title: tally(right for count, right in outcomes if count in span) for title, span in FREQUENCIES.items()}
+    titles = {"The starved slot": True, "The other slots": False}
+    return {title: tally(right for starved, right in outcomes if starved == kind) for title, kind in titles.items()}
 
 
 def by_acquaintance(corpus, predictions):
-    """Of the dev turns whose goal has a food, those with the food right, by whether training had that food."""
-    known = corpus.schema.slots[FOOD].values
-    outcomes = [
-        (food in known, flatten(turn.state).get(FOOD) == food)
-        for dialogue, prediction in zip(corpus.split("dev"), predictions, strict=True)
-        for labels, turn in zip(dialogue.labels, prediction.turns, strict=True)
-        if (food := flatten(labels.state).get(FOOD)) not in (None, DONTCARE)
-    ]
-    titles = {"Known foods": True, "Unknown foods": False}
-    return {title: tally(right for is_known, right in outcomes if is_known == kind) for title, kind in titles.items()}
+    """Of the dev turns whose goal has a food, those with the food right, by whether training had that food.
+
+    The pointer can find only a food that the best ASR hypotheses or the system's acts have spelt out by then.
+    """
+    known, outcomes = corpus.schema.slots[FOOD].values, defaultdict(list)
+    for dialogue, prediction in zip(corpus.split("dev"), predictions, strict=True):
+        text = ""
+        for said, labels, turn in zip(dialogue.turns, dialogue.labels, prediction.turns, strict=True):
+            text += f" {' '.join(act.value for act in said.system_acts)} {hypotheses(said, 1)[0][0]} "
+            if (food := flatten(labels.state).get(FOOD)) not in (None, DONTCARE):
+                is_right = flatten(turn.state).get(FOOD) == food
+                outcomes["Known foods" if food in known else "Unknown foods"].append(is_right)
+                if food not in known and f" {food} " in text:
+                    outcomes["Unknown foods in the text"].append(is_right)
+    return {title: tally(outcomes[title]) for title in sorted(outcomes)}
 
 
 def tally(outcomes):
@@ -123,19 +152,21 @@ def without(foods, dialogues):
             yield replace(dialogue, turns=tuple(turns))
 
 
-def plot(curves):
+def plot(babi, dstc2):
     figure = Figure(figsize=(7.5, 3), layout="constrained")
-    for axes, (name, results) in zip(figure.subplots(ncols=len(curves), sharey=True), curves.items(), strict=True):
-        for group in results[0]["groups"]:
-            accuracies = [100 * right / whole for right, whole in (it["groups"][group] for it in results.values())]
-            axes.plot(list(results), accuracies, marker="o", label=group)
-        axes.set(title=name, xlabel="Targeted dropout rate", ylim=(0, 100))
-    figure.axes[0].set_ylabel("Food accuracy on dev")
-    figure.axes[0].legend(frameon=False)
+    left, right = figure.subplots(ncols=2, sharey=True)
+    left.plot(DROPOUT_RATES["babi"], [it["metrics"]["joint_goal_accuracy"] for it in babi], marker="o")
+    left.set(title="bAbI: joint goal, unknown values", ylabel="Accuracy", ylim=(0, 102))
+    for group in dstc2[0]["groups"]:
+        accuracies = [100 * found / whole for found, whole in (it["groups"][group] for it in dstc2)]
+        right.plot(DROPOUT_RATES["dstc2"], accuracies, marker="o", label=group)
+    right.set(title="DSTC2: food")
+    right.legend(frameon=False)
+    figure.supxlabel("Targeted dropout rate", fontsize="medium")
     plots.save(figure, "unknown-values.svg")
 
 
-CLAIMS = {claim.__name__.replace("_", "-"): claim for claim in (window, vectors, rare_values, unknown_values)}
+CLAIMS = {claim.__name__.replace("_", "-"): claim for claim in (window, vectors, starved_slot, unknown_values)}
 
 
 def main(runs: Path, claims: Annotated[list[str] | None, typer.Argument()] = None):

@@ -2,6 +2,8 @@
 
 python benchmarks/publish.py MODEL_FOLDER
 python benchmarks/publish.py focus
+
+Of the folder of `train --seeds`, the first seed's run is the result, and every seed's figures stand beside it.
 """
 
 import json
@@ -10,6 +12,7 @@ from pathlib import Path
 import plots
 import tables
 import typer
+from experiments import GENERATIVE, amending_gain, in_floats
 
 from slotwise.cli.shared import show_result, with_progress
 from slotwise.corpora import load_corpus
@@ -19,32 +22,32 @@ from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.policy import SchemaPolicy, assume_booked
 from slotwise.systems import load_model
-from slotwise.systems.registry import part
 from slotwise.systems.saved import FOCUS_MODELS, read_manifest
+from slotwise.systems.seeded import seed_folders
 from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
 
-# The rule tracker has no run, so this stands for a run's record.
-FOCUS = {
-    "recipe": "focus-dstc2",
-    "config": {"name": "focus-dstc2", "system": "focus", "corpus": "dstc2", "protocol": "dstc2"},
-}
+
+def record_of(model):
+    if model not in FOCUS_MODELS:
+        return json.loads((Path(model) / RECORD).read_text())
+    name = f"{model}-dstc2"  # The rule tracker has no run.
+    return {"recipe": name, "config": {"name": name, "system": "focus", "corpus": "dstc2", "protocol": "dstc2"}}
 
 
-class InFloats(Tracker):
-    """The model before int8. It only tracks, since replies would double the time."""
+class StatesAlone(Tracker):
+    """Replies would double the time."""
 
-    def __init__(self, folder):
-        system, config = read_manifest(folder)
-        if hasattr(config, "precision"):
-            config = config.model_copy(update={"precision": "fp32"})
-        self.track_batch = part(system, "learner")(config, [], folder).tracker().track_batch
+    def __init__(self, tracker):
+        self.track_batch = tracker.track_batch
 
 
 def main(model: str):
     keep_freed_memory()
-    record = FOCUS if model in FOCUS_MODELS else json.loads((Path(model) / RECORD).read_text())
+    seeded = seed_folders(model)
+    model, *others = seeded.values() or [model]
+    record = record_of(model)
     recipe = Recipe.model_validate(record["config"])
     corpus = load_corpus(recipe.corpus)
 
@@ -56,15 +59,23 @@ def main(model: str):
     responder = SchemaPolicy(assume_booked) if recipe.system == "ranker" and corpus.goals else None
     result, predictions = scored(load_model(model).tracker, responder)
     show_result(result, as_json=False, per_slot=False)
-    is_int8 = recipe.system in ("ranker", "simpletod", "agdst")
     strict = score(corpus, recipe.test_split, predictions) if recipe.protocol == "sequicity" else None
     published = {
         **result.to_dict(),
-        **({"full_precision_metrics": scored(InFloats(Path(model)))[0].metrics} if is_int8 else {}),
         **({"strict": {"metrics": strict.metrics, "intervals": strict.intervals}} if strict else {}),
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }
+    if recipe.system in ("ranker", *GENERATIVE):
+        tracker = StatesAlone(in_floats(Path(model), read_manifest(Path(model))[1]))
+        published["full_precision_metrics"] = scored(tracker)[0].metrics
+    if "draft_joint_goal_accuracy" in result.metrics:
+        published["amending"] = amending_gain(corpus, recipe.test_split, predictions)
+    if others:
+        results = [result, *(scored(load_model(other).tracker, responder)[0] for other in others)]
+        # A model with a domain held out is judged on that domain.
+        figures = [it.per_domain[recipe.held_out[0]] if recipe.held_out else it.metrics for it in results]
+        published["seeds"] = dict(zip(seeded, figures, strict=True))
     write(record["recipe"], published, predictions)
 
 
