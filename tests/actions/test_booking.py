@@ -243,9 +243,9 @@ def test_a_write_that_fails_is_not_confirmed_and_can_be_tried_again(open_inns, f
 
 
 def test_the_same_revision_is_recorded_once(open_inns, folder):
-    booking = summarised(open_inns()).say("yes").booking
-    Ledger(Store(folder / "store.sqlite")).write(booking, approve=lambda _: pytest.fail("it was approved again"))
-    assert recorded(folder) == [booking]
+    chat = summarised(bot := open_inns())
+    twin = bot.conversation(chat.saved())
+    assert [chat.say("yes").booking] == [twin.say("yes").booking] == recorded(folder)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the data folder is moved by XDG_DATA_HOME")

@@ -111,7 +111,8 @@ def test_a_half_made_booking_is_finished(bot):
 
 
 def test_a_stored_booking_still_takes_its_room(bot):
-    assert bot.ledger.rivals(Booking(**vars(BOOKED) | {"reference": "ANOTHER"})) == [BOOKED]
+    assert "not available" in bot.conversation().say("book Alder House on Saturday for 1 night").reply
+    assert "not available" not in bot.conversation().say("book Alder House on Sunday for 1 night").reply
 
 
 def test_the_saved_ranker_tracks_as_it_did(tmp_path):

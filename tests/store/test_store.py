@@ -26,28 +26,6 @@ from slotwise.store.tables import CONVERSATIONS, OUTBOX, TABLES, TURNS, VERSION
 TO_BOOK = ("book Alder House on Friday for 2 nights", "Ada O'Neill", "ada@example.org")
 
 
-@pytest.fixture
-def worker(location, packaged, write_inns, tmp_path):
-    """A function that gives one more assistant on the same store, as another process would have."""
-    opened = []
-
-    def open_one(domain=None, more=""):
-        domain = domain or write_inns(tmp_path, more, top='webhook = "$HOOK"')
-        opened.append(Assistant(domain, packaged, now="2027-01-04T10:00", store=location))
-        return opened[-1]
-
-    yield open_one
-    for bot in opened:
-        bot.store.close()
-
-
-def talk(bot, *lines):
-    id_ = Records(bot.store).start()
-    for line in lines:
-        take_turn(bot, id_, line)
-    return id_
-
-
 def at_once(*actions):
     gate = threading.Barrier(len(actions))
     with ThreadPoolExecutor(len(actions)) as pool:
@@ -77,7 +55,7 @@ def refusing_inserts(store, table):
     execute(store, sql.text("DROP TRIGGER no" if is_sqlite else f"ALTER TABLE {table} DROP CONSTRAINT no"))
 
 
-def test_workers_taking_turn_about_say_what_one_conversation_would(worker):
+def test_workers_taking_turn_about_say_what_one_conversation_would(worker, talk):
     workers = [worker("town"), worker("town")]
     lines = ["a cheap restaurant", "Italian", "the second one", "its phone?", "a hotel under 100", "undo"] * 6
     id_, kept = talk(workers[0]), workers[0].conversation()
@@ -87,7 +65,7 @@ def test_workers_taking_turn_about_say_what_one_conversation_would(worker):
     assert len(json.loads(kept.saved())["progress"]["turns"]) == TURNS_KEPT < len(lines)
 
 
-def test_messages_at_once_all_take_effect(worker):
+def test_messages_at_once_all_take_effect(worker, talk):
     lines = [
         "a place to stay in the north",
         "a place to stay with parking",
@@ -104,7 +82,7 @@ def test_messages_at_once_all_take_effect(worker):
     assert last.state == {"hotel": {"area": "north", "parking": True, "stars": 4, "price": {"lt": 150}}}
 
 
-def test_a_retried_yes_takes_effect_once_and_asks_the_callback_once(worker, tmp_path):
+def test_a_retried_yes_takes_effect_once_and_asks_the_callback_once(worker, tmp_path, talk):
     asked = tmp_path / "asked"
     (tmp_path / "rules.py").write_text(f"def check(*_):\n    with open({str(asked)!r}, 'a') as file: file.write('x')")
     workers = [worker(more='callback = "rules.py:check"') for _ in range(3)]
@@ -122,7 +100,7 @@ def test_a_retried_yes_takes_effect_once_and_asks_the_callback_once(worker, tmp_
     assert take_turn(workers[0], talk(workers[0]), "north", "key").number == 1
 
 
-def test_two_people_never_get_the_last_room(worker):
+def test_two_people_never_get_the_last_room(worker, talk):
     workers = [worker() for _ in range(4)]
     ids = [talk(bot, *TO_BOOK) for bot in workers]
     turns = at_once(
@@ -132,7 +110,7 @@ def test_two_people_never_get_the_last_room(worker):
 
 
 @pytest.mark.parametrize("table", ["slotwise_turns", "slotwise_bookings", "slotwise_outbox"])
-def test_a_write_that_fails_leaves_nothing_and_is_not_confirmed(worker, table):
+def test_a_write_that_fails_leaves_nothing_and_is_not_confirmed(worker, table, talk):
     bot = worker()
     id_ = talk(bot, *TO_BOOK)
     before = contents(bot.store)
@@ -144,11 +122,11 @@ def test_a_write_that_fails_leaves_nothing_and_is_not_confirmed(worker, table):
 
 
 def test_a_newer_store_is_refused_untouched(location):
-    execute(store := Store(location), VERSION.update().values(version=2))
+    execute(store := Store(location), VERSION.update().values(version=3))
     before = contents(store)
     store.close()
     raw = "://" in location or Path(location).read_bytes()
-    with pytest.raises(SlotwiseError, match=r"format 2.*Upgrade slotwise"):
+    with pytest.raises(SlotwiseError, match=r"format 3.*Upgrade slotwise"):
         Store(location)
     assert raw is True or Path(location).read_bytes() == raw
     assert contents(store) == before
@@ -168,7 +146,7 @@ def test_openers_that_race_for_a_new_file_all_leave_it_with_a_write_ahead_log(tm
             store.close()
 
 
-def test_conversations_are_exported_expired_and_deleted_with_their_corrections(worker):
+def test_conversations_are_exported_expired_and_deleted_with_their_corrections(worker, talk):
     bot = worker()
     records, old, new = Records(bot.store), talk(bot, "north", *TO_BOOK, "yes"), talk(bot, "south")
     for id_ in (old, new):
@@ -195,7 +173,7 @@ def test_expiry_and_export_reach_past_a_page(location):
     assert len({it["id"] for it in records.exported()}) == records.expire(1) == 450
 
 
-def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker):
+def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker, talk):
     bot = worker("town")
     id_ = talk(bot, "a restaurant for some zorblat", "in the centre", "make it Thai", "cheap", "thanks")
     turns = [turn for turn, _ in Records(bot.store).exchanges(id_)]
@@ -219,7 +197,7 @@ def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker):
     ] * 4
 
 
-def test_review_puts_the_least_confident_first_and_leaves_out_a_bookings_details(worker):
+def test_review_puts_the_least_confident_first_and_leaves_out_a_bookings_details(worker, talk):
     bot = worker()
     talk(bot, "an inn in the north", "qwerty")
     talk(bot, *TO_BOOK)
@@ -230,7 +208,7 @@ def test_review_puts_the_least_confident_first_and_leaves_out_a_bookings_details
     assert not any("ada@" in it.turn.text for it in listed)
 
 
-def test_the_webhook_gets_each_revision_in_order_however_often_it_fails(worker, monkeypatch):
+def test_the_webhook_gets_each_revision_in_order_however_often_it_fails(worker, monkeypatch, talk):
     received, statuses = [], [500, 302, 200, 204]
 
     class Hook(BaseHTTPRequestHandler):
@@ -261,7 +239,7 @@ def test_the_webhook_gets_each_revision_in_order_however_often_it_fails(worker, 
     assert undelivered(bot.store) == 0
 
 
-def test_it_goes_on_after_postgresql_has_crashed(postgres, packaged):
+def test_it_goes_on_after_postgresql_has_crashed(postgres, packaged, talk):
     bot = Assistant("town", packaged, store=postgres.new_database())
     id_ = talk(bot, "a Thai restaurant")
     postgres.crash()

@@ -2,6 +2,6 @@
 
 from slotwise.actions.clerk import Clerk, Notes
 from slotwise.actions.desk import Desk, RefusedError
-from slotwise.actions.ledger import Booking, Ledger
+from slotwise.actions.ledger import Booking, Ledger, NotRecordedError
 
-__all__ = ["Booking", "Clerk", "Desk", "Ledger", "Notes", "RefusedError"]
+__all__ = ["Booking", "Clerk", "Desk", "Ledger", "NotRecordedError", "Notes", "RefusedError"]

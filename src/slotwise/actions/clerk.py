@@ -32,8 +32,11 @@ class Notes(BaseModel):
 class Clerk:
     """For one turn: `hear`, and if that gives no reply, the search on `rest` and then `follow`."""
 
-    def __init__(self, desk: Desk, voice: Voice, notes: Notes, message: Message) -> None:
-        self._desk, self._voice, self._message = desk, voice, message
+    def __init__(
+        self, desk: Desk, voice: Voice, notes: Notes, message: Message, rejection: Exception | None = None
+    ) -> None:
+        """`rejection` is why the booking that this same message proposed could not be recorded."""
+        self._desk, self._voice, self._message, self._rejection = desk, voice, message, rejection
         self.notes, self._wanted = notes.model_copy(deep=True, update={"wanted": None}), notes.wanted
         self.rest = message.text
         """What is left of the message for the search."""
@@ -95,8 +98,7 @@ class Clerk:
         )
 
     def _find(self, reference: str) -> Booking | None:
-        booking = self._desk.ledger.find(reference)
-        return booking if booking and booking.action in self._desk.actions else None
+        return self._desk.find(reference)
 
     def _standing(self) -> list[Booking]:
         return [it for it in map(self._find, self.notes.references) if it and it.status == "confirmed"]
@@ -228,7 +230,8 @@ class Clerk:
             return [*complaints, *form.ask(form.needed())]
         booking = form.booking("cancelled" if is_cancelled else "confirmed")
         try:
-            self._desk.record(booking)
+            if self._rejection:
+                raise self._rejection
         except FullError as full:
             return [form.say("full", date=self._voice.date_in_full(full.day)), *form.ask(CHANGE)]
         except RefusedError as refusal:

@@ -3,18 +3,21 @@
 import logging
 import runpy
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
+from dataclasses import replace
 from datetime import date, timedelta
-from functools import partial
 from pathlib import Path
 
-from slotwise.actions.ledger import Booking, Ledger
+import sqlalchemy as sql
+
+from slotwise.actions.booked_rows import BookedRows
+from slotwise.actions.ledger import Booking, Ledger, NotRecordedError
 from slotwise.dialogue import Row, Scalar
 from slotwise.domains.actions import Capacity
 from slotwise.domains.file import DomainFile
 from slotwise.errors import SlotwiseError
-from slotwise.policy.wording import Voice
 from slotwise.tables import SqlDatabase
 from slotwise.tables.cells import read_amount
 from slotwise.tables.headers import words
@@ -22,16 +25,16 @@ from slotwise.tables.headers import words
 _log = logging.getLogger("slotwise")
 
 
-class RefusedError(Exception):
+class RefusedError(NotRecordedError):
     """A callback raises this to turn a booking down. Its message, if it has one, is told to the user."""
 
 
-class FullError(Exception):
+class FullError(NotRecordedError):
     def __init__(self, day: date) -> None:
         self.day = day
 
 
-class GoneError(Exception):
+class GoneError(NotRecordedError):
     """The row is no longer in the table."""
 
 
@@ -44,43 +47,101 @@ class Desk:
             for name, action in file.actions.items()
         }
         self._callbacks = {name: _load(folder, it.callback) for name, it in file.actions.items() if it.callback}
+        self._rows = {name: BookedRows(table) for name, table in database.tables.items()}
+
+    def find(self, reference: str) -> Booking | None:
+        """Return a booking of a declared action, with the key and the name that its row has today."""
+        if (booking := self.ledger.find(reference)) is None or booking.action not in self.actions:
+            return None
+        rows = self._rows[self.actions[booking.action].table]
+        if not self._is_on(booking, rows.table.name) or (position := rows.match(booking).row) is None:
+            return booking
+        return replace(booking, table=rows.table.name, key=rows.key(position), row_name=rows.name(position))
 
     def record(self, booking: Booking) -> None:
-        """It raises `FullError`, `GoneError`, `RefusedError`, `OutdatedError` or `SlotwiseError`, or else is done."""
-        self.ledger.write(booking, partial(self._approve, booking))
+        """Record the next revision, or raise `NotRecordedError` or `SlotwiseError`. The same one again does nothing."""
+        with self.queue(booking):
+            self.ask(booking)
+            with self.ledger.store.writing(alone=True) as connection:
+                self.write(booking, connection)
+        self.ledger.store.flush()
 
-    def full_day(self, booking: Booking, rivals: Sequence[Booking] | None = None) -> date | None:
+    def has_callback(self, booking: Booking) -> bool:
+        return booking.action in self._callbacks
+
+    def queue(self, booking: Booking) -> AbstractContextManager[None]:
+        """Hold this from `ask` until `write` is committed, so that what a callback accepts still has its room."""
+        return self.ledger.store.callback_lock() if self.has_callback(booking) else nullcontext()
+
+    def ask(self, booking: Booking) -> None:
+        """Put a booking that passes the other rules to any callback. No transaction is open meanwhile."""
+        if callback := self._callbacks.get(booking.action):
+            with self.ledger.store.reading() as connection:
+                if not self.ledger.is_new(booking, connection):
+                    return
+                self._check(booking, connection)
+            _ask(callback, booking, self._whole_row(booking))
+
+    def write(self, booking: Booking, connection: sql.Connection) -> None:
+        """Check all rules but the callback and store the booking, in the caller's transaction, which must be alone."""
+        if self.ledger.is_new(booking, connection):
+            self._check(booking, connection)
+            self.ledger.put(booking, connection)
+
+    def full_day(self, booking: Booking, within: sql.Connection | None = None) -> date | None:
         """The first on which there is no room for it."""
-        row, capacity = self._whole_row(booking), self.actions[booking.action].capacity
-        if not (row and capacity and booking.holds):
+        action = self.actions[booking.action]
+        if not (action.capacity and booking.holds and self._is_on(booking, action.table)):
+            return None
+        rows = self._rows[action.table]
+        if (position := rows.match(booking).row) is None:
             return None
         taken = Counter(booking.holds)
-        for each in self.ledger.rivals(booking) if rivals is None else rivals:
-            taken.update(each.holds or holds_of(each.details, capacity))
-        return next((date.fromisoformat(day) for day in booking.holds if taken[day] > _room(row, capacity)), None)
+        for rival in self.ledger.rivals(booking, rows.key(position), rows.name(position), within):
+            # An action that is no longer declared may be this one under its old name.
+            is_alike = rival.action == booking.action or (rival.holds and rival.action not in self.actions)
+            if is_alike and self._is_on(rival, action.table) and position in rows.match(rival).held:
+                taken.update(rival.holds or holds_of(rival.details, action.capacity))
+        room = _room(rows.whole(position), action.capacity)
+        return next((date.fromisoformat(day) for day in booking.holds if taken[day] > room), None)
 
-    def _approve(self, booking: Booking, rivals: Sequence[Booking]) -> None:
-        row = self._whole_row(booking)
-        if booking.status == "confirmed" and not row:
+    def mismatches(self, today: date) -> list[str]:
+        """Describe each row that has bookings to come and that the domain no longer has as it was booked."""
+        counts: Counter[str] = Counter()
+        for booking in self.ledger.standing():
+            if booking.holds and max(booking.holds) >= today.isoformat() and (fault := self._mismatch(booking)):
+                key = ", ".join(f"{header} {cell}" for header, cell in booking.key.items())
+                counts[f"{booking.row_name} ({key}) {fault}"] += 1
+        return [f"{fault} (bookings to come: {count})" for fault, count in counts.items()]
+
+    def _mismatch(self, booking: Booking) -> str | None:
+        if booking.action not in self.actions:
+            return f"was booked by the action {booking.action!r}, which is no longer declared"
+        if not self._is_on(booking, table := self.actions[booking.action].table):
+            return f"is in the table {booking.table!r}, and the action now books {table!r}"
+        rows = self._rows[table]
+        if (match := rows.match(booking)).is_exact:
+            return None
+        if not match.held:
+            return "is no longer in the table"
+        named = (f"{rows.name(it)} ({', '.join(map(str, rows.key(it).values()))})" for it in match.held[:5])
+        return f"has changed its key or its name, so room is kept in {' and '.join(named)}"
+
+    def _is_on(self, booking: Booking, table: str) -> bool:
+        """A table that the domain no longer has may be this one under its old name."""
+        return booking.table == table or booking.table not in self._rows
+
+    def _check(self, booking: Booking, connection: sql.Connection) -> None:
+        if booking.status == "confirmed" and not self._whole_row(booking):
             raise GoneError
-        if booking.status == "confirmed" and (day := self.full_day(booking, rivals)):
+        if booking.status == "confirmed" and (day := self.full_day(booking, connection)):
             raise FullError(day)
-        if callback := self._callbacks.get(booking.action):
-            _ask(callback, booking, row)
 
     def _whole_row(self, booking: Booking) -> Row:
-        """With its hidden cells, or empty if it is gone."""
-        table = self.database.tables.get(booking.table)
-        if table is None or set(booking.key) != set(table.domain.key):
-            return {}
-        found = self.database.positions(table.name, {name: {"any_of": [it or 0]} for name, it in booking.key.items()})
-        if len(found) != 1:
-            return {}
-        row = table.row(found[0])
-        # A key that has passed to another row since the summary is not what the user agreed to.
-        if booking.revision == 1 and Voice(table.language).name(table.domain, row) != booking.row_name:
-            return {}
-        return row | {header: cells[found[0]] for header, cells in table.hidden.items()}
+        """With its hidden cells, or empty unless one row has both the key and the name that the user agreed to."""
+        rows = self._rows[self.actions[booking.action].table]
+        match = rows.match(booking)
+        return rows.whole(match.held[0]) if match.is_exact and self._is_on(booking, rows.table.name) else {}
 
 
 def holds_of(details: Mapping[str, Scalar], capacity: Capacity | None) -> dict[str, int]:

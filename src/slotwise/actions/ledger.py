@@ -1,8 +1,7 @@
 """The record of bookings, in a store."""
 
-import json
 import time
-from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Literal
 
@@ -12,7 +11,7 @@ from slotwise.dialogue import Row, Scalar
 from slotwise.errors import NotFoundError
 from slotwise.store import Store
 from slotwise.store.tables import BOOKINGS, OUTBOX
-from slotwise.tables.cells import fold
+from slotwise.tables.keys import loose, loose_key
 
 
 @dataclass(frozen=True)
@@ -32,70 +31,68 @@ class Booking:
     """How much of the row's capacity it takes on each day. It stands, however the action is declared later."""
 
 
-class OutdatedError(Exception):
+class NotRecordedError(Exception):
+    """A booking was turned down, for a reason that the user is told."""
+
+
+class OutdatedError(NotRecordedError):
     """The booking was changed elsewhere in the meantime."""
 
 
 class Ledger:
     def __init__(self, store: Store, *, has_webhook: bool = False) -> None:
-        self._store, self._has_webhook = store, has_webhook
+        self.store, self._has_webhook = store, has_webhook
 
     def find(self, reference: str) -> Booking | None:
-        with self._store.reading() as connection:
+        with self.store.reading() as connection:
             return next(iter(_read(connection, BOOKINGS.c.reference == reference)), None)
 
     def bookings(self) -> list[Booking]:
         """Oldest first."""
-        with self._store.reading() as connection:
+        with self.store.reading() as connection:
             return _read(connection, sql.true())
 
-    def rivals(self, booking: Booking) -> list[Booking]:
-        """The row's other confirmed bookings."""
-        with self._store.reading() as connection:
-            return _rivals(connection, booking)
+    def standing(self) -> list[Booking]:
+        """Those that are confirmed."""
+        with self.store.reading() as connection:
+            return _read(connection, BOOKINGS.c.status == "confirmed")
 
-    def write(self, booking: Booking, approve: Callable[[Sequence[Booking]], None]) -> None:
-        """Record the next revision, unless `approve` raises. Writing the same one again does nothing.
+    def rivals(self, booking: Booking, key: Row, name: str, within: sql.Connection | None = None) -> list[Booking]:
+        """The other confirmed bookings that were made under this key or this row name, in any action or table."""
+        is_alike = (BOOKINGS.c.subject == loose_key(key.values())) | (BOOKINGS.c.loose_name == loose(name))
+        is_other = (BOOKINGS.c.status == "confirmed") & (BOOKINGS.c.reference != booking.reference)
+        with nullcontext(within) if within else self.store.reading() as connection:
+            return _read(connection, is_alike & is_other)
 
-        `approve` is given its `rivals`, and no other booking is written until this is done.
-        """
-        with self._store.writing(alone=True) as connection:
-            stored = _read(connection, BOOKINGS.c.reference == booking.reference)
-            if stored == [booking]:
-                return
-            if sum(each.revision for each in stored) != booking.revision - 1:
-                raise OutdatedError
-            approve(_rivals(connection, booking))
-            self._put(connection, booking)
+    def is_new(self, booking: Booking, connection: sql.Connection) -> bool:
+        """Return False if this very revision is stored. Raise `OutdatedError` unless it is that or the next."""
+        stored = _read(connection, BOOKINGS.c.reference == booking.reference)
+        if stored != [booking] and sum(each.revision for each in stored) != booking.revision - 1:
+            raise OutdatedError
+        return stored != [booking]
 
     def cancel(self, reference: str) -> Booking:
         """For the owner, whom no rule may refuse. Cancelling twice is cancelling once."""
-        with self._store.writing(alone=True) as connection:
-            for booking in _read(connection, BOOKINGS.c.reference == reference.upper()):
-                if booking.status == "confirmed":
-                    booking = replace(booking, revision=booking.revision + 1, status="cancelled")
-                    self._put(connection, booking)
-                return booking
-        raise NotFoundError(f"There is no booking {reference!r}. Check the reference.")
+        with self.store.writing(alone=True) as connection:
+            booking = next(iter(_read(connection, BOOKINGS.c.reference == reference.upper())), None)
+            if booking is None:
+                raise NotFoundError(f"There is no booking {reference!r}. Check the reference.")
+            if booking.status == "confirmed":
+                booking = replace(booking, revision=booking.revision + 1, status="cancelled")
+                self.put(booking, connection)
+        self.store.flush()
+        return booking
 
-    def _put(self, connection: sql.Connection, booking: Booking) -> None:
+    def put(self, booking: Booking, connection: sql.Connection) -> None:
+        """Store the next revision and queue it for any webhook, in a transaction that is alone."""
         reference, revision, now = booking.reference, booking.revision, time.time()
         is_this = BOOKINGS.c.reference == reference
         statement = BOOKINGS.update().where(is_this) if revision > 1 else BOOKINGS.insert().values(made_at=now)
-        connection.execute(statement.values(subject=_subject(booking), **asdict(booking)))
+        indexed = {"subject": loose_key(booking.key.values()), "loose_name": loose(booking.row_name)}
+        connection.execute(statement.values(**indexed, **asdict(booking)))
         if self._has_webhook:
             entry = {"reference": reference, "revision": revision, "booking": asdict(booking)}
             connection.execute(OUTBOX.insert().values(attempts=0, due_at=now, **entry))
-
-
-def _subject(booking: Booking) -> str:
-    key = {name: fold(cell) if isinstance(cell, str) else cell for name, cell in booking.key.items()}
-    return json.dumps([booking.action, booking.table, key], sort_keys=True)
-
-
-def _rivals(connection: sql.Connection, booking: Booking) -> list[Booking]:
-    is_standing = (BOOKINGS.c.subject == _subject(booking)) & (BOOKINGS.c.status == "confirmed")
-    return _read(connection, is_standing & (BOOKINGS.c.reference != booking.reference))
 
 
 def _read(connection: sql.Connection, condition: sql.ColumnElement[bool]) -> list[Booking]:

@@ -1,16 +1,18 @@
 """Bookings on their way to the owner's webhook. Each is sent at least once, and a booking's revisions in order."""
 
+import asyncio
 import hmac
 import json
 import logging
 import os
 import time
+from contextlib import closing, suppress
 from typing import Any
 
-import requests
 import sqlalchemy as sql
 
-from slotwise.store import Store
+from slotwise.errors import SlotwiseError
+from slotwise.store import Store, StoreError
 from slotwise.store.tables import OUTBOX
 
 SECRET_VARIABLE = "SLOTWISE_WEBHOOK_SECRET"
@@ -18,6 +20,30 @@ _TIMEOUT_SECONDS = 10
 _CLAIM_SECONDS = 3 * _TIMEOUT_SECONDS
 _LONGEST_WAIT_SECONDS = 3600
 _log = logging.getLogger("slotwise")
+
+
+def address_of(webhook: str) -> str:
+    """The URL that a domain file's `webhook` stands for."""
+    if not (url := os.path.expandvars(webhook)).startswith(("http://", "https://")):
+        raise SlotwiseError(f"webhook: {webhook} does not hold a URL. Set that variable.")
+    return url
+
+
+def deliver_due(store: Store, webhook: str) -> None:
+    """Try what is due, for a process that will not stay to try again, and warn of what is left."""
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
+    try:
+        while undelivered(store) and time.monotonic() < deadline and deliver_next(store, address_of(webhook)):
+            pass
+    except SlotwiseError as error:
+        _log.warning("%s", error)
+    with suppress(StoreError):
+        if waiting := undelivered(store):
+            _log.warning(
+                "Bookings that the webhook has yet to take: %d. "
+                "`slotwise serve` keeps trying them, and `slotwise chat` tries when it starts.",
+                waiting,
+            )
 
 
 def deliver_next(store: Store, url: str) -> bool:
@@ -38,7 +64,7 @@ def deliver_next(store: Store, url: str) -> bool:
             return True
     wait = min(2 ** min(entry.attempts, 20), _LONGEST_WAIT_SECONDS)
     if failure := _post(url, entry.booking):
-        _log.warning("The webhook did not take a booking (%s). It will be tried again in %d s.", failure, wait)
+        _log.warning("The webhook did not take a booking (%s). It is due again in %d s.", failure, wait)
     with store.writing() as connection:
         outcome = OUTBOX.update().values(due_at=time.time() + wait) if failure else OUTBOX.delete()
         connection.execute(outcome.where(is_this))
@@ -56,10 +82,25 @@ def _post(url: str, booking: dict[str, Any]) -> str | None:
     headers = {"Content-Type": "application/json", "Idempotency-Key": f"{booking['reference']}-{booking['revision']}"}
     if secret := os.environ.get(SECRET_VARIABLE):
         headers["X-Slotwise-Signature"] = f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}"
+    # Not asyncio.run, which would wait for a look-up of the host's name that has been given up.
+    with closing(asyncio.new_event_loop()) as loop:
+        failure = loop.run_until_complete(_send(url, body, headers))
+        loop.run_until_complete(loop.shutdown_asyncgens())
+    return failure
+
+
+async def _send(url: str, body: bytes, headers: dict[str, str]) -> str | None:
+    """A client's own timeouts start again with each byte that arrives, so the limit is put around the whole call."""
+    import httpx2
+
     try:
-        with requests.post(
-            url, body, headers=headers, timeout=_TIMEOUT_SECONDS, allow_redirects=False, stream=True
-        ) as reply:
-            return None if 200 <= reply.status_code < 300 else f"status {reply.status_code}"
-    except requests.RequestException as error:
+        async with (
+            asyncio.timeout(_TIMEOUT_SECONDS),
+            httpx2.AsyncClient(timeout=None) as client,
+            client.stream("POST", url, content=body, headers=headers) as reply,
+        ):
+            return None if reply.is_success else f"status {reply.status_code}"
+    except TimeoutError:
+        return f"no answer within {_TIMEOUT_SECONDS} s"
+    except Exception as error:  # A faulty URL, proxy or certificate file raises errors of many kinds.
         return type(error).__name__

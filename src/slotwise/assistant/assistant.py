@@ -1,12 +1,16 @@
 """An assistant, which any number of conversations share."""
 
+import logging
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 
 from slotwise.actions import Desk, Ledger
+from slotwise.actions.outbox import deliver_due
 from slotwise.assistant.conversation import Conversation, Service
 from slotwise.assistant.progress import Progress
 from slotwise.assistant.table_talk import TableTalk
@@ -19,10 +23,12 @@ from slotwise.errors import SlotwiseError, UnreadableError
 from slotwise.pipeline.turn import run_turn
 from slotwise.policy import Manner, SchemaPolicy, introduction
 from slotwise.policy.wording import Voice
-from slotwise.store import Store, default_store
+from slotwise.store import Store, default_store, open_store
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import FOCUS_MODELS, PACKAGED_NAME
 from slotwise.tables import rows_database
+
+_log = logging.getLogger("slotwise")
 
 
 class Assistant:
@@ -54,6 +60,10 @@ class Assistant:
         if listed_only and domain is None:
             raise SlotwiseError("The public is shown only the columns that a domain.toml lists. Give one.")
         self._domain, self._model_given, self._store_location = domain, model, store or ""
+        self._is_store_given, self._name = bool(store), ""
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+        self._courier = ThreadPoolExecutor(1, "slotwise-webhook")  # Python waits for it before it exits.
         self._service: Callable[[], Service]
         if domain is None:
             own = self._serve(LoadedDomain(self._model.schema))
@@ -82,9 +92,12 @@ class Assistant:
     def greeting(self) -> str:
         return self._service().greeting
 
-    @cached_property
+    @property
     def store(self) -> Store:
-        return Store(self._store_location)
+        with self._opening:
+            if self._store is None:
+                self._store = open_store(self._store_location, self._name)
+            return self._store
 
     @property
     def webhook(self) -> str:
@@ -98,25 +111,42 @@ class Assistant:
         """A new one, or the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
 
+    def notify(self) -> None:
+        """Start sending what waits for the webhook, in the background. What it does not take is logged, and waits."""
+        if webhook := self.webhook:
+            self._courier.submit(deliver_due, self.store, webhook)
+
     def _serve(self, loaded: LoadedDomain) -> Service:
         tracker, file, is_the_models = self.tracker, loaded.file, self._domain is None
-        self._store_location = self._store_location or default_store(self._store_name(file))
+        self._follow_name(file)
         manner = Manner(file.contact, file.replies) if file else Manner()
         database: Database = loaded.database or rows_database(loaded.schema, {})
-        step: Callable[[Progress, str, datetime], Progress]
+        zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
+        step: Callable[[Progress, str, datetime, Exception | None], Progress]
+        desk = None
         if isinstance(tracker, EndToEnd) and (is_the_models or not tracker.tracks_state):
             database = tracker.database if is_the_models else database
             step = partial(self._plain_step, tracker, database)
         elif loaded.database is None:
             step = partial(self._plain_step, SchemaPolicy(), database)
         else:
-            desk = None
             if file and file.actions:
                 desk = Desk(file, loaded.folder, loaded.database, Ledger(self.store, has_webhook=bool(file.webhook)))
+                for mismatch in desk.mismatches((self.now or datetime.now(zone)).date()):
+                    _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
             step = TableTalk(tracker, database, manner, desk).step
-        zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
         greeting, webhook = introduction(loaded.schema, manner), file.webhook if file else ""
-        return Service(database, step, greeting, manner, zone, webhook, type(tracker).__name__)
+        return Service(database, step, greeting, manner, zone, webhook, type(tracker).__name__, desk, self.notify)
+
+    def _follow_name(self, file: DomainFile | None) -> None:
+        """A store that is open stays in use, so refuse a name under which the next start would look elsewhere."""
+        name = file.name if file else ""
+        location = self._store_location if self._is_store_given else default_store(self._store_name(file))
+        if self._store and location != self._store_location:
+            raise SlotwiseError(f"{self._domain}: a new `name` means a new store. Undo it, or start again to use it.")
+        if self._store:
+            self._store.admit(name, claim=True)
+        self._store_location, self._name = location, name
 
     def _store_name(self, file: DomainFile | None) -> str:
         if self._domain is None:
@@ -124,7 +154,7 @@ class Assistant:
         return store_name(self._domain, file)
 
     def _plain_step(
-        self, responder: Responder, database: Database, before: Progress, text: str, now: datetime
+        self, responder: Responder, database: Database, before: Progress, text: str, now: datetime, _: Exception | None
     ) -> Progress:
         turns = (*before.turns, Turn(before.response.reply, text, now=now))
         try:

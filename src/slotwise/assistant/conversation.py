@@ -1,7 +1,7 @@
 """One user's turns with an assistant."""
 
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import lru_cache
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from slotwise.actions import Notes
+from slotwise.actions import Booking, Desk, Notes, NotRecordedError
 from slotwise.assistant.answer import Answer, answer_from
 from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after
 from slotwise.assistant.progress import Progress
@@ -29,13 +29,31 @@ class Service(NamedTuple):
     """An assistant as it stands while its files stay as they are."""
 
     database: Database
-    step: Callable[[Progress, str, datetime], Progress]
+    step: Callable[[Progress, str, datetime, Exception | None], Progress]
     greeting: str
     manner: Manner
     zone: tzinfo | None
     webhook: str
     tracker: str
     """Its kind, since one kind cannot read another's notes."""
+    desk: Desk | None
+    notify: Callable[[], None]
+    """Start sending what waits for the webhook."""
+
+
+class Proposal(NamedTuple):
+    """A turn that has been worked out, of which nothing is stored yet."""
+
+    answer: Answer
+    conversation: "Conversation"
+    """As it is after the turn."""
+    service: Service
+
+    @property
+    def effect(self) -> tuple[Desk, Booking] | None:
+        """The booking that must be recorded before the answer is shown, and where."""
+        desk, booking = self.service.desk, self.answer.booking
+        return (desk, booking) if desk and booking else None
 
 
 @dataclass(frozen=True)
@@ -103,14 +121,39 @@ class Conversation:
 
         `now` and `timezone` replace the assistant's, for this message.
         """
+        proposal = self.propose(text, now=now, timezone=timezone)
+        if proposal.effect:
+            desk, booking = proposal.effect
+            try:
+                desk.record(booking)
+            except (NotRecordedError, SlotwiseError) as rejection:
+                proposal = self.propose(text, now=now, timezone=timezone, rejection=rejection)
+            else:
+                proposal.service.notify()
+        vars(self).update(vars(proposal.conversation))
+        return proposal.answer
+
+    def propose(
+        self, text: str, *, now: datetime | None = None, timezone: str | None = None, rejection: Exception | None = None
+    ) -> Proposal:
+        """Work out a turn, changing nothing. `rejection` is why the booking that it proposed was not recorded."""
+        service, after = self._service(), copy(self)
+        answer = after._advance(service, text, now, timezone, rejection)
+        if rejection and answer.booking:
+            raise rejection
+        return Proposal(answer, after, service)
+
+    def _advance(
+        self, service: Service, text: str, now: datetime | None, timezone: str | None, rejection: Exception | None
+    ) -> Answer:
         if len(text) > MAX_MESSAGE_LENGTH:
             raise SlotwiseError(f"The message is longer than {MAX_MESSAGE_LENGTH:,} characters. Please shorten it.")
-        service = self._service()
         before, schema = self._continued(service), service.database.schema
         if not (text := tidy(text)):
             return self.standing(before.response.reply or service.greeting)
         own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
-        after = service.step(own, text, _local(now or self._now(), time_zone(timezone) if timezone else service.zone))
+        moment = _local(now or self._now(), time_zone(timezone) if timezone else service.zone)
+        after = service.step(own, text, moment, rejection)
         reply = after.response.reply
         if self._progress.belief.state and before is not self._progress:
             reply = f"{Voice(schema.language, manner=service.manner).say('table_changed')} {reply}"

@@ -18,6 +18,7 @@ class Progress:
     """What the last reply asked the user to confirm."""
     notes: Notes = field(default_factory=Notes)
     recorded: Booking | None = None
+    """What the reply says is recorded. The caller commits it before showing the reply."""
 
     def answered(self, reply: str) -> "Progress":
         """The conversation after a message that got this reply without the tracker."""

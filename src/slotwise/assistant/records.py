@@ -10,32 +10,14 @@ from typing import Any
 import sqlalchemy as sql
 from pydantic import BaseModel
 
-from slotwise.actions import Booking
-from slotwise.assistant.conversation import Insight
-from slotwise.dialogue import Row, State
+from slotwise.assistant.exchange import AS_STORED, Exchange, Redaction, read_exchange
+from slotwise.dialogue import State
 from slotwise.errors import NotFoundError
 from slotwise.store import Store
 from slotwise.store.tables import CONVERSATIONS, TURNS
 
 _DAY_SECONDS = 24 * 60 * 60
 _PAGE = 200
-
-
-class Exchange(BaseModel):
-    """A message and its answer."""
-
-    number: int
-    at: datetime
-    text: str
-    reply: str
-    state: State
-    requests: list[str]
-    matches: int
-    rows: list[Row]
-    nearest: list[Row]
-    booking: Booking | None
-    order: dict[str, str | bool] | None
-    insight: Insight | None
 
 
 class Summary(BaseModel):
@@ -49,8 +31,8 @@ class Summary(BaseModel):
 class Records:
     """All that can be done with stored conversations and no model."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, redaction: Redaction = AS_STORED) -> None:
+        self._store, self._redaction = store, redaction
 
     def start(self) -> str:
         """The new conversation's id, which cannot be guessed."""
@@ -90,7 +72,10 @@ class Records:
         query = TURNS.select().where(TURNS.c.conversation == id_, TURNS.c.number > after).order_by(TURNS.c.number)
         with self._store.reading() as connection:
             rows = connection.execute(query.limit(limit)).all()
-        return [(Exchange.model_validate_json(row.exchange), row.correction) for row in rows]
+        return [
+            (read_exchange(row, self._redaction), row.correction and self._redaction.state(row.correction))
+            for row in rows
+        ]
 
     def exported(self) -> Iterator[dict[str, Any]]:
         for summary in self.every():
@@ -99,7 +84,9 @@ class Records:
 
     def delete(self, id_: str) -> None:
         """With its turns and corrections. Its bookings stay."""
-        if not self._delete(CONVERSATIONS.c.id == id_):
+        deleted = self._delete(CONVERSATIONS.c.id == id_)
+        self._store.purge()  # Even if there is none, since an earlier call may have failed at this point.
+        if not deleted:
             raise no_such_conversation()
 
     def expire(self, idle_days: float) -> int:
@@ -107,7 +94,9 @@ class Records:
         is_idle = CONVERSATIONS.c.active_at < time.time() - idle_days * _DAY_SECONDS
         # A page at a time, so that no turn waits long for the store.
         some = CONVERSATIONS.c.id.in_(sql.select(CONVERSATIONS.c.id).where(is_idle).limit(_PAGE).correlate(None))
-        return sum(iter(partial(self._delete, some & is_idle), 0))
+        deleted = sum(iter(partial(self._delete, some & is_idle), 0))
+        self._store.purge()
+        return deleted
 
     def _delete(self, condition: sql.ColumnElement[bool]) -> int:
         with self._store.writing() as connection:

@@ -1,11 +1,13 @@
 """The owner's corrections of past turns, and the dialogues that they make for `slotwise adapt`."""
 
 from collections.abc import Iterator, Mapping
+from itertools import count, groupby
 
 import sqlalchemy as sql
 from pydantic import BaseModel
 
-from slotwise.assistant.records import Exchange, Records
+from slotwise.assistant.exchange import AS_STORED, Exchange, Redaction, read_exchange
+from slotwise.assistant.records import Records
 from slotwise.dialogue import Dialogue, Labels, Schema, State, Turn, Value, flatten, nest
 from slotwise.errors import NotFoundError
 from slotwise.store import Store
@@ -22,7 +24,9 @@ class Reviewed(BaseModel):
     """As it would be exported: the correction, or else what was tracked, with the corrections of earlier turns."""
 
 
-def least_confident(store: Store, *, corrected: bool, limit: int, offset: int = 0) -> list[Reviewed]:
+def least_confident(
+    store: Store, *, corrected: bool, limit: int, offset: int = 0, redaction: Redaction = AS_STORED
+) -> list[Reviewed]:
     is_wanted = _IS_CORRECTED if corrected else ~_IS_CORRECTED
     query = TURNS.select().where(TURNS.c.confidence.is_not(None), is_wanted)
     query = query.order_by(TURNS.c.confidence, TURNS.c.conversation, TURNS.c.number).limit(limit).offset(offset)
@@ -30,13 +34,13 @@ def least_confident(store: Store, *, corrected: bool, limit: int, offset: int = 
         found = connection.execute(query).all()
         is_listed = TURNS.c.conversation.in_({it.conversation for it in found})
         mended = connection.scalars(sql.select(TURNS.c.conversation).where(is_listed, _IS_CORRECTED).distinct()).all()
-    truths = {(id_, it.number): truth for id_ in mended for it, _, truth in _replayed(Records(store), id_)}
-    listed = ((it, Exchange.model_validate_json(it.exchange)) for it in found)
+    truths = {(id_, it.number): truth for id_ in mended for it, _, truth in _replayed(Records(store, redaction), id_)}
+    listed = ((it, read_exchange(it, redaction)) for it in found)
     return [
         Reviewed(
             conversation=it.conversation,
             turn=turn,
-            correction=it.correction,
+            correction=it.correction and redaction.state(it.correction),
             state=truths.get((it.conversation, it.number), turn.state),
         )
         for it, turn in listed
@@ -51,27 +55,33 @@ def correct(store: Store, id_: str, number: int, state: State | None) -> None:
             raise NotFoundError("There is no such turn, or the tracker did not read it. Choose one from the review.")
 
 
-def corrected_dialogues(store: Store, schema: Schema) -> Iterator[Dialogue]:
+def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_STORED) -> Iterator[Dialogue]:
     """Each conversation up to its last correction, without slots that the schema no longer has.
 
-    They are numbered, since an id would let a reader continue one.
+    One that was started afresh is a dialogue for each start. They are numbered, since an id would let a reader go on.
     """
-    records = Records(store)
+    records, numbers = Records(store, redaction), count(1)
     has_one = CONVERSATIONS.c.id.in_(sql.select(TURNS.c.conversation).where(_IS_CORRECTED))
-    for number, summary in enumerate(records.every(has_one), 1):
-        turns: list[Turn] = []
-        labels: list[Labels] = []
-        needed = 0
-        for exchange, correction, truth in _replayed(records, summary.id):
-            if exchange.insight and exchange.insight.heard:
-                # These two acts explain a change of state, unless the owner says that the change was wrong.
-                act = exchange.insight.act if correction in (None, exchange.state) else None
-                state = nest({key: value for key, value in flatten(truth).items() if key in schema.slots})
-                turns.append(exchange.insight.heard)
-                labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
-                needed = needed if correction is None else len(turns)
-        if needed:
-            yield Dialogue(f"corrected-{number}", tuple(turns[:needed]), tuple(labels[:needed]))
+    for summary in records.every(has_one):
+        for _, session in groupby(_replayed(records, summary.id), lambda it: _starts_afresh(it[0])):
+            turns: list[Turn] = []
+            labels: list[Labels] = []
+            needed = 0
+            for exchange, correction, truth in session:
+                if exchange.insight and exchange.insight.heard:
+                    # These two acts explain a change of state, unless the owner says that the change was wrong.
+                    act = exchange.insight.act if correction in (None, exchange.state) else None
+                    state = nest({key: value for key, value in flatten(truth).items() if key in schema.slots})
+                    turns.append(exchange.insight.heard)
+                    labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
+                    needed = needed if correction is None else len(turns)
+            if needed:
+                yield Dialogue(f"corrected-{next(numbers)}", tuple(turns[:needed]), tuple(labels[:needed]))
+
+
+def _starts_afresh(exchange: Exchange) -> bool:
+    """Only such a turn is stored without an insight."""
+    return exchange.insight is None
 
 
 def _replayed(records: Records, id_: str) -> Iterator[tuple[Exchange, State | None, State]]:
@@ -83,9 +93,8 @@ def _replayed(records: Records, id_: str) -> Iterator[tuple[Exchange, State | No
         if correction is not None:
             truth = flatten(correction)
         else:
-            truth = (
-                tracked if exchange.insight and exchange.insight.act == "restart" else _changed(truth, before, tracked)
-            )
+            is_restart = _starts_afresh(exchange) or (exchange.insight and exchange.insight.act == "restart")
+            truth = tracked if is_restart else _changed(truth, before, tracked)
         yield exchange, correction, nest(truth)
 
 

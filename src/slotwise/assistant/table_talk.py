@@ -26,12 +26,14 @@ class TableTalk:
         self._tracker, self._database, self._manner, self._desk = tracker, database, manner, desk
         self._policy = TablePolicy(manner)
 
-    def step(self, before: Progress, text: str, now: datetime) -> Progress:
+    def step(self, before: Progress, text: str, now: datetime, rejection: Exception | None = None) -> Progress:
+        """It writes nothing. If the booking that it proposes is turned down, take the step again with the reason."""
         voice = Voice(self._database.schema.language, f"{len(before.turns)} {text}", self._manner)
         if self._desk is None:
             return self._search(before, text, now, voice)
         message = Message(text, self._database.schema.language, now, self._cells_in(text))
-        clerk, recall = Clerk(self._desk, voice, before.notes, message), Recall.model_validate(before.response.memory)
+        clerk = Clerk(self._desk, voice, before.notes, message, rejection)
+        recall = Recall.model_validate(before.response.memory)
         if sentences := clerk.hear(recall):
             after = replace(before, belief=before.belief.standing(), doubted=None)
         else:

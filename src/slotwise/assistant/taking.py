@@ -1,26 +1,36 @@
 """Taking a turn of a stored conversation, exactly once, whichever process gets the message."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 import sqlalchemy as sql
 
+from slotwise.actions import NotRecordedError
 from slotwise.assistant.assistant import Assistant
-from slotwise.assistant.records import Exchange, no_such_conversation
+from slotwise.assistant.conversation import Proposal
+from slotwise.assistant.exchange import Exchange, for_visitor, read_exchange
+from slotwise.assistant.records import no_such_conversation
 from slotwise.errors import SlotwiseError
+from slotwise.store import Store, StoreError
 from slotwise.store.tables import CONVERSATIONS, TURNS
 from slotwise.tables.cells import tidy
 
+Waiting = Callable[[], AbstractContextManager[object]]
+"""Entered while a turn waits for a callback, so that a server can give its place to another."""
+
 # Building a statement costs more than running it, so those of every turn are built once.
-_ID, _TAKEN = sql.bindparam("wanted_id", type_=sql.Text), sql.bindparam("taken", type_=sql.Integer)
+_IS_THIS = CONVERSATIONS.c.id == sql.bindparam("wanted_id", type_=sql.Text)
 _STANDING = (
-    sql.select(CONVERSATIONS.c.turns, CONVERSATIONS.c.saved, TURNS.c.exchange)
+    sql.select(CONVERSATIONS.c.turns, CONVERSATIONS.c.saved, CONVERSATIONS.c.is_held, TURNS.c.exchange, TURNS.c.visible)
     .outerjoin(TURNS, (TURNS.c.conversation == CONVERSATIONS.c.id) & (TURNS.c.idempotency_key == sql.bindparam("key")))
-    .where(CONVERSATIONS.c.id == _ID)
+    .where(_IS_THIS)
 )
-_UPDATE = CONVERSATIONS.update().where(CONVERSATIONS.c.id == _ID)
-_CLAIM = _UPDATE.where(CONVERSATIONS.c.turns == _TAKEN).values(turns=_TAKEN + 1)
+_HOLD = CONVERSATIONS.update().where(_IS_THIS, CONVERSATIONS.c.turns == sql.bindparam("taken"))
+_ADVANCE = _HOLD.where(CONVERSATIONS.c.is_held == sql.bindparam("was_held"))
 _INSERT = TURNS.insert()
 
 
@@ -32,9 +42,19 @@ class _OvertakenError(Exception):
     """Another message took the turn."""
 
 
-def take_turn(assistant: Assistant, id_: str, text: str, key: str | None = None, **moment: Any) -> Exchange:
+def take_turn(
+    assistant: Assistant,
+    id_: str,
+    text: str,
+    key: str | None = None,
+    *,
+    afresh: bool = False,
+    waiting: Waiting = nullcontext,
+    **moment: Any,
+) -> Exchange:
     """Answer a message, once it is stored with any booking that it makes. `moment` is as for `Conversation.say`.
 
+    With `afresh` the message is not read: it gets the greeting, and the conversation starts again.
     No lock is held while the tracker thinks: if another message gets in first, this one is thought about again.
     """
     store = assistant.store
@@ -46,25 +66,74 @@ def take_turn(assistant: Assistant, id_: str, text: str, key: str | None = None,
         if standing is None:
             raise no_such_conversation()
         if standing.exchange:
-            if (earlier := Exchange.model_validate_json(standing.exchange)).text != text:
+            if (earlier := read_exchange(standing, for_visitor(assistant.schema))).text != text:
                 raise KeyReusedError("This idempotency key was used for another message. Give each its own.")
             return earlier
-        conversation = assistant.conversation(standing.saved)
+        conversation = assistant.conversation(None if afresh else standing.saved)
+        propose = partial(conversation.propose, "" if afresh else text, **moment)
+        turn, proposal = _NextTurn(store, id_, standing.turns, text, key, afresh), propose()
         try:
-            with store.together(partial(_claim, id_, standing.turns)):
-                answer, insight = conversation.say(text, **moment), conversation.insight()
-                number, now = standing.turns + 1, datetime.now(UTC)
-                exchange = Exchange(number=number, at=now, text=text, insight=insight, **answer.to_dict(whole=True))
-                turn = {"conversation": id_, "number": number, "idempotency_key": key, "confidence": insight.confidence}
-                saved, told = conversation.saved(), exchange.model_dump_json()
-                with store.writing() as connection:
-                    connection.execute(_UPDATE, {"wanted_id": id_, "saved": saved, "active_at": now.timestamp()})
-                    connection.execute(_INSERT, turn | {"exchange": told})
+            if not standing.is_held and not (proposal.effect and proposal.effect[0].has_callback(proposal.effect[1])):
+                return turn.settle(proposal, propose)
+            # A hold that is still there once the lock is free was left by a process that died.
+            with waiting(), store.callback_lock():
+                turn.hold()
+                return turn.settle(proposal, propose)
         except _OvertakenError:
             continue
+
+
+@dataclass
+class _NextTurn:
+    """The turn after the `taken`th. Each write raises `_OvertakenError` if another message has become that turn."""
+
+    store: Store
+    id_: str
+    taken: int
+    text: str
+    key: str | None
+    afresh: bool
+    is_held: bool = False
+
+    def hold(self) -> None:
+        """Make the conversation's other messages wait, so that no callback is asked by a turn that then loses."""
+        with self.store.writing() as connection:
+            self._update(connection, _HOLD, is_held=True)
+        self.is_held = True
+
+    def settle(self, proposal: Proposal, propose: Callable[..., Proposal]) -> Exchange:
+        """Commit the proposal or, if its booking is turned down, the turn that says why."""
+        try:
+            return self._commit(proposal)
+        except StoreError:
+            raise
+        except (NotRecordedError, SlotwiseError) as rejection:
+            return self._commit(propose(rejection=rejection))
+
+    def _commit(self, proposal: Proposal) -> Exchange:
+        answer, conversation, service = proposal
+        if effect := proposal.effect:
+            effect[0].ask(effect[1])
+        number, now, insight = self.taken + 1, datetime.now(UTC), None if self.afresh else conversation.insight()
+        exchange = Exchange(number=number, at=now, text=self.text, insight=insight, **answer.to_dict(whole=True))
+        progress = {"turns": number, "saved": conversation.saved(), "active_at": now.timestamp(), "is_held": False}
+        turn = {
+            "conversation": self.id_,
+            "number": number,
+            "idempotency_key": self.key,
+            "exchange": exchange.model_dump_json(),
+            "confidence": insight and insight.confidence,
+            "visible": list(service.database.schema.slots),
+        }
+        with self.store.writing(alone=bool(effect)) as connection:
+            self._update(connection, _ADVANCE, was_held=self.is_held, **progress)
+            connection.execute(_INSERT, turn)
+            if effect:
+                effect[0].write(effect[1], connection)
+        if effect:
+            self.store.flush()
         return exchange
 
-
-def _claim(id_: str, taken: int, connection: sql.Connection) -> None:
-    if not connection.execute(_CLAIM, {"wanted_id": id_, "taken": taken}).rowcount:
-        raise _OvertakenError
+    def _update(self, connection: sql.Connection, statement: sql.Update, **values: object) -> None:
+        if not connection.execute(statement, {"wanted_id": self.id_, "taken": self.taken, **values}).rowcount:
+            raise _OvertakenError

@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-import anyio.to_thread
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
@@ -29,11 +28,11 @@ from slotwise.server.guard import Guard
 from slotwise.server.problems import problem
 from slotwise.server.rights import AtLeast, Doorkeeper, Role
 from slotwise.server.settings import Settings
+from slotwise.server.threads import limit_threads
 from slotwise.store import StoreError
 
 _STATIC = Path(__file__).with_name("static")
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-_THREADS = 4  # A turn mostly holds Python's lock, so more would only wait for each other.
 _log = logging.getLogger("slotwise")
 
 
@@ -44,7 +43,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        limit_threads()
         stopping = threading.Event()
         chores = threading.Thread(target=do_chores, args=(assistant, settings.expire_days, stopping), daemon=True)
         chores.start()

@@ -7,7 +7,8 @@ from fastapi import Header, Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from slotwise.assistant import MAX_MESSAGE_LENGTH
-from slotwise.assistant.records import Exchange, Summary
+from slotwise.assistant.exchange import Exchange
+from slotwise.assistant.records import Summary
 from slotwise.dialogue import Belief, State
 
 MAX_TRACKED_TURNS = 50

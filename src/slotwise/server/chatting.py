@@ -1,11 +1,13 @@
 """The routes for those who chat."""
 
 from dataclasses import replace
+from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from slotwise.assistant import Assistant
-from slotwise.assistant.records import Exchange, Records
+from slotwise.assistant.exchange import Exchange, for_visitor
+from slotwise.assistant.records import Records
 from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Belief, Context, Schema, Turn
 from slotwise.errors import NotFoundError, SlotwiseError
@@ -13,6 +15,7 @@ from slotwise.pipeline.turn import track_or_skip
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, IdempotencyKey
 from slotwise.server.rights import AtLeast, Caller, Role
+from slotwise.server.threads import spare_thread
 from slotwise.tables.wishes import checked_state
 
 
@@ -36,22 +39,22 @@ def conversation_routes(assistant: Assistant) -> APIRouter:
             raise HTTPException(
                 403, "Bookings go by the clock, so only a caller with a token can set `now` or `timezone`."
             )
-        return shown(
-            take_turn(assistant, id_, message.text, idempotency_key, now=message.now, timezone=message.timezone), role
-        )
+        moment: dict[str, Any] = {"now": message.now, "timezone": message.timezone}
+        return shown(take_turn(assistant, id_, message.text, idempotency_key, waiting=spare_thread, **moment), role)
 
     @router.get("/{id}")
     def read_a_conversation(
         id_: ConversationId, role: Caller, after: bodies.Offset = 0, limit: bodies.Limit = 200
     ) -> bodies.Transcript:
         """Its turns whose number is above `after`."""
-        turns = records.exchanges(records.summary(id_).id, after, limit)
+        turns = Records(assistant.store, for_visitor(assistant.schema)).exchanges(records.summary(id_).id, after, limit)
         return bodies.Transcript(id=id_, turns=[shown(exchange, role) for exchange, _ in turns])
 
     @router.delete("/{id}", status_code=204)
     def delete_a_conversation(id_: ConversationId, _: Caller) -> None:
         """With its corrections. Its bookings stay."""
-        records.delete(id_)
+        with spare_thread():
+            records.delete(id_)
 
     return router
 
@@ -71,7 +74,8 @@ def rasa_routes(assistant: Assistant) -> APIRouter:
         try:
             id_ = message.sender if role == Role.GUEST else records.of_sender(message.sender)
             reply = bodies.RasaReply(
-                recipient_id=message.sender, text=take_turn(assistant, id_, message.message, idempotency_key).reply
+                recipient_id=message.sender,
+                text=take_turn(assistant, id_, message.message, idempotency_key, waiting=spare_thread).reply,
             )
         except NotFoundError as error:
             raise NotFoundError(f"{error} POST /conversations gives an id to use as the sender.") from None

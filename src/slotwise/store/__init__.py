@@ -1,5 +1,6 @@
 """Where conversations and bookings are kept: an SQL database that any number of processes and machines may share."""
 
-from slotwise.store.store import Store, StoreError, default_store
+from slotwise.store.backend import StoreError
+from slotwise.store.store import Store, default_store, open_store
 
-__all__ = ["Store", "StoreError", "default_store"]
+__all__ = ["Store", "StoreError", "default_store", "open_store"]

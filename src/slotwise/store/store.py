@@ -1,197 +1,150 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import os
+import sqlite3
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sql
 from platformdirs import user_data_path
 
 from slotwise.errors import SlotwiseError
-from slotwise.store.tables import FORMAT, TABLES, VERSION
+from slotwise.store.backend import Backend, StoreError
+from slotwise.store.migrations import format_of, upgrade
+from slotwise.store.postgresql import Postgresql
+from slotwise.store.sqlite import Sqlite
+from slotwise.store.tables import FORMAT, SELF
 
-_PATIENCE_SECONDS = 30
-_LOCK = 0x736C6F74  # Any number would do for PostgreSQL's advisory lock.
-_SETTINGS = {
-    "sqlite": ("PRAGMA foreign_keys = ON", "PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON"),
-    # The second frees the locks of a machine that has vanished.
-    "postgresql": (
-        f"SET lock_timeout = '{_PATIENCE_SECONDS}s'",
-        f"SET idle_in_transaction_session_timeout = '{4 * _PATIENCE_SECONDS}s'",
-    ),
-}
-
-
-class StoreError(SlotwiseError):
-    """The database failed or could not be reached."""
-
-
-@dataclass
-class _Joint:
-    """Writes that stand or fall together."""
-
-    first: Callable[[sql.Connection], None]
-    stack: ExitStack = field(default_factory=ExitStack)
-    connection: sql.Connection | None = None
-    failure: StoreError | None = None
+_PROBE_BYTES, _LARGE_PROBE_BYTES = 16, 256 * 1024
 
 
 class Store:
     def __init__(self, location: str | Path, *, create: bool = True) -> None:
         """`location` is an SQLite file or a URL, in which `$NAME` stands for that environment variable."""
-        url = _url(location)
-        self._is_sqlite = url.get_backend_name() == "sqlite"
-        self.name = str(url.database) if self._is_sqlite else url.set(query={}).render_as_string(hide_password=True)
+        place = resolve(location)
+        self._backend: Backend = Sqlite(place, create=create) if isinstance(place, Path) else Postgresql(place)
+        self.name = self._backend.name
         """For messages. It has no password."""
-        if self._is_sqlite and not create and not Path(self.name).is_file():
-            raise SlotwiseError(f"{self.name}: no such file, so nothing is stored there. Check the domain and --store.")
-        self._engine = self._sqlite(url) if self._is_sqlite else self._postgresql(url)
-        sql.event.listen(self._engine, "connect", self._set_up)
-        # SQLite's own wait for a writer is a series of sleeps, which a lock spares this process's threads.
-        self._turn_to_write = threading.Lock()
-        self._thread = threading.local()
-        self._open()
+        # Waiting here first, a process's threads need one connection between them and not one each.
+        self._turn_to_call = threading.Lock()
+        self._has_failed = False
+        try:
+            self._open(create)
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[sql.Connection]:
-        with self._explaining(), self._engine.connect() as connection:
+        with self._explaining(), self._backend.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sql.Connection]:
+        """Read the store as it stands at one moment, while others go on writing."""
+        with self.reading() as connection:
+            connection.exec_driver_sql(self._backend.begin_snapshot)
             yield connection
 
     @contextmanager
     def writing(self, *, alone: bool = False) -> Iterator[sql.Connection]:
-        """A transaction, or the one that `together` holds. One that is `alone` waits for every other such."""
-        joint: _Joint | None = getattr(self._thread, "joint", None)
-        with self._transaction() if joint is None else self._joining(joint) as connection:
-            if alone and not self._is_sqlite:
-                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_LOCK)))
+        """A transaction. One that is `alone` waits for every other such."""
+        with self._explaining(), self._backend.transaction(alone=alone) as connection:
             yield connection
 
     @contextmanager
-    def together(self, first: Callable[[sql.Connection], None]) -> Iterator[None]:
-        """This thread's writes in the block are one transaction. It starts, with `first`, only when one is made."""
-        joint = self._thread.joint = _Joint(first)
-        try:
-            with joint.stack:
-                yield
-                if joint.failure:
-                    raise joint.failure
-        finally:
-            self._thread.joint = None
+    def callback_lock(self) -> Iterator[None]:
+        """Wait until no other thread or process is in such a block. Transactions go on meanwhile."""
+        with self._explaining(), self._backend.holding(self._turn_to_call, "a callback"), self._backend.callback_lock():
+            yield
+
+    def flush(self) -> None:
+        """Let a plain copy of an SQLite file have the latest writes now, which it otherwise has after a pause."""
+        self._backend.flush()
+
+    def purge(self) -> None:
+        """Return once what has been deleted is in none of an SQLite store's files."""
+        with self._explaining():
+            self._backend.purge()
+
+    def probe(self) -> None:
+        """Raise `StoreError` unless a write succeeds. After a failure it is large: a disk may be all but full."""
+        size = _LARGE_PROBE_BYTES if self._has_failed else _PROBE_BYTES
+        with self.writing() as connection:
+            connection.execute(SELF.update().values(probe=os.urandom(size)))
+        if size == _LARGE_PROBE_BYTES:
+            self._has_failed = False
+
+    def admit(self, domain: str, *, claim: bool) -> None:
+        """Refuse a domain, given by its `name` or "", if the store is another's. `claim` takes one that is nobody's."""
+        with self.reading() as connection:
+            owner = connection.scalar(sql.select(SELF.c.domain))
+        if claim and domain and not owner:
+            with self.writing() as connection:
+                connection.execute(SELF.update().where(SELF.c.domain == "").values(domain=domain))
+                owner = connection.scalar(sql.select(SELF.c.domain))
+        if owner and owner != domain:
+            raise SlotwiseError(
+                f"{self.name} is the store of the domain {owner!r}, and this one "
+                f"{f'is named {domain!r}' if domain else 'has no name'}. Give it a store of its own or, "
+                f'if it is the same domain, write name = "{owner}" in its domain.toml.'
+            )
 
     def close(self) -> None:
-        self._engine.dispose()
-
-    @contextmanager
-    def _joining(self, joint: _Joint) -> Iterator[sql.Connection]:
-        if joint.failure:
-            raise joint.failure
-        try:
-            with self._explaining():
-                if joint.connection is None:
-                    joint.connection = joint.stack.enter_context(self._transaction())
-                    joint.first(joint.connection)
-                yield joint.connection
-        except StoreError as error:
-            joint.failure = error
-            raise
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sql.Connection]:
-        with self._waiting_to_write(), self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
-            yield connection
-            connection.exec_driver_sql("COMMIT")  # Otherwise the pool rolls back.
-
-    @contextmanager
-    def _waiting_to_write(self) -> Iterator[None]:
-        with ExitStack() as held:
-            if self._is_sqlite:
-                if not self._turn_to_write.acquire(timeout=_PATIENCE_SECONDS):
-                    raise StoreError(
-                        f"{self.name}: another write has taken over {_PATIENCE_SECONDS} s. Check any callback."
-                    )
-                held.callback(self._turn_to_write.release)
-            yield
+        self._backend.close()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (sql.exc.DBAPIError, sql.exc.TimeoutError) as error:
+        except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error) as error:
+            self._has_failed = True
             # PostgreSQL's later lines quote the row.
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            remedy = "the file, and the space on its disk" if self._is_sqlite else "the URL, and that the server runs"
-            raise StoreError(f"{self.name}: {cause}. Check {remedy}.") from None
+            raise StoreError(f"{self.name}: {cause}. Check {self._backend.remedy}.") from None
 
-    def _open(self) -> None:
-        with self.writing(alone=True) as connection:
-            if not sql.inspect(connection).has_table(VERSION.name):
-                TABLES.create_all(connection, checkfirst=False)
-                connection.execute(VERSION.insert().values(version=FORMAT))
-            if (version := connection.scalar(sql.select(VERSION.c.version))) != FORMAT:
-                raise SlotwiseError(
-                    f"{self.name} has format {version}, which is newer than {FORMAT}. Upgrade slotwise."
-                )
-        if self._is_sqlite:
-            self._let_readers_pass_writers()
-
-    def _let_readers_pass_writers(self) -> None:
-        """SQLite waits for a lock elsewhere, but refuses this switch at once while another opener is writing."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+    def _open(self, create: bool) -> None:
         with self.reading() as connection:
-            while True:
-                try:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                    return
-                except sql.exc.OperationalError as error:
-                    if getattr(error.orig, "sqlite_errorname", None) != "SQLITE_BUSY" or time.monotonic() > deadline:
-                        raise
-                time.sleep(0.01)
+            version = format_of(connection)
+        if version > FORMAT:
+            raise SlotwiseError(f"{self.name} has format {version}, which is newer than {FORMAT}. Upgrade slotwise.")
+        if not version and not create:
+            raise SlotwiseError(f"{self.name} holds no store. Check the domain and --store.")
+        if version < FORMAT:
+            with self.writing(alone=True) as connection:
+                upgrade(connection)
+        with self._explaining():
+            self._backend.opened()
 
-    def _set_up(self, connection: Any, _: object) -> None:
-        if not self._is_sqlite:
-            connection.autocommit = True  # Transactions are begun by hand, so a lone read costs one round trip.
-        for statement in _SETTINGS[self._engine.name]:
-            connection.execute(statement)
 
-    def _sqlite(self, url: sql.URL) -> sql.Engine:
-        path = Path(self.name)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists():
-                path.touch(mode=0o600)  # It holds what people said, and their names and addresses.
-        except OSError as error:
-            raise SlotwiseError(f"{path}: {error.strerror}. Choose another place for the store.") from error
-        options = {"timeout": _PATIENCE_SECONDS, "isolation_level": None}
-        return sql.create_engine(url, hide_parameters=True, max_overflow=-1, connect_args=options)
-
-    def _postgresql(self, url: sql.URL) -> sql.Engine:
-        options = {"connect_timeout": url.query.get("connect_timeout", 5)}
-        try:
-            return sql.create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args=options)
-        except ImportError as error:
-            raise SlotwiseError(f'{self.name}: its driver is missing. Run: pip install ".[postgres]"') from error
+def open_store(location: str | Path, domain: str, *, create: bool = True) -> Store:
+    """Open the store of the domain that has this `name`, or none. With `create`, it claims one that is nobody's."""
+    store = Store(location, create=create)
+    try:
+        store.admit(domain, claim=create)
+    except SlotwiseError:
+        store.close()
+        raise
+    return store
 
 
 def default_store(name: str) -> Path:
     return user_data_path("slotwise") / "stores" / f"{name}.sqlite"
 
 
-def _url(location: str | Path) -> sql.URL:
+def resolve(location: str | Path) -> Path | sql.URL:
+    """Return an SQLite store's file, or a PostgreSQL store's URL."""
     text = str(location)
     if "://" not in text and not text.startswith("$"):
-        return sql.URL.create("sqlite", database=str(Path(text).expanduser().absolute()))
+        return Path(text).expanduser().absolute()
     try:
         url = sql.make_url(os.path.expandvars(text))
     except (sql.exc.ArgumentError, ValueError):
         url = sql.URL.create("unreadable")
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        return _url(Path(str(url.database)))
+        return resolve(Path(str(url.database)))
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise SlotwiseError(
             "The store is no file and no PostgreSQL URL, or its variable is not set. "

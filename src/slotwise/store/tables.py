@@ -2,10 +2,17 @@
 
 import sqlalchemy as sql
 
-FORMAT = 1
+FORMAT = 2
 
 TABLES = sql.MetaData()
 VERSION = sql.Table("slotwise_format", TABLES, sql.Column("version", sql.Integer, primary_key=True))
+
+SELF = sql.Table(
+    "slotwise_store",
+    TABLES,
+    sql.Column("domain", sql.Text, nullable=False),  # The `name` of the domain whose store it is, or "".
+    sql.Column("probe", sql.LargeBinary, nullable=False),  # What the last health check wrote.
+)
 
 BOOKINGS = sql.Table(
     "slotwise_bookings",
@@ -14,8 +21,9 @@ BOOKINGS = sql.Table(
     sql.Column("revision", sql.Integer, nullable=False),
     *(sql.Column(name, sql.Text, nullable=False) for name in ("status", "action", "table", "row_name")),
     *(sql.Column(name, sql.JSON, nullable=False) for name in ("key", "details", "holds")),
-    sql.Column("subject", sql.Text, nullable=False, index=True),
+    sql.Column("subject", sql.Text, nullable=False, index=True),  # The `loose_key` of its key.
     sql.Column("made_at", sql.Double, nullable=False),
+    sql.Column("loose_name", sql.Text, nullable=False, server_default="", index=True),
 )
 
 OUTBOX = sql.Table(
@@ -37,6 +45,7 @@ CONVERSATIONS = sql.Table(
     sql.Column("saved", sql.Text),
     sql.Column("started_at", sql.Double, nullable=False),
     sql.Column("active_at", sql.Double, nullable=False, index=True),
+    sql.Column("is_held", sql.Boolean, nullable=False, server_default=sql.false()),  # A callback is being asked.
 )
 
 TURNS = sql.Table(
@@ -48,5 +57,6 @@ TURNS = sql.Table(
     sql.Column("exchange", sql.Text, nullable=False),
     sql.Column("confidence", sql.Double, index=True),  # Null where the tracker did not read the message.
     sql.Column("correction", sql.JSON(none_as_null=True)),
+    sql.Column("visible", sql.JSON, nullable=False, server_default="[]"),  # Each `table.column` not hidden then.
     sql.UniqueConstraint("conversation", "idempotency_key"),
 )

@@ -1,11 +1,33 @@
 """Which columns tell a table's rows apart."""
 
-from collections.abc import Sequence
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, suggests
+
+_NUMBER = re.compile(r"\d[\d, ]*(?:\.\d*)?")
+_LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
+
+
+def loose(cell: Scalar | None) -> str:
+    """Return a text that stays the same when a cell is retyped: 13, 13.0 and "013" are one, as are "A1" and "a1".
+
+    Stores hold these, so a change here needs a migration.
+    """
+    text = " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().replace("’", "'").split()).removesuffix(".")
+    if _NUMBER.fullmatch(text):
+        text = re.sub("[, ]", "", text.rstrip("0").rstrip(".") if "." in text else text)
+    return _LEADING_ZEROS.sub("", text)
+
+
+def loose_key(cells: Iterable[Scalar | None]) -> str:
+    """Return the same for a whole key, whatever its columns are called and however they are ordered."""
+    return json.dumps(sorted(map(loose, cells)))
 
 
 def infer_key(columns: Sequence[Column], naming: str | None, vocabulary: Vocabulary) -> tuple[str, ...]:

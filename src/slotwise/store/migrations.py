@@ -1,0 +1,77 @@
+"""Making a new store's tables, and bringing an older store's up to date."""
+
+import csv
+import json
+from collections.abc import Iterator
+
+import sqlalchemy as sql
+
+from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, TABLES, TURNS, VERSION
+from slotwise.tables.keys import loose, loose_key
+
+_PAGE = 200
+
+
+def format_of(connection: sql.Connection) -> int:
+    """Return 0 for a database that holds no store yet."""
+    has_one = sql.inspect(connection).has_table(VERSION.name)
+    return int(connection.execute(sql.select(VERSION.c.version)).scalar_one()) if has_one else 0
+
+
+def upgrade(connection: sql.Connection) -> None:
+    """Call it inside a transaction that is alone, so that it happens once and wholly."""
+    version = format_of(connection)
+    if version == 0:
+        TABLES.create_all(connection, checkfirst=False)
+        connection.execute(VERSION.insert().values(version=FORMAT))
+    if version == 1:
+        _from_format_1(connection)
+        connection.execute(VERSION.update().values(version=FORMAT))
+    if version < 2:
+        connection.execute(SELF.insert().values(domain="", probe=b""))
+
+
+def _from_format_1(connection: sql.Connection) -> None:
+    SELF.create(connection)
+    for column in (BOOKINGS.c.loose_name, CONVERSATIONS.c.is_held, TURNS.c.visible):
+        definition = sql.schema.CreateColumn(column).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+    next(index for index in BOOKINGS.indexes if "loose_name" in index.columns).create(connection)
+
+    bookings = connection.execute(sql.select(BOOKINGS.c.reference, BOOKINGS.c.key, BOOKINGS.c.row_name))
+    if changes := [
+        {"wanted": reference, "subject": loose_key(key.values()), "loose_name": loose(name)}
+        for reference, key, name in bookings
+    ]:
+        connection.execute(BOOKINGS.update().where(BOOKINGS.c.reference == sql.bindparam("wanted")), changes)
+
+    is_this = (TURNS.c.conversation == sql.bindparam("id")) & (TURNS.c.number == sql.bindparam("turn"))
+    page = sql.select(CONVERSATIONS.c.id, CONVERSATIONS.c.saved).order_by(CONVERSATIONS.c.id).limit(_PAGE)
+    after = ""
+    while saved := {it.id: it.saved for it in connection.execute(page.where(CONVERSATIONS.c.id > after))}:
+        after = list(saved)[-1]
+        latest = {id_: set(_fitted_columns(text)) for id_, text in saved.items()}
+        turns = connection.execute(TURNS.select().where(TURNS.c.conversation.in_(saved)))
+        if changes := [
+            {
+                "id": turn.conversation,
+                "turn": turn.number,
+                "visible": sorted(latest[turn.conversation].union(_selected_columns(turn.exchange))),
+            }
+            for turn in turns
+        ]:
+            connection.execute(TURNS.update().where(is_this), changes)
+
+
+def _fitted_columns(saved: str | None) -> Iterator[str]:
+    """Those of a conversation's last turn. After the tracker's name, each line is `table.column TYPE FLAGS`."""
+    for line in json.loads(saved or "{}").get("fit", "").splitlines()[1:]:
+        yield line.rsplit(" ", 2)[0]
+
+
+def _selected_columns(exchange: str) -> Iterator[str]:
+    """Those of the table that a turn was about, all of which its SQL lists."""
+    if statement := (json.loads(exchange)["insight"] or {}).get("sql"):
+        select, source = statement.split("\n")[:2]
+        columns, (table,) = csv.reader([select[len("SELECT ") :], source[len("FROM ") :]], skipinitialspace=True)
+        yield from (f"{table}.{column}" for column in columns)
