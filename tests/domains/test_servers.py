@@ -42,6 +42,11 @@ def domain(tmp_path, monkeypatch):
     return written
 
 
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg"])
+def test_each_way_of_writing_the_url_reaches_the_server(url, domain, scheme):
+    assert load_domain(domain(url.replace("postgresql+psycopg", scheme), "Kites")).database.count("kite", {}) >= 2
+
+
 def test_its_rows_are_typed_searched_and_read_again(url, domain):
     live = LiveDomain(domain(url.replace("+psycopg", ""), "public.Kites"), lambda loaded: loaded.database)
     assert live.current().rows("kite", {"price": {"lt": 20}, "tags": "red"}, limit=5) == [

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from slotwise import SlotwiseError
 from slotwise.tables import SqlDatabase, Table, TableSettings, Unit
 from slotwise.tables.cells import read_amount
+from slotwise.tables.grid import Grid
 
 
 def column(header, cells, **table_settings):
@@ -60,7 +61,9 @@ def test_a_servers_decimals_are_numbers_whatever_the_decimal_mark():
 
 
 def test_another_column_shows_the_decimal_mark():
-    table = Table.from_rows("things", [{"weight": "1,200", "rating": "4,5"}], semicolons=True)
+    table = Table.from_grid(
+        "things", Grid({"weight": ["1,200"], "rating": ["4,5"]}, [2]), TableSettings(), semicolons=True
+    )
     assert table.row(0) == {"weight": 1.2, "rating": 4.5}
 
 

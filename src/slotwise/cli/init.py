@@ -7,7 +7,7 @@ import typer
 
 
 def init(
-    tables: Annotated[list[Path], typer.Argument(help="CSV, Excel, JSON or SQLite files.")],
+    tables: Annotated[list[Path], typer.Argument(help="CSV, Excel, OpenDocument, JSON, Parquet or SQLite files.")],
     out: Annotated[Path, typer.Option(help="The file to write. It must not exist yet.")] = Path("domain.toml"),
     dates: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2025, if no cell shows it.")

@@ -12,7 +12,7 @@ from slotwise.dialogue import Dialogue, DialogueAct, Schema, Seed, Value, flatte
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import atomically, refuse_existing
 from slotwise.tables.cells import tidy
-from slotwise.tables.readers import read_delimited
+from slotwise.tables.delimited import Delimited
 
 _HEADERS = {"speaker": "speaker", "text": "text", "utt": "text", "acts": "acts", "act": "acts", "domain": "domain"}
 _NEEDED = ("speaker", "text", "acts")
@@ -28,7 +28,7 @@ def read_seeds(path: Path, *, annotated_only: bool = False) -> list[Seed]:
     """From a CSV or TSV file. Without a `domain` column, the domain is the file's stem."""
     stem = path.name.rpartition(".")[0]
     try:
-        numbered = enumerate(([tidy(cell) for cell in cells] for cells in read_delimited(path)[0]), start=1)
+        numbered = enumerate(([tidy(cell) for cell in cells] for cells in Delimited(path).lines()), start=1)
         seeds = list(_seeds(((number, cells) for number, cells in numbered if any(cells)), stem, annotated_only))
         if not seeds:
             raise SlotwiseError("it has no seed. Write one in each row, under the headers speaker, text and acts.")

@@ -45,7 +45,7 @@ class LiveDomain(Generic[Prepared]):
         if not is_settled or (stamps == self._stamps and time.monotonic() < self._due):
             return
         try:
-            loaded = load_domain(self._path, self._listed_only)
+            loaded = load_domain(self._path, self._listed_only, self._loaded)
             self._loaded, self._prepared = loaded, self._prepare(loaded)
         except SlotwiseError as error:
             _log.warning("%s The domain stays as it was last read.", error)

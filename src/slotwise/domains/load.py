@@ -30,8 +30,11 @@ class LoadedDomain:
         return self.folder / self.file.phrasebook if self.file and self.file.phrasebook else None
 
 
-def load_domain(domain: str | Path, listed_only: bool = False) -> LoadedDomain:
-    """With `listed_only`, a column that the domain file does not list is hidden."""
+def load_domain(domain: str | Path, listed_only: bool = False, previous: LoadedDomain | None = None) -> LoadedDomain:
+    """With `listed_only`, a column that the domain file does not list is hidden.
+
+    `previous` is the domain as it was last read: see `read_table`.
+    """
     path = locate(domain)
     if listed_only and path.suffix.lower() != ".toml":
         raise SlotwiseError(
@@ -43,8 +46,9 @@ def load_domain(domain: str | Path, listed_only: bool = False) -> LoadedDomain:
 
         return LoadedDomain(read_sgd_schema(path))
     if path.suffix.lower() == ".toml":
-        return _open_domain_file(path, listed_only)
-    database = SqlDatabase([read_table(path)])
+        return _open_domain_file(path, listed_only, previous)
+    before = next(iter(previous.database.tables.values())) if previous and previous.database else None
+    database = SqlDatabase([read_table(path, previous=before)])
     return LoadedDomain(database.schema, database)
 
 
@@ -84,7 +88,7 @@ def _is_sgd_schema(path: Path) -> bool:
         raise SlotwiseError(f"{path}: {error.strerror}. Check the file's permissions.") from error
 
 
-def _open_domain_file(path: Path, listed_only: bool) -> LoadedDomain:
+def _open_domain_file(path: Path, listed_only: bool, previous: LoadedDomain | None) -> LoadedDomain:
     file, tables = read_domain_file(path), {}
     for name, entry in file.tables.items():
         if listed_only and not entry.columns:
@@ -96,7 +100,7 @@ def _open_domain_file(path: Path, listed_only: bool) -> LoadedDomain:
             )
         try:
             listed = entry.model_copy(update={"other_columns": "hidden"}) if listed_only else entry
-            tables[name] = _read_entry(name, listed, path.parent, file.language)
+            tables[name] = _read_entry(name, listed, path.parent, file.language, _as_before(previous, name, entry))
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
     for name, action in file.actions.items():
@@ -114,7 +118,20 @@ def _check_counts(table: Table, header: str, place: str) -> None:
         raise SlotwiseError(f"{place}: column {header!r} holds no number. Choose one that does, or give a number.")
 
 
-def _read_entry(name: str, entry: TableEntry, folder: Path, language: str) -> Table:
+def _as_before(previous: LoadedDomain | None, name: str, entry: TableEntry) -> Table | None:
+    """The table as it was last read, unless its source or its declared types have changed since."""
+    if not previous or not previous.file or not previous.database or name not in previous.file.tables:
+        return None
+
+    def source(it: TableEntry) -> object:
+        types = {header: column.type for header, column in it.columns.items() if column.type}
+        return it.file, it.sheet, it.database, it.table, it.dates, types
+
+    return previous.database.tables[name] if source(previous.file.tables[name]) == source(entry) else None
+
+
+def _read_entry(name: str, entry: TableEntry, folder: Path, language: str, previous: Table | None) -> Table:
     if entry.database:
-        return read_server_table(entry.database, entry.table or name, entry, name=name, language=language)
-    return read_table(folder / entry.file, entry, name=name, language=language)
+        table = entry.table or name
+        return read_server_table(entry.database, table, entry, name=name, language=language, previous=previous)
+    return read_table(folder / entry.file, entry, name=name, language=language, previous=previous)

@@ -2,28 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import TypeVar
+from functools import cached_property
 
 from slotwise.dialogue import Scalar, SlotType
 from slotwise.errors import SlotwiseError
-from slotwise.language.measures import convert
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables.cells import Amount, fold, read_amount, read_date, read_serial_date, read_time
+from slotwise.tables.cells import fold, read_time
+from slotwise.tables.conventions import AmbiguousError, count_except, covers, read_each
+from slotwise.tables.date_columns import DateReader, split_moment
+from slotwise.tables.grid import Grid
 from slotwise.tables.headers import split_unit, suggests
 from slotwise.tables.lists import items_of, looks_listed
+from slotwise.tables.number_columns import NumberReader
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.units import NO_UNIT, Unit
 
-# A column takes a type when this share of its filled cells have it.
-_MOST = 0.7
 # Leading noughts, a plus or great length mark digits that are not a quantity.
 _CODE = re.compile(r"0\d[\d ]*|\+\d[\d ]{6,}|\d{11,}")
-
-_Reading = TypeVar("_Reading")
-_Values = Mapping[Scalar, Scalar]
+_DOTTED_TIME = re.compile(r"\d\d?\.\d\d")
+_SAMPLE = 200
+# With this many noughts and ones, a single other cell is a slip, and no sign that the column counts things.
+_MANY_FLAGS = 20
 
 
 @dataclass(frozen=True)
@@ -38,186 +39,203 @@ class Column:
     """Where cells list several values: those of each."""
     unread: Mapping[int, str] = field(default_factory=dict)
     """By position, the cells that were filled in and cannot be searched: the strays, "n/a" and the like."""
+    convention: str | None = None
+    """Where its cells could be read in two ways: their decimal mark, or "day-first" or "month-first"."""
+    is_incidental: bool = False
+    """It is not worth searching, as the time of day at which a record was made."""
+    remark: str = ""
+    """What its owner should know about its type."""
 
     @cached_property
     def distinct(self) -> list[Scalar]:
         return [cell for cell in dict.fromkeys(self.cells) if cell is not None and cell not in self.strays]
+
+    @property
+    def kind(self) -> str:
+        """Its type as a domain file names it."""
+        return "list" if self.items else self.type
 
 
 class ColumnReader:
     """Types the columns of one table, which share a decimal mark and an order of day and month."""
 
     def __init__(
-        self, cells: Mapping[str, Sequence[Scalar]], settings: TableSettings, language: str, semicolons: bool
+        self, grid: Grid, settings: TableSettings, language: str, semicolons: bool, previous: Sequence[Column] = ()
     ) -> None:
+        """`previous` holds the columns as they were last read. Each keeps its type while most of its cells have it."""
         vocabulary = load_phrasebook(language, "tables")
-        self._language = language
-        self._cells = cells
+        self._grid = grid
         self._settings = settings
         self._vocabulary = vocabulary
-        self._semicolons = semicolons
+        self._previous = {column.header: column for column in previous}
         self._truths = dict.fromkeys(vocabulary["yes"], True) | dict.fromkeys(vocabulary["no"], False)
-        self._date_readers = {
-            order: partial(read_date, order=order, months=vocabulary["months"])
-            for order in ("day-first", "month-first")
-        }
-        self._amount_readers = {mark: partial(read_amount, decimal=mark) for mark in ".,"}
+        self._dates = DateReader(vocabulary, settings.dates, self._other_columns)
+        self._numbers = NumberReader(language, settings.decimal, semicolons, self._other_columns)
 
-    def read(self, header: str) -> Column:
-        column = self._typed(header)
-        pairs = enumerate(zip(self._cells[header], column.cells, strict=True))
-        unread = {
-            at: str(given) for at, (given, cell) in pairs if given != "" and (cell is None or cell in column.strays)
-        }
-        return replace(column, unread=unread)
+    def read(self) -> Iterator[Column]:
+        """The columns. One that holds dates with their times of day is followed by a column of those times."""
+        for header, cells in self._grid.columns.items():
+            column = self._typed(header)
+            if (before := self._previous.get(header)) and before.distinct and before.kind != column.kind:
+                why = column.remark and f" It {column.remark}"
+                column = replace(column, remark=f"was a {before.kind} and is now a {column.kind}.{why}")
+            pairs = enumerate(zip(cells, column.cells, strict=True))
+            unread = {
+                at: str(given) for at, (given, cell) in pairs if given != "" and (cell is None or cell in column.strays)
+            }
+            yield replace(column, unread=unread)
+            if column.type == "date" and (times := self._times_of_day(header)):
+                yield times
 
     def _typed(self, header: str) -> Column:
-        declared = self._settings.columns.get(header, ColumnSettings())
-        cells = self._cells[header]
-        filled = _count_except(cells, self._vocabulary["blank"] + self._vocabulary["blank_if_typed"])
-        for kind in [declared.type] if declared.type else self._possible_types(header, filled):
-            if kind == "string" or kind == "list":
-                break
-            values, unit = self._read_as(kind, header, filled)
-            if _covers(values, filled) or (declared.type and (values or not filled)):
-                strays: dict[Scalar, Scalar] = {cell: str(cell) for cell in filled if cell not in values}
-                typed = list(map({**values, **strays}.get, cells))
-                unit = Unit.named(declared.unit) if declared.unit else unit
-                return Column(header, kind, typed, unit, frozenset(strays.values()))
-            if declared.type:
+        declared = self._settings.columns.get(header, ColumnSettings()).type
+        filled = count_except(
+            self._grid.columns[header], self._vocabulary["blank"] + self._vocabulary["blank_if_typed"]
+        )
+        if declared == "string" or declared == "list":
+            return self._text(header, declared)
+        if declared:
+            column = self._read_as(declared, header, filled, is_expected=True)
+            if filled and not column.distinct:
                 raise SlotwiseError(
-                    f"column {header!r} is declared a {kind}, but holds {next(iter(filled))!r}. Change its type."
+                    f"column {header!r} is declared a {declared}, but holds {next(iter(filled))!r}. Change its type."
                 )
-        texts = _count_except(cells, self._vocabulary["blank"])
+            return column
+        # A key must read the same in a process that has just started.
+        before = None if header in self._settings.key else self._previous.get(header)
+        if before and before.type != "string" and before.distinct:
+            column = self._read_as(before.type, header, filled, is_expected=True)
+            odd = sum(cell in column.strays for cell in column.cells)
+            if column.distinct and (odd <= 1 or self._has_type(column, filled)):
+                return column
+        return self._inferred(header, filled, was_list=bool(before and before.items))
+
+    def _inferred(self, header: str, filled: Counter[Scalar], was_list: bool) -> Column:
+        kinds, remark = self._possible_types(header, filled)
+        for kind in kinds:
+            if self._is_worth_trying(kind, header, filled):
+                try:
+                    column = self._read_as(kind, header, filled)
+                except AmbiguousError as error:
+                    # Dates with times are often a log's, which nobody searches. They need not stop the table.
+                    if kind != "date" or not any(map(split_moment, filled)):
+                        raise
+                    return replace(self._text(header), remark=f"is text: {str(error).partition(': ')[2]}")
+                if self._has_type(column, filled):
+                    return column
+        return replace(self._text(header, "list" if was_list else None), remark=remark)
+
+    def _has_type(self, column: Column, filled: Counter[Scalar]) -> bool:
+        if column.type == "date" and not self._may_part(column.header) and any(map(split_moment, filled)):
+            return False
+        return covers((cell for cell in filled if str(cell) not in column.strays), filled)
+
+    def _text(self, header: str, declared: str | None = None) -> Column:
+        cells = self._grid.columns[header]
+        texts = count_except(cells, self._vocabulary["blank"])
         spellings = _usual_spellings(texts)
         items: dict[Scalar, tuple[str, ...]] | None = None
-        is_plain = declared.type or suggests(header, self._vocabulary, "name", "identifier", "contact", "prose")
-        if declared.type == "list" or (not is_plain and looks_listed(texts)):
+        is_plain = declared or suggests(header, self._vocabulary, "name", "identifier", "contact", "prose")
+        if declared == "list" or (not is_plain and looks_listed(texts)):
             usual = _usual_spellings(Counter(item for cell in texts for item in items_of(cell)))
             items = {cell: tuple(dict.fromkeys(map(usual.__getitem__, items_of(cell)))) for cell in spellings.values()}
         return Column(header, "string", list(map(spellings.get, cells)), items=items)
 
-    def _possible_types(self, header: str, filled: Counter[Scalar]) -> list[SlotType]:
+    def _possible_types(self, header: str, filled: Counter[Scalar]) -> tuple[list[SlotType], str]:
+        """The types to try, and a remark for when a single cell rules out the likeliest."""
+        not_words = [cell for cell in filled if str(cell).lower() not in self._truths]
         if suggests(header, self._vocabulary, "name", "identifier", "contact"):
-            return ["boolean"] if all(str(cell).lower() in self._truths for cell in filled) else []
-        if any(_CODE.fullmatch(str(cell)) for cell in filled):
-            return []
-        if set(map(str, filled)) <= {"0", "1"}:
-            is_flag = len(filled) == 2 and not suggests(header, self._vocabulary, "count")
-            return ["boolean" if is_flag else "number"]
-        # "Street" beside "yes" and "no" makes a third choice, where "on request" beside prices is a gap.
-        if all(str(cell).lower() in self._truths or str(cell) in ("0", "1") for cell in filled):
-            return ["boolean"]
-        return ["time", "date", "number"]
+            return [] if not_words else ["boolean"], ""
+        others = [cell for cell in not_words if str(cell) not in ("0", "1")]
+        is_one_odd = len(others) == 1 and filled[others[0]] == 1 and filled.total() > 2
+        if len(not_words) == len(filled):
+            has_both = len(filled) - len(others) == 2 and not suggests(header, self._vocabulary, "count")
+            is_slip = is_one_odd and (filled.total() > _MANY_FLAGS or not self._numbers.could_read(others[0]))
+            if has_both and (not others or is_slip):
+                return ["boolean"], ""
+        # "Street" beside one "yes" and one "no" makes a third choice. Beside more, it is a remark.
+        elif not others or (is_one_odd and filled.total() > 3):
+            return ["boolean"], ""
+        elif is_one_odd:
+            return [], _text_because(others[0], "boolean")
+        codes = self._codes(header, filled)
+        if sum(filled[code] for code in codes) > 1 or (codes and filled.total() < 3):
+            return [], ""
+        if codes and Counter(len(str(cell)) for cell in filled).most_common(1)[0][0] == len(str(codes[0])):
+            return [], _text_because(codes[0], "number") if all(str(cell).isdigit() for cell in filled) else ""
+        return ["time", "date", "number"], ""
 
-    def _read_as(self, kind: SlotType, header: str, filled: Counter[Scalar]) -> tuple[_Values, Unit]:
+    def _codes(self, header: str, filled: Counter[Scalar]) -> list[Scalar]:
+        if suggests(header, self._vocabulary, "quantity"):
+            return []
+        return [cell for cell in filled if _CODE.fullmatch(str(cell))]
+
+    def _is_worth_trying(self, kind: SlotType, header: str, filled: Counter[Scalar]) -> bool:
+        """A long column is read in full only if some cells from all along it have the type."""
+        if len(filled) < _SAMPLE or kind == "boolean":
+            return True
+        readers: dict[str, Callable[[Scalar], object]]
+        readers = {"time": read_time, "date": self._dates.could_read, "number": self._numbers.could_read}
+        cells = [cell for cell in self._grid.columns[header] if cell in filled]
+        return any(map(readers[kind], cells[:: len(cells) // _SAMPLE]))
+
+    def _read_as(self, kind: SlotType, header: str, filled: Counter[Scalar], is_expected: bool = False) -> Column:
+        values: Mapping[Scalar, Scalar]
+        declared = self._settings.columns.get(header, ColumnSettings())
+        before = self._previous.get(header)
+        unit, convention, earlier = NO_UNIT, None, before.convention if before and before.type == kind else None
         if kind == "boolean":
             truths = self._truths | {"1": True, "0": False}
-            return _read_each(filled, lambda cell: truths.get(str(cell).lower())), NO_UNIT
-        if kind == "time":
-            return _read_each(filled, read_time), NO_UNIT
-        if kind == "date":
-            return self._dates(header, filled), NO_UNIT
-        return self._numbers(header, filled)
+            values = read_each(filled, lambda cell: truths.get(str(cell).lower()))
+        elif kind == "time":
+            values = _times(filled, is_declared=bool(declared.type))
+        elif kind == "date":
+            values, convention = self._dates.read(header, filled, is_expected, earlier)
+        else:
+            stated = self._grid.units.get(header) or split_unit(header, self._vocabulary)[1]
+            stated = Unit.named(declared.unit) if declared.unit else stated
+            values, unit, convention = self._numbers.read(header, filled, stated, earlier)
+            codes = set() if declared.type else set(self._codes(header, filled))
+            values = {cell: number for cell, number in values.items() if cell not in codes}
+        strays: dict[Scalar, Scalar] = {cell: str(cell) for cell in filled if cell not in values}
+        typed = list(map({**values, **strays}.get, self._grid.columns[header]))
+        unit = Unit.named(declared.unit) if declared.unit else unit
+        return Column(header, kind, typed, unit, frozenset(strays.values()), convention=convention)
 
-    def _dates(self, header: str, filled: Counter[Scalar]) -> _Values:
-        if suggests(header, self._vocabulary, "date") and _covers(days := _read_each(filled, read_serial_date), filled):
-            return days
-        readings = _best_readings(filled, self._date_readers, self._settings.dates)
-        order = next(iter(readings)) if len(readings) == 1 else self._shown_elsewhere(self._date_readers)
-        if not order and _covers(readings["day-first"], filled):
-            raise _ambiguous(header, readings, 'Write dates as YYYY-MM-DD, or set dates = "day-first" or "month-first"')
-        return readings[order or "day-first"]
+    def _time_header(self, header: str) -> str:
+        return str(self._vocabulary["time_of"].format(header))
 
-    def _numbers(self, header: str, filled: Counter[Scalar]) -> tuple[_Values, Unit]:
-        readings = _best_readings(filled, self._amount_readers, self._settings.decimal)
-        amounts = next(iter(readings.values()))
-        unit = self._shared_unit(amounts.values())
-        if unit is None:
-            return {}, NO_UNIT
-        if len(readings) > 1 and _covers(amounts, filled):
-            amounts = readings[self._decimal_mark(header, readings, unit)]
-        values: dict[Scalar, Scalar] = {
-            cell: convert(number, own.name, unit.name, self._language) or number
-            for cell, (number, own) in amounts.items()
-        }
-        if values:
-            values |= {cell: 0 for cell in filled if str(cell).lower() in self._vocabulary["zero"]}
-        if unit.name.lower().removesuffix("s") == header.lower().removesuffix("s"):
-            return values, NO_UNIT  # "4 stars" under "stars" is just 4.
-        return values, unit if unit.name else split_unit(header, self._vocabulary)[1]
+    def _may_part(self, header: str) -> bool:
+        """A key needs the whole of its cell, and a column of the file keeps its header."""
+        name, key = self._time_header(header), self._settings.key
+        return name not in self._grid.columns and (header not in key or name in key)
 
-    def _shared_unit(self, amounts: Iterable[Amount]) -> Unit | None:
-        """The column's usual unit, or None if it has others that cannot be converted to it, as dollars to pounds."""
-        units = Counter(amount.unit for amount in amounts if amount.unit.name)
-        names = {unit.name.lower().replace(" ", "") for unit in units}
-        if len({self._vocabulary["currencies"].get(name, name).removesuffix("s") for name in names}) > 1:
-            sizes = {unit: convert(1, unit.name, min(names), self._language) for unit in units}
-            return min(units, key=lambda unit: sizes[unit] or 0) if all(sizes.values()) else None
-        return units.most_common(1)[0][0] if units else NO_UNIT
+    def _times_of_day(self, header: str) -> Column | None:
+        name, cells = self._time_header(header), self._grid.columns[header]
+        moments = read_each(set(cells), split_moment)
+        is_needed = name in self._settings.columns or any(it.time != "00:00" for it in moments.values())
+        if not is_needed or name in self._grid.columns:
+            return None
+        times = [moments[cell].time if cell in moments else None for cell in cells]
+        return Column(name, "time", times, is_incidental=any(it.has_seconds for it in moments.values()))
 
-    def _decimal_mark(self, header: str, readings: Mapping[str, Mapping[Scalar, Amount]], unit: Unit) -> str:
-        """The mark for a column such as 950, 1,200 and 2,400, which can be read either way."""
-        has_points = any("." in str(cell) for cell in readings["."])
-        if unit.is_money and not has_points:
-            return "."
-        if mark := self._shown_elsewhere(self._amount_readers):
-            return mark
-        # Semicolons come from spreadsheets that write decimal commas, and prices seldom have three decimals.
-        if self._semicolons or unit.is_money:
-            numbers = {mark: {cell: it.number for cell, it in read.items()} for mark, read in readings.items()}
-            raise _ambiguous(header, numbers, 'Leave out thousands separators, or set decimal = "." or ","')
-        return "."
-
-    def _shown_elsewhere(self, readers: Mapping[str, Callable[[Scalar], _Reading | None]]) -> str | None:
-        """The one convention that the table's other columns follow, if they show it."""
-        shown = set()
-        for header, cells in self._cells.items():
-            if not suggests(header, self._vocabulary, "identifier", "contact", "position"):
-                sample = _count_except(cells[:1000], self._vocabulary["blank"])
-                (name, best), (_, other) = sorted(
-                    ((name, _read_each(sample, reader)) for name, reader in readers.items()), key=lambda it: -len(it[1])
-                )
-                if len(best) > len(other) and _covers(best, sample):
-                    shown.add(name)
-        return shown.pop() if len(shown) == 1 else None
+    def _other_columns(self, own: str) -> list[Sequence[Scalar]]:
+        return [
+            cells
+            for header, cells in self._grid.columns.items()
+            if header != own and not suggests(header, self._vocabulary, "identifier", "contact", "position")
+        ]
 
 
-def _count_except(cells: Iterable[Scalar], blanks: Sequence[str]) -> Counter[Scalar]:
-    unwanted = set(blanks)
-    return Counter({cell: times for cell, times in Counter(cells).items() if str(cell).lower() not in unwanted})
+def _times(filled: Counter[Scalar], is_declared: bool) -> dict[Scalar, str]:
+    times = read_each(filled, read_time)
+    # Beside cells that can only be times, 19.30 is one too.
+    dotted = [cell for cell in filled if _DOTTED_TIME.fullmatch(str(cell))] if is_declared or len(times) > 1 else []
+    return read_each(dotted, lambda cell: read_time(str(cell).replace(".", ":"))) | times
 
 
-def _covers(values: Mapping[Scalar, object], filled: Counter[Scalar]) -> bool:
-    return bool(values) and sum(filled[cell] for cell in values) >= _MOST * filled.total()
-
-
-def _read_each(cells: Iterable[Scalar], reader: Callable[[Scalar], _Reading | None]) -> dict[Scalar, _Reading]:
-    return {cell: reading for cell in cells if (reading := reader(cell)) is not None}
-
-
-def _best_readings(
-    filled: Counter[Scalar], readers: Mapping[str, Callable[[Scalar], _Reading | None]], chosen: str | None
-) -> dict[str, dict[Scalar, _Reading]]:
-    """The cells under whichever of two conventions reads more of them, or under both if that does not settle it."""
-    if chosen:
-        return {chosen: _read_each(filled, readers[chosen])}
-    (first_name, first), (second_name, second) = ((name, _read_each(filled, it)) for name, it in readers.items())
-    # A cell that only the losing convention reads, as 7,5 among 8.5 and 9.5, still has just one meaning.
-    if len(second) > len(first):
-        return {second_name: first | second}
-    if len(first) > len(second) or first | second == second | first:
-        return {first_name: second | first}
-    return {first_name: first, second_name: second}
-
-
-def _ambiguous(header: str, readings: Mapping[str, _Values], remedy: str) -> SlotwiseError:
-    first, second = readings.values()
-    cell = next(cell for cell in first if second.get(cell, first[cell]) != first[cell])
-    return SlotwiseError(
-        f"column {header!r}: {cell!r} could be {first[cell]} or {second[cell]}. "
-        f"{remedy} for this table in a domain.toml, which `slotwise init` takes as an option."
-    )
+def _text_because(cell: Scalar, kind: str) -> str:
+    return f'is text because of the one cell {cell!r}. If that is a slip, mend it, or declare type = "{kind}".'
 
 
 def _usual_spellings(filled: Counter[Scalar]) -> dict[Scalar, str]:

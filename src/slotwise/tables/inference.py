@@ -50,6 +50,8 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         searched = (names_row and suggests(column.header, vocabulary, "name")) or _is_searched(column, vocabulary)
     values = _values(column) if searched else ()
     label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
+    if column.type == "time":  # The times that were parted from "Start date" are start times.
+        label = re.sub(vocabulary["date_before_time"], "", label)
     label = settings.label or vocabulary["labels"].get(label, label) or column.header
     return Slot(
         name=column.header,
@@ -74,7 +76,7 @@ def _is_constant(column: Column) -> bool:
 
 
 def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:
-    if not column.distinct or _is_constant(column):
+    if not column.distinct or _is_constant(column) or column.is_incidental:
         return False
     if column.type == "boolean" or column.items:
         return True

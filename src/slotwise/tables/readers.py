@@ -1,27 +1,28 @@
 """One reader for each kind of table file."""
 
-import csv
 import io
 import json
 import sqlite3
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sql
 
+from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import read_text
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables.grid import rows_in
-from slotwise.tables.headers import Vocabulary
+from slotwise.tables.alignment import refuse_slipped_cells
+from slotwise.tables.delimited import Delimited
+from slotwise.tables.grid import Grid, find_table
+from slotwise.tables.parquet import parquet_rows
 from slotwise.tables.servers import select_all
 from slotwise.tables.settings import TableSettings
 from slotwise.tables.table import Table
-from slotwise.tables.workbook import visible_cells
+from slotwise.tables.workbook import visible_sheets
 
 MAX_MEGABYTES = 50
 
@@ -35,37 +36,50 @@ class SeveralTablesError(SlotwiseError):
         )
 
 
-class _Found(NamedTuple):
-    rows: Mapping[int, Mapping[str, object]]
-    """By their numbers in the file."""
-    semicolons: bool = False
-    short: int | None = None
-    """The first row that has fewer cells than the header."""
+class _Request(NamedTuple):
+    path: Path
+    name: str
+    settings: TableSettings
+    language: str
+    previous: Table | None
+
+    def from_grid(self, grid: Grid, semicolons: bool = False) -> Table:
+        refuse_slipped_cells(grid, set(filter(self.settings.hides, grid.columns)))
+        return Table.from_grid(
+            self.name, grid, self.settings, language=self.language, semicolons=semicolons, previous=self.previous
+        )
+
+    def from_rows(self, rows: Sequence[Mapping[str, object]], numbers: Sequence[int] = ()) -> Table:
+        return Table.from_rows(
+            self.name, rows, self.settings, language=self.language, numbers=numbers, previous=self.previous
+        )
 
 
 def read_table(
-    path: str | Path, settings: TableSettings | None = None, *, name: str = "", language: str = "en"
+    path: str | Path,
+    settings: TableSettings | None = None,
+    *,
+    name: str = "",
+    language: str = "en",
+    previous: Table | None = None,
 ) -> Table:
-    """The table in a file, named after the file unless `name` is given."""
-    path, settings = Path(path), settings or TableSettings()
+    """The table in a file, named after the file unless `name` is given.
+
+    `previous` is the table as it was last read. Its columns keep their types where the cells allow, and it shows
+    whether the file was saved only in part.
+    """
+    path = Path(path)
     if not path.is_file():
         raise SlotwiseError(f"{path}: no such file. Check the path.")
     if path.suffix.lower() not in _READERS:
         raise unknown("kind of table file", path.suffix, _READERS, str(path))
+    request = _Request(path, name or path.stem, settings or TableSettings(), language, previous)
     try:
         if path.stat().st_size > MAX_MEGABYTES * 10**6:
             raise SlotwiseError(f"the file is larger than {MAX_MEGABYTES} MB. Remove some rows or columns.")
-        rows, semicolons, short = _READERS[path.suffix.lower()](
-            path, settings.sheet, load_phrasebook(language, "tables")
-        )
-        table = Table.from_rows(
-            name or path.stem, [*rows.values()], settings, language=language, semicolons=semicolons, numbers=[*rows]
-        )
-        if short and table.hidden:
-            raise SlotwiseError(
-                f"row {short} has fewer cells than the header, so a hidden cell may have slipped into another column. "
-                "Put a separator for each blank cell."
-            )
+        with collector_paused():
+            table = _READERS[path.suffix.lower()](request)
+        table.log_remarks(str(path))
         return table
     except OSError as error:
         raise SlotwiseError(f"{path}: {error.strerror or error}. Check the file's permissions.") from error
@@ -76,69 +90,38 @@ def read_table(
         raise
 
 
-def read_delimited(path: Path) -> tuple[Iterator[list[str]], str]:
-    """The cells of each line of a CSV or TSV file, and what separates them."""
-    text = read_text(path)
-    if "\0" in text:
-        raise SlotwiseError("this is not a text file. Save it as CSV, or give it the ending of its real format.")
-    delimiter = max("\t;,|", key=lambda candidate: _regularity(text[:50_000], candidate))
-    return _split(text, delimiter), delimiter
+def _read_delimited(request: _Request) -> Table:
+    file = Delimited(request.path)
+    grid, widths = file.table(load_phrasebook(request.language, "tables"))
+    if grid.numbers:
+        if request.previous:
+            file.refuse_cut_short(request.previous.source_text, grid)
+        file.refuse_shifted_rows(grid, widths, has_hidden=any(map(request.settings.hides, grid.columns)))
+    return replace(request.from_grid(grid, semicolons=file.delimiter == ";"), source_text=file.text)
 
 
-def _read_delimited(path: Path, _: str, vocabulary: Vocabulary) -> _Found:
-    lines, delimiter = read_delimited(path)
-    widths = [0]
-
-    def measured(cells: list[str]) -> list[str]:
-        widths.append(len(cells))
-        return cells
-
-    rows = rows_in(map(measured, lines), vocabulary)
-    return _Found(rows, delimiter == ";", next((at for at, row in rows.items() if widths[at] < len(row)), None))
+def _read_workbook(request: _Request) -> Table:
+    wanted = request.settings.sheet
+    sheets = visible_sheets(request.path, wanted)
+    tables = [name for name, sheet in sheets.items() if sheet.is_table]
+    filled = [name for name, sheet in sheets.items() if sheet.rows]
+    sheet = sheets[_choose("sheet", wanted, sheets if wanted else tables or (filled or list(sheets))[:1])]
+    return request.from_grid(find_table(sheet.lines(), load_phrasebook(request.language, "tables")))
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many lines the delimiter cuts to one width, and that width. `csv.Sniffer` is misled by titles."""
-    lines = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), 100)
-    widths = Counter(len(cells) for cells in lines if len(cells) > 1)
-    return max(((times, width) for width, times in widths.items()), default=(0, int(delimiter == ",")))
-
-
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    # An unclosed quote swallows all that follows, which shows as the loss of this last line.
-    end = "\0"
-    reader = csv.reader(io.StringIO(f"{text}\n{end}", newline=""), delimiter=delimiter, skipinitialspace=True)
-    start = 1
-    try:
-        for cells in reader:
-            if cells == [end]:
-                return
-            if cells and cells[-1].endswith(end):
-                break
-            yield cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise SlotwiseError(f"line {start}: {error}. Look for a quote that is never closed.") from error
-    raise SlotwiseError(f"line {start}: a quote is never closed. Close or remove it.")
-
-
-def _read_workbook(path: Path, sheet: str, vocabulary: Vocabulary) -> _Found:
-    cells = visible_cells(path, lambda sheets, tables: _choose("sheet", sheet, sheets if sheet else tables))
-    return _Found(rows_in(cells, vocabulary))
-
-
-def _read_json(path: Path, sheet: str, _: Vocabulary) -> _Found:
-    found = _parse_json(read_text(path), 1)
+def _read_json(request: _Request) -> Table:
+    found = _parse_json(read_text(request.path), 1)
     if isinstance(found, dict) and (lists := [key for key, item in found.items() if isinstance(item, list)]):
-        found = found[_choose("list", sheet, lists)]
+        found = found[_choose("list", request.settings.sheet, lists)]
     if not isinstance(found, list):
         raise SlotwiseError('this is not a list of rows. Write [{"name": "..."}, {"name": "..."}].')
-    return _Found({number: _as_row(row, f"item {number}") for number, row in enumerate(found, 1)})
+    return request.from_rows([_as_row(row, f"item {number}") for number, row in enumerate(found, 1)])
 
 
-def _read_json_lines(path: Path, _sheet: str, _: Vocabulary) -> _Found:
-    lines = enumerate(io.StringIO(read_text(path), newline=None), 1)
-    return _Found({at: _as_row(_parse_json(line.rstrip(), at), f"line {at}") for at, line in lines if line.strip()})
+def _read_json_lines(request: _Request) -> Table:
+    lines = enumerate(io.StringIO(read_text(request.path), newline=None), 1)
+    rows = {at: _as_row(_parse_json(line.rstrip(), at), f"line {at}") for at, line in lines if line.strip()}
+    return request.from_rows([*rows.values()], [*rows])
 
 
 def _parse_json(text: str, first_line: int) -> object:
@@ -155,13 +138,13 @@ def _as_row(found: object, place: str) -> Mapping[str, object]:
     return found
 
 
-def _read_sqlite(path: Path, sheet: str, _: Vocabulary) -> _Found:
+def _read_sqlite(request: _Request) -> Table:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as source:
+        with closing(sqlite3.connect(f"{request.path.resolve().as_uri()}?mode=ro", uri=True)) as source:
             connection = sql.create_engine("sqlite://", creator=lambda: source, poolclass=sql.StaticPool).connect()
             with connection:
-                name = _choose("table", sheet, sql.inspect(connection).get_table_names())
-                return _Found(dict(enumerate(select_all(connection, name), 1)))
+                name = _choose("table", request.settings.sheet, sql.inspect(connection).get_table_names())
+                return request.from_rows(select_all(connection, name))
     except (sqlite3.Error, sql.exc.DBAPIError) as error:
         cause = getattr(error, "orig", error)
         raise SlotwiseError(f"not a readable SQLite database ({cause}). Check the file.") from error
@@ -177,9 +160,10 @@ def _choose(kind: str, wanted: str, names: Collection[str]) -> str:
     return wanted or next(iter(names))
 
 
-_READERS: dict[str, Callable[[Path, str, Vocabulary], _Found]] = {
+_READERS: dict[str, Callable[[_Request], Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], _read_delimited),
-    ".xlsx": _read_workbook,
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _read_workbook),
+    ".parquet": lambda request: request.from_rows(parquet_rows(request.path)),
     ".json": _read_json,
     **dict.fromkeys([".jsonl", ".ndjson"], _read_json_lines),
     **dict.fromkeys([".sqlite", ".sqlite3", ".db"], _read_sqlite),

@@ -5,11 +5,14 @@ import os
 import sqlalchemy as sql
 
 from slotwise.errors import SlotwiseError, unknown
+from slotwise.tables.limits import MAX_CELLS
 from slotwise.tables.settings import TableSettings
-from slotwise.tables.table import MAX_CELLS, Table
+from slotwise.tables.table import Table
 
 
-def read_server_table(url: str, table: str, settings: TableSettings, *, name: str, language: str = "en") -> Table:
+def read_server_table(
+    url: str, table: str, settings: TableSettings, *, name: str, language: str = "en", previous: Table | None = None
+) -> Table:
     """`$NAME` in the URL stands for that environment variable. No message shows the password."""
     try:
         address = sql.make_url(os.path.expandvars(url))
@@ -20,6 +23,9 @@ def read_server_table(url: str, table: str, settings: TableSettings, *, name: st
     if address.get_backend_name() == "sqlite":
         raise SlotwiseError("an SQLite database is a file. Name it with `file`, and its table with `sheet`.")
     place = address.set(query={}).render_as_string(hide_password=True)
+    # The driver is named, since SQLAlchemy 2.0 would choose psycopg2. Hosting services hand out postgres:// URLs.
+    if address.drivername in ("postgresql", "postgres"):
+        address = address.set(drivername="postgresql+psycopg")
     try:
         engine = sql.create_engine(address, poolclass=sql.NullPool)
         with engine.connect().execution_options(postgresql_readonly=True, stream_results=True) as connection:
@@ -36,7 +42,9 @@ def read_server_table(url: str, table: str, settings: TableSettings, *, name: st
     except sql.exc.SQLAlchemyError as error:
         cause = " ".join(str(getattr(error, "orig", error)).split())
         raise SlotwiseError(f"{place}: {cause}. Check the URL, and that its user may read the table.") from error
-    return Table.from_rows(name, rows, settings, language=language)
+    found = Table.from_rows(name, rows, settings, language=language, previous=previous)
+    found.log_remarks(place)
+    return found
 
 
 def select_all(connection: sql.Connection, table: str, schema: str | None = None) -> list[dict[str, object]]:

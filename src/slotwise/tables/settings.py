@@ -1,6 +1,8 @@
 """What a table's owner may say about it. Whatever they leave out is inferred."""
 
+import re
 from collections.abc import Collection
+from functools import lru_cache
 from string import Formatter
 from typing import Annotated, Literal
 
@@ -8,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 
 from slotwise.dialogue import Comparison, SlotType
 from slotwise.errors import unknown
+from slotwise.tables.cells import fold
 
 Strings = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 """A list, of which one alone needs no brackets."""
@@ -76,4 +79,26 @@ class TableSettings(Settings):
     """What becomes of a column that `columns` does not list."""
 
     def hides(self, header: str) -> bool:
-        return self.columns[header].use == "hidden" if header in self.columns else self.other_columns == "hidden"
+        return self.names_hidden(header) or (header not in self.columns and self.other_columns == "hidden")
+
+    def names_hidden(self, header: str) -> bool:
+        """Whether the column, or a field that it lies within, is listed as hidden.
+
+        Rows of JSON may spell a field in several ways, so `door_code` hides `doorCode`, unless that is listed too.
+        """
+        for name, column in self.columns.items():
+            is_alike = header not in self.columns and _path(header) == _path(name)
+            if column.use == "hidden" and (name == header or is_alike or is_within(header, name)):
+                return True
+        return False
+
+
+def is_within(header: str, field: str) -> bool:
+    """Whether it is a part of the field, as `owner.mobile` and `owner[0]` are of `owner`."""
+    inner, outer = _path(header), _path(field)
+    return len(inner) > len(outer) and inner[: len(outer)] == outer
+
+
+@lru_cache(maxsize=1 << 12)
+def _path(header: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"[\s_-]", "", part) for part in re.split(r"\.(?=\S)|\[(?=\d+\])", fold(header)))

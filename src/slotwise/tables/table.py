@@ -1,5 +1,6 @@
 """A table: typed columns and the schema that they imply."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,12 +9,11 @@ from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.cells import plain, tidy
 from slotwise.tables.columns import Column, ColumnReader
+from slotwise.tables.grid import Grid
 from slotwise.tables.inference import infer_domain
 from slotwise.tables.keys import check_key
-from slotwise.tables.settings import TableSettings
-
-MAX_COLUMNS = 200
-MAX_CELLS = 5_000_000
+from slotwise.tables.limits import refuse_oversize
+from slotwise.tables.settings import TableSettings, is_within
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Table:
     """Untyped cells that only the owner's own rules may read."""
     numbers: Sequence[int] = ()
     """Each row's number in its source."""
+    source_text: str = field(default="", repr=False)
+    """The delimited text that it was read from, by which a later save is seen to be cut short."""
 
     @staticmethod
     def from_rows(
@@ -33,32 +35,48 @@ class Table:
         settings: TableSettings | None = None,
         *,
         language: str = "en",
-        semicolons: bool = False,
         numbers: Sequence[int] = (),
+        previous: "Table | None" = None,
     ) -> "Table":
-        """Type and describe rows keyed by header. A missing key is a blank cell.
-
-        `semicolons` says that the rows came from a file separated by them, where 1,200 may well be a fraction.
-        """
+        """Type and describe rows keyed by header. A missing key is a blank cell."""
         settings = settings or TableSettings()
-        vocabulary = load_phrasebook(language, "tables")
-        cells, places = _cells_by_header(rows)
-        for header in filter(None, [*settings.columns, settings.named_by, *settings.key]):
-            if header not in cells:
-                raise unknown("column", header, cells)
-            if header in (settings.named_by, *settings.key) and settings.hides(header):
-                raise SlotwiseError(
-                    f"column {header!r} is hidden, so it cannot be `key` or `named_by`. Choose another."
-                )
-        hidden = {header: cells.pop(header) for header in list(cells) if settings.hides(header)}
-        if not cells:
+        cells, places = _cells_by_header(rows, settings)
+        grid = Grid(cells, [numbers[at] if numbers else at + 1 for at in places])
+        return Table.from_grid(name, grid, settings, language=language, previous=previous)
+
+    @staticmethod
+    def from_grid(
+        name: str,
+        grid: Grid,
+        settings: TableSettings,
+        *,
+        language: str = "en",
+        semicolons: bool = False,
+        previous: "Table | None" = None,
+    ) -> "Table":
+        """Type and describe columns of cells.
+
+        `semicolons` says that they came from a file separated by them, where 1,200 may well be a fraction.
+        `previous` is the table as it was last read, whose columns keep their types where the cells allow.
+        """
+        if not grid.numbers:
+            raise SlotwiseError("the table has no rows. It needs a header and at least one row below it.")
+        hidden = {header: cells for header, cells in grid.columns.items() if settings.hides(header)}
+        visible = {header: cells for header, cells in grid.columns.items() if header not in hidden}
+        if not visible:
+            _check_headers(settings, [*hidden], [*hidden])
             raise SlotwiseError('every column is hidden. Give one use = "searched".')
-        columns = tuple(map(ColumnReader(cells, settings, language, semicolons).read, cells))
-        numbers = [numbers[at] if numbers else at + 1 for at in places]
+        before = previous.columns if previous else ()
+        columns = list(ColumnReader(grid._replace(columns=visible), settings, language, semicolons, before).read())
+        made = [column for column in columns if column.header not in visible]
+        # The times of a date column are listed with it, unless they are hidden by name.
+        hidden |= {it.header: [cell or "" for cell in it.cells] for it in made if settings.names_hidden(it.header)}
+        columns = [column for column in columns if column.header not in hidden]
+        _check_headers(settings, [*grid.columns, *(column.header for column in made)], [*hidden])
         if settings.key:
-            check_key([column for column in columns if column.header in settings.key], numbers)
-        domain = infer_domain(tidy(name).replace(".", "_"), columns, settings, vocabulary)
-        return Table(domain, columns, language, hidden, numbers)
+            check_key([column for column in columns if column.header in settings.key], grid.numbers)
+        domain = infer_domain(tidy(name).replace(".", "_"), columns, settings, load_phrasebook(language, "tables"))
+        return Table(domain, tuple(columns), language, hidden, grid.numbers)
 
     @property
     def name(self) -> str:
@@ -70,22 +88,33 @@ class Table:
     def row(self, position: int) -> Row:
         return {column.header: column.cells[position] for column in self.columns}
 
+    def log_remarks(self, place: str) -> None:
+        """Tell the owner of each column whose type has changed, or hangs on one cell."""
+        for column in self.columns:
+            if column.remark:
+                logging.getLogger("slotwise").warning("%s: column %r %s", place, column.header, column.remark)
 
-def refuse_oversize(rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise SlotwiseError(f"the table has more than {MAX_COLUMNS} columns. Keep those that people ask about.")
-    if rows * columns > MAX_CELLS:
-        raise SlotwiseError(f"the table has more than {MAX_CELLS:,} cells. Remove some rows or columns.")
+
+def _check_headers(settings: TableSettings, headers: Sequence[str], hidden: Sequence[str]) -> None:
+    for header in filter(None, [*settings.columns, settings.named_by, *settings.key]):
+        is_needed = header in (settings.named_by, *settings.key)
+        if is_needed and header in hidden:
+            raise SlotwiseError(f"column {header!r} is hidden, so it cannot be `key` or `named_by`. Choose another.")
+        is_object = settings.names_hidden(header) and any(is_within(other, header) for other in hidden)
+        if header not in headers and (is_needed or not is_object):
+            raise unknown("column", header, headers)
 
 
-def _cells_by_header(rows: Sequence[Mapping[str, object]]) -> tuple[dict[str, list[Scalar]], list[int]]:
+def _cells_by_header(
+    rows: Sequence[Mapping[str, object]], settings: TableSettings
+) -> tuple[dict[str, list[Scalar]], list[int]]:
     """The rows that are not blank, and where each was."""
     columns: dict[str, list[Scalar]] = {}
     headers: dict[str, str] = {}
     places: list[int] = []
     for at, row in enumerate(rows):
         blank = True
-        for key, cell in _flattened(row):
+        for key, cell in _flattened(row, settings):
             if key not in headers:
                 headers[key] = tidy(key)
                 refuse_oversize(len(rows), len(headers))
@@ -94,15 +123,32 @@ def _cells_by_header(rows: Sequence[Mapping[str, object]]) -> tuple[dict[str, li
                 columns[headers[key]][len(places)], blank = value, False
         if not blank:
             places.append(at)
-    if not places:
-        raise SlotwiseError("the table has no rows. It needs a header and at least one row below it.")
     return {header: cells[: len(places)] for header, cells in columns.items()}, places
 
 
-def _flattened(row: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+def _flattened(row: Mapping[str, object], settings: TableSettings, prefix: str = "") -> Iterator[tuple[str, object]]:
     """A nested object's fields are columns of their own: `price.single`, `price.double`."""
     for key, cell in row.items():
         if isinstance(cell, dict):
-            yield from _flattened(cell, f"{prefix}{key}.")
+            yield from _flattened(cell, settings, f"{prefix}{key}.")
+        elif isinstance(cell, list | tuple) and settings.columns:
+            taken: dict[str, list[object]] = {}
+            yield f"{prefix}{key}", _without_hidden(cell, f"{prefix}{key}", settings, taken)
+            yield from taken.items()
         else:
             yield f"{prefix}{key}", cell
+
+
+def _without_hidden(cell: object, path: str, settings: TableSettings, taken: dict[str, list[object]]) -> object:
+    """A list of objects is shown as text, so its hidden fields are first moved to `taken`, by their paths."""
+    if isinstance(cell, list | tuple):
+        return [_without_hidden(item, path, settings, taken) for item in cell]
+    if not isinstance(cell, dict):
+        return cell
+    kept = {}
+    for key, item in cell.items():
+        if settings.names_hidden(inner := f"{path}.{key}"):
+            taken.setdefault(inner, []).append(item)
+        else:
+            kept[key] = _without_hidden(item, inner, settings, taken)
+    return kept
