@@ -105,7 +105,7 @@ def test_dates(text, expected):
 
 
 def test_without_now_only_dates_with_a_year_are_read():
-    assert values("tomorrow, 3 March, 4 March 2027 or 2027-03-05T09:30") == ["2027-03-04", "2027-03-05", "09:30"]
+    assert values("3 March, tomorrow, 4 March 2027 or 2027-03-05T09:30") == ["2027-03-04", "2027-03-05", "09:30"]
 
 
 def test_a_number_beside_may_is_still_a_number():

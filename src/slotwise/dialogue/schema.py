@@ -65,6 +65,8 @@ class Domain:
     """What else users call one: "place to stay"."""
     key: tuple[str, ...] = ()
     """The columns that tell a row from the others, however the table is edited. Without any, it takes them all."""
+    date_order: Literal["day-first", "month-first"] | None = field(default=None, repr=False)
+    """How its users write 3/4, if that is known."""
 
     def __post_init__(self) -> None:
         if "." in self.name:

@@ -1,127 +1,267 @@
-"""Dates in folded text, as ISO strings."""
+"""The reader of dates and ranges of dates.
+
+Each language's grammar is in `data/LANGUAGE/dates.toml`, and `date_rules.py` says what its rules mean. The longest
+phrase wins. The grammar also has rules for what cannot be read, so that no part of such a phrase is taken for a date.
+"""
 
 import re
-from collections.abc import Iterator
-from datetime import date, timedelta
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from slotwise.language.wordlists import WordLists, one_of, word_lists
+from slotwise.language.date_rules import DateRules, TodayUnknownError
+from slotwise.language.expressions import DateOrder, Expression, Interval
+from slotwise.language.grammar import Grammar, Phrase
+from slotwise.language.periods import DAY, Period, full_year, valid
+from slotwise.language.phrasebook import languages_with, load_phrasebook
+from slotwise.language.series import Series
+from slotwise.language.wordlists import one_of, word_lists
+from slotwise.language.words import UNSPACED, WEEKDAY_DIGIT, Folded, base_language, fold_text
 
-_LONGEST_WAIT_FOR_A_DAY = 62
+_NUMERIC = r"""
+      (?P<year_first>[12]\d{3})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)
+    | (?P<one>\d\d?)(?P<later_mark>[-/.])(?P<two>\d\d?)(?P=later_mark)(?P<year>[12]\d{3}|\d\d)(?!\w|[/:]|\.\d)
+    | (?P<short_one>\d\d?)/(?P<short_two>\d\d?)(?![\w/])
+"""
+_WHOLE_NUMERIC = re.compile(_NUMERIC, re.VERBOSE)
+_TOKEN = re.compile(
+    rf"""
+      {WEEKDAY_DIGIT} | (?<![\d.:/,$€£])(?:{_NUMERIC}) | (?<=[a-z][./,])(?:\d++)(?![.:]\d)
+    | [$€£¥₹]\d+(?:[.,]\d+)* | \d+(?::\d+|\.\d+|,\d{{3}}(?!\d))* | [^\W\d_{UNSPACED}]+ | \S
+    """,
+    re.VERBOSE,
+)
+_FOUND = ("date", "pair", "whole", "unread")  # The categories that are expressions. An earlier one wins a tie.
+_LONGEST_CELL = 50
 
 
-class Dates(NamedTuple):
-    """The readings of one span, likeliest first."""
+class _Language(NamedTuple):
+    grammar: Grammar
+    counted: re.Pattern[str]
+    """What follows a number that counts or measures something, or that is an hour."""
+    closing: re.Pattern[str]
+    """What follows a number that stands alone."""
+    triggers: frozenset[str]
+    """Every expression has one of these tokens, or a year."""
+    order: DateOrder
 
-    values: list[str]
-    start: int
-    end: int
-    clear: bool
-    """It can only be a date, so its digits are not numbers."""
+
+def read_dates(folded: Folded, language: str, today: date | None, order: DateOrder | None) -> list[Expression]:
+    """In the order of the text. With no `order`, 3/4 has both readings, the language's usual one first."""
+    known, tokens = _language(base_language(language)), list(_TOKEN.finditer(folded.text))
+    if not any(it[0] in known.triggers or (len(it[0]) > 2 and it[0][0].isdecimal()) for it in tokens):
+        return []
+    rules = DateRules(today, order)
+    phrases = known.grammar.parse([it[0] for it in tokens], _given(tokens, folded, known, order), rules)
+
+    def span(phrase: Phrase) -> tuple[int, int]:
+        return folded.span(tokens[phrase.start].start(), tokens[phrase.stop - 1].end())
+
+    found: list[Expression] = []
+    for parses in _longest(phrases):
+        phrase, expression = min(((it, _expression(it, span, rules)) for it in parses), key=lambda it: _doubt(it[1]))
+        found += expression.ends if phrase.category == "pair" and expression.ends else [expression]
+    return found
 
 
-def find_dates(folded: str, language: str, today: date | None) -> Iterator[Dates]:
-    """Without `today`, only a date that has a year has any reading."""
-    lists = word_lists(language)
-    for found in _pattern(language).finditer(folded):
-        delay = timedelta(7 * bool(found["week_later"]))
-        days = dict.fromkeys(min(day, date.max - delay) + delay for day in _readings(found, lists, today))
-        yield Dates([day.isoformat() for day in days], *found.span(), _is_clear(found, lists))
+def whole_date(text: str, language: str = "en", order: DateOrder = "day-first") -> str | None:
+    """The ISO date, if the text is one day with its year and nothing else. Its day and month must be in `order`."""
+    if found := _WHOLE_NUMERIC.fullmatch(text):
+        year, month, day = _numeric_readings(found, order)[0]
+        known_day = None if year is None else valid(full_year(year), month, day)
+        return known_day.isoformat() if known_day else None
+    known = _language(base_language(language))
+    words = re.findall(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]", text.lower()) if len(text) < _LONGEST_CELL else ()
+    if not words or (text.isascii() and not (known.grammar.words.issuperset(words) and re.search(r"\d\d", text))):
+        return None
+    return _whole_date_in_words(text, language, order) if not known.triggers.isdisjoint(words) else None
+
+
+def _whole_date_in_words(text: str, language: str, order: DateOrder) -> str | None:
+    known, folded, rules = _language(base_language(language)), Folded.of(text, language), DateRules(None, order)
+    tokens = list(_TOKEN.finditer(folded.text))
+    given = _given(tokens, folded, known, order, any_year=True)
+    for phrase in known.grammar.parse([it[0] for it in tokens], given, rules):
+        if phrase.category == "date" and phrase.stop - phrase.start == len(tokens) and phrase.value.is_numbered:
+            expression = _expression(phrase, lambda _: (0, len(text)), rules)
+            # In a table, the weekday is a comment on the date.
+            if expression.readings and not expression.is_range:
+                return str(expression.readings[0].first)
+    return None
 
 
 @lru_cache(maxsize=32)
-def _pattern(language: str) -> re.Pattern[str]:
+def _language(language: str) -> _Language:
     lists = word_lists(language)
-    month, filler = one_of(lists.months), rf"(?:{one_of(lists.date_fillers)}\ )?"
-    day, ordinal = r"(?:3[01]|[12]\d|0?[1-9])", r"(?:st|nd|rd|th|o)"
-    return re.compile(
-        rf"""
-        (?<![a-z\d])(?<!\d[.:/,])(?P<week_later>{one_of(lists.week_later)}\ )?
-        (?: (?P<iso>\d{{4}}[-/]\d\d?[-/]\d\d?)(?!\d)
-          | (?P<first>{day})(?:/|[.-](?=\d\d?[.-]\d{{4}}))(?P<second>{day})
-            (?:[/.-](?P<short_year>\d{{4}}|\d\d))?(?![\w/])
-          | (?: (?P<day>{day}){ordinal}?\.?[ -]?{filler}(?P<month>{month})
-              | (?P<later_month>{month})\.?\ {filler}(?P<later_day>{day}){ordinal}?(?!\w|[:.]\d)
-            ) (?:,?[ -](?P<year>(?:19|20)\d\d)(?!\w))?
-          | {one_of(lists.day_cues)}\ (?P<ordinal>{day}){ordinal}(?!\w|\ {filler}{month})
-          | (?P<named>{one_of(lists.named_days)})
-          | {one_of(lists.within)}\ (?P<count>\d{{1,3}}|{one_of(lists.articles)})\ (?P<unit>{one_of(lists.day_units)})
-          | (?:(?P<next>{one_of(lists.next)})\ |(?P<last>{one_of(lists.last)})\ )?
-            (?P<weekday>{one_of(lists.weekdays)})(?P<then_next>\ {one_of(lists.next)}(?!\ {one_of(lists.weekdays)}))?
-        )
-        """,
-        re.VERBOSE,
+    book = load_phrasebook(language, "dates") if language in languages_with("dates") else {}
+    grammar = Grammar(lru_cache(None)(lambda wording: [it[0] for it in _TOKEN.finditer(fold_text(wording, language))]))
+    vocabulary = {"month": lists.months, "weekday": lists.weekdays, "named_day": lists.named_days}
+    for category, entries in [*vocabulary.items(), *book.get("words", {}).items()]:
+        for wording, value in entries.items() if isinstance(entries, dict) else dict.fromkeys(entries, True).items():
+            is_doubtful = category == "month" and wording in lists.doubtful_months
+            grammar.add_words("doubtful_month" if is_doubtful else category, wording, value)
+    triggering = {category: book.get("words", {}).get(category, ()) for category in book.get("triggers", ())}
+    wordings = [wording for entries in (*vocabulary.values(), *triggering.values()) for wording in entries]
+    triggers = {it[0] for wording in wordings for it in _TOKEN.finditer(fold_text(wording, language))}
+    grammar.add_rule("date", "numeric", "<numeric>")
+    for category, rules in book.get("rules", {}).items():
+        for action, patterns in rules.items():
+            for pattern in patterns:
+                grammar.add_rule(category, action, pattern)
+    measures = (unit for name, sizes in lists.measures.items() if name not in ("days", "months") for unit in sizes)
+    counted = one_of([*measures, *lists.money, *lists.am, *lists.pm, *lists.oclock, *book.get("counted", ())])
+    return _Language(
+        grammar,
+        re.compile(rf" ?(?:{counted}|[%+]|k\b)"),
+        re.compile(
+            rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:\d\d?(?::| ?[ap]m)|{one_of(book.get('closing', ()))})"
+        ),
+        frozenset(triggers - lists.function_words),
+        book.get("order", "day-first"),
     )
 
 
-def _is_clear(found: re.Match[str], lists: WordLists) -> bool:
-    month = found["month"] or found["later_month"]
-    return bool(found["iso"] or found["year"] or found["short_year"] or (month and month not in lists.doubtful_months))
+def _given(
+    tokens: Sequence[re.Match[str]], folded: Folded, known: _Language, order: DateOrder | None, any_year: bool = False
+) -> Iterator[Phrase]:
+    """The phrases that are told by a token's shape and by what follows it."""
+    text = folded.text
+    for at, token in enumerate(tokens):
+        categories: dict[str, object] = {}
+        if token.lastgroup:
+            if not known.counted.match(text, token.end()):
+                categories["numeric"] = _numeric_readings(token, order or known.order)
+        elif re.fullmatch(r"\d{1,3}\.\d", token[0]):
+            categories["count"] = float(token[0])
+        elif token[0].isdecimal() and len(token[0]) < 5:
+            categories = _number_categories(tokens, at, folded, known, any_year)
+        elif token[0].isalpha() and token[0] not in known.grammar.words:
+            categories["word"] = True
+        yield from (Phrase(category, at, at + 1, value) for category, value in categories.items())
+        if "number" in categories and (year := _spelled_year(tokens[at : at + 2], folded)):
+            yield Phrase("year", at, at + 2, year)
 
 
-def _readings(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
-    if found["iso"]:
-        return valid(*map(int, re.split("[-/]", found["iso"])))
-    if found["first"]:
-        return _numeric(found, today)
-    if found["month"] or found["later_month"]:
-        return _with_month_name(found, lists, today)
+def _number_categories(
+    tokens: Sequence[re.Match[str]], at: int, folded: Folded, known: _Language, any_year: bool
+) -> dict[str, object]:
+    token, text = tokens[at], folded.text
+    number, digits, start, end = int(token[0]), len(token[0]), *token.span()
+    # A number that is joined to an unknown word is part of a code.
+    touching = [it[0] for it in tokens[max(at - 1, 0) : at + 2] if it.end() == start or it.start() == end]
+    if any(it.isascii() and it.isalpha() and it not in known.grammar.words for it in touching):
+        return {}
+    if known.counted.match(text, end):
+        return {}
+    names = ["digits", "count"] if digits < 4 else ["digits"]
+    is_alone = known.closing.match(text, end) is not None
+    if digits < 3:
+        names += ["number", "lone"] if is_alone else ["number"]
+    if digits == 2:
+        names.append("two_digits")
+    if digits == 2 and (any_year or (is_alone and number > 31) or text[max(start - 1, 0) : start] in ("'", "’")):
+        names.append("short_year")
+    if digits == 4 and (1900 <= number < 2100 or (any_year and number >= 1000)):
+        names.append("year")
+    return dict.fromkeys(names, number)
+
+
+def _spelled_year(tokens: Sequence[re.Match[str]], folded: Folded) -> int | None:
+    """As in "nineteen ninety-five"."""
+    digits = "".join(it[0] for it in tokens if folded.is_spelled(it.start()))
+    return int(digits) if re.fullmatch(r"(19|20)\d\d", digits) and len(tokens[0][0]) == 2 else None
+
+
+def _numeric_readings(found: re.Match[str], order: DateOrder) -> list[tuple[int | None, int, int]]:
+    """The year, month and day in the given order, and then in the other."""
+    if found["year_first"]:
+        return [(int(found["year_first"]), int(found["month"]), int(found["day"]))]
+    one, two = int(found["one"] or found["short_one"]), int(found["two"] or found["short_two"])
+    year = int(found["year"]) if found["year"] else None
+    return [(year, two, one), (year, one, two)][:: 1 if order == "day-first" else -1]
+
+
+def _longest(phrases: list[Phrase]) -> list[list[Phrase]]:
+    """The parses of each of the longest spans that do not overlap, in the order of the text."""
+
+    def rank(phrase: Phrase) -> tuple[int, bool, int, int]:
+        is_doubtful = phrase.value.certainty == "possible"
+        return phrase.start - phrase.stop, is_doubtful, _FOUND.index(phrase.category), phrase.start
+
+    chosen: list[list[Phrase]] = []
+    for phrase in sorted((it for it in phrases if it.category in _FOUND), key=rank):
+        rivals = [parses for parses in chosen if parses[0].start < phrase.stop and phrase.start < parses[0].stop]
+        if not rivals:
+            chosen.append([phrase])
+        elif rivals[0][0][:3] == phrase[:3]:
+            rivals[0].append(phrase)
+        elif phrase.category == "unread" and not any(
+            it[0].start <= phrase.start < phrase.stop <= it[0].stop for it in rivals
+        ):
+            spans = [phrase, *(parses[0] for parses in rivals)]
+            merged = phrase._replace(start=min(it.start for it in spans), stop=max(it.stop for it in spans))
+            chosen = [parses for parses in chosen if parses not in rivals] + [[merged]]
+    return sorted(chosen, key=lambda parses: parses[0].start)
+
+
+def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules: DateRules) -> Expression:
+    series: Series = phrase.value
+    found = Expression(
+        "date",
+        *span(phrase),
+        certainty=series.certainty,
+        problem=series.problem,
+        repeats=series.cycle,
+        bound=series.bound,
+        composed=series.composed,
+    )
+    if series.problem in ("unreadable", "impossible"):
+        return found
     try:
-        return _relative(found, lists, today) if today else []
-    except OverflowError:  # The calendar ends at the year 9999.
-        return []
+        periods = _periods(series, rules)
+    except TodayUnknownError:
+        return replace(found, problem=None)
+    if not periods:
+        return replace(found, problem="impossible")
+    best = periods[0]
+    if wrong := next((it for it in (best, *best.ends) if it.said_weekday is not None), None):
+        to_weekday = ((wrong.said_weekday or 0) - wrong.first.weekday() + 3) % 7 - 3
+        days = (wrong.first, min(max(wrong.first, date.min + 3 * DAY), date.max - 3 * DAY) + DAY * to_weekday)
+        return replace(found, problem="weekday", readings=tuple(_interval(Period(day, day)) for day in days))
+    ends = tuple(
+        replace(found, start=start, end=end, readings=(_interval(period),), problem=None, composed=False)
+        for (start, end), period in zip(map(span, _ends_of(phrase)), best.ends, strict=False)
+    )
+    return replace(found, readings=tuple(dict.fromkeys(map(_interval, periods))), ends=ends)
 
 
-def valid(year: int, month: int, day: int) -> list[date]:
-    try:
-        return [date(year, month, day)]
-    except ValueError:
-        return []
+def _periods(series: Series, rules: DateRules) -> list[Period]:
+    """Its readings. Where a weekday tells 3/4 from 4/3, only the right one is left."""
+    periods = []
+    for each in filter(None, (series, series.other)):
+        try:
+            periods.append(rules.resolve(each))
+            if each.cycle == "week" and periods[-1] == Period(rules.today, rules.today):
+                periods.append(each.next(rules.today + DAY))
+        except (ValueError, OverflowError):  # There is no such day, or it is beyond the calendar.
+            continue
+    return [it for it in periods if it.said_weekday is None] or periods
 
 
-def coming(month: int, day: int, today: date) -> list[date]:
-    """Eight years is the longest wait for 29 February."""
-    years = range(today.year, today.year + 9)
-    return [found for year in years for found in valid(year, month, day) if found >= today][:1]
+def _ends_of(phrase: Phrase) -> list[Phrase]:
+    """The phrases that are a range's ends, however it is wrapped."""
+    inner = next((it for it in phrase.parts if isinstance(it.value, Series) and it.value.ends_are_said), None)
+    if inner:
+        return _ends_of(inner)
+    return [phrase.parts[0], phrase.parts[-1]] if len(phrase.parts) > 1 else []
 
 
-def coming_day(day: int, today: date) -> list[date]:
-    """The next date with this day of the month."""
-    ahead = (today + timedelta(wait) for wait in range(_LONGEST_WAIT_FOR_A_DAY))
-    return [found for found in ahead if found.day == day][:1]
+def _doubt(expression: Expression) -> tuple[bool, bool]:
+    """Of two parses of the same words, one that makes sense is the one that is meant."""
+    return expression.problem == "impossible", expression.problem == "weekday"
 
 
-def _numeric(found: re.Match[str], today: date | None) -> list[date]:
-    """Day first, then month first: "3/4" is either."""
-    first, second, year = int(found["first"]), int(found["second"]), found["short_year"]
-    orders = [(second, first), (first, second)]
-    if year:
-        return [day for order in orders for day in valid(int(year) + (2000 if len(year) == 2 else 0), *order)]
-    return [day for order in orders for day in coming(*order, today)] if today else []
-
-
-def _with_month_name(found: re.Match[str], lists: WordLists, today: date | None) -> list[date]:
-    month, day = lists.months[found["month"] or found["later_month"]], int(found["day"] or found["later_day"])
-    if found["year"]:
-        return valid(int(found["year"]), month, day)
-    return coming(month, day, today) if today else []
-
-
-def _relative(found: re.Match[str], lists: WordLists, today: date) -> list[date]:
-    if found["named"]:
-        waits = [lists.named_days[found["named"]]]
-    elif found["unit"]:
-        waits = [(int(found["count"]) if found["count"].isdecimal() else 1) * lists.day_units[found["unit"]]]
-    elif found["ordinal"]:
-        return coming_day(int(found["ordinal"]), today)
-    else:
-        in_this_week = lists.weekdays[found["weekday"]] - today.weekday()
-        wait = in_this_week % 7
-        if found["last"]:
-            waits = [wait - 7]
-        elif found["next"] or found["then_next"]:  # People disagree: it is next week's, or the first to come.
-            waits = [in_this_week + 7, wait or 7]
-        else:
-            waits = [wait] if wait else [0, 7]
-    return [today + timedelta(wait) for wait in waits]
+def _interval(period: Period) -> Interval:
+    return Interval(period.first.isoformat(), period.last.isoformat())

@@ -12,8 +12,9 @@ from slotwise.language.wordlists import word_lists
 Agreement = Literal["quantity", "in_unit", "other_unit"]
 """No unit tells either way; it is the column's; or it is of another kind than the column's."""
 
-_MONEY = "¤"
+MONEY = "¤"
 _WORD = re.compile(r"[^\W\d]+")
+_CURRENCY_BEFORE = re.compile(r"\b(rs|inr|usd|gbp|eur)\.? ?\Z")
 _NEXT_WORD = re.compile(r"[ -]?[^\W\d]+")
 
 
@@ -32,7 +33,9 @@ def units_said(text: str, start: int, end: int, language: str) -> list[str]:
     if following and (word := following[0].lstrip(" -").casefold()):
         # Where words are not spaced, the unit is the longest start of what follows.
         words += [word] if word.isascii() else [word[:2], word[:1]]
-    return [_MONEY] if _is_money(text[max(start - 1, 0) : end + 1], words, language) else words
+    signs = [sign for sign in text[max(start - 1, 0) : end + 1] if not sign.isalnum()]
+    signs += _CURRENCY_BEFORE.findall(text[max(start - 5, 0) : start].casefold())
+    return [MONEY] if is_money([*signs, *words], language) else words
 
 
 class Scale:
@@ -40,10 +43,10 @@ class Scale:
 
     def __init__(self, slot: Slot, language: str) -> None:
         declared, name = "".join(slot.unit).strip().casefold(), slot.spoken_name.casefold().split()
-        unit = _MONEY if _is_money(declared, [declared], language) else declared or "".join(name[-1:])
+        unit = MONEY if is_money([declared], language) else declared or "".join(name[-1:])
         self._unit, self._language = unit, language
         self._words = {word.removesuffix("s") for word in (*name, *declared.split())}
-        known = {_MONEY, *(other for sizes in word_lists(language).measures.values() for other in sizes)}
+        known = {MONEY, *(other for sizes in word_lists(language).measures.values() for other in sizes)}
         self._foreign = known if unit in known else set()
 
     def read(self, number: float, units: Sequence[str]) -> tuple[int | float, Agreement]:
@@ -62,5 +65,7 @@ def _factor(unit: str, wanted: str, language: str) -> float | None:
     return next((sizes[unit] / sizes[wanted] for sizes in measures if unit in sizes and wanted in sizes), None)
 
 
-def _is_money(signs: str, words: Sequence[str], language: str) -> bool:
-    return "Sc" in map(unicodedata.category, signs) or not word_lists(language).money.isdisjoint(words)
+def is_money(words: Sequence[str], language: str) -> bool:
+    """One of the words names a currency, or has its sign."""
+    names = (word.strip(". ").casefold() for word in words)
+    return "Sc" in map(unicodedata.category, "".join(words)) or not word_lists(language).money.isdisjoint(names)

@@ -1,17 +1,14 @@
-"""Finding the values that nobody lists: numbers, times and dates."""
+"""Finding the values that nobody lists: amounts, times and dates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
-from slotwise.language.amounts import find_amounts
-from slotwise.language.chinese import find_chinese_dates, find_chinese_times
-from slotwise.language.dates import find_dates
-from slotwise.language.numbers import find_numbers
-from slotwise.language.times import find_times
-from slotwise.language.words import base_language, fold_with_origins, split_words
-
-QuantityType = Literal["number", "time", "date"]
+from slotwise.language.amounts import read_amounts
+from slotwise.language.dates import read_dates
+from slotwise.language.expressions import DateOrder, Expression, QuantityType
+from slotwise.language.times import read_times
+from slotwise.language.words import Folded
 
 
 class Quantity(NamedTuple):
@@ -23,39 +20,36 @@ class Quantity(NamedTuple):
     end: int
 
 
+def read_values(
+    text: str, language: str = "en", now: datetime | None = None, order: DateOrder | None = None
+) -> list[Expression]:
+    """Every amount, time and date, in the order of the text and then likeliest first.
+
+    Expressions of different types overlap where the words could be either, as in "at 7". Dates count from `now`, and
+    `order` says how to read 3/4.
+    """
+    folded = Folded.of(text, language)
+    dates = read_dates(folded, language, now and now.date(), order)
+    times = read_times(folded, language, now, _claimed(dates))
+    numbers = read_amounts(folded, language, _claimed(dates + times))
+    dates = [it for it in dates if it.certainty != "possible" or it.start not in _claimed(times)]
+    found = sorted(dates + times + numbers, key=lambda it: it.certainty == "possible")
+    return sorted(found, key=lambda it: it.start)
+
+
 def find_quantities(
     text: str, language: str = "en", now: datetime | None = None, *, types: Collection[str] = get_args(QuantityType)
 ) -> list[Quantity]:
-    """Every reading of every quantity of the given types, in the order of the text and then likeliest first.
+    """Every reading of every single value that `read_values` finds, and of both ends of a range that has two."""
+    found = []
+    for expression in read_values(text, language, now):
+        is_doubtful = expression.problem or (expression.type, expression.certainty) == ("date", "possible")
+        for it in (expression.ends or [expression]) if expression.type in types and not is_doubtful else ():
+            found += [Quantity(it.type, first, it.start, it.end) for first, last in it.readings if first == last]
+    return sorted(found, key=lambda quantity: quantity.start)
 
-    Dates that are relative or lack a year are read only when `now` is given.
-    """
-    words = split_words(text, language)
-    folded, origins = fold_with_origins(text, words)
-    likely: list[Quantity] = []
-    unlikely: list[Quantity] = []
-    claimed: set[int] = set()  # Offsets inside a clear date or time, where digits mean nothing else.
 
-    def in_text(start: int, end: int) -> tuple[int, int]:
-        return origins[start], max(origins[end], origins[end - 1] + 1)
-
-    is_chinese = base_language(language) == "zh"
-    dates_in, times_in = (find_chinese_dates, find_chinese_times) if is_chinese else (find_dates, find_times)
-    for dates in dates_in(folded, language, now and now.date()):
-        span = in_text(dates.start, dates.end)
-        if dates.clear:
-            claimed.update(range(*span))
-        likely += [Quantity("date", value, *span) for value in dates.values]
-    for times in times_in(folded, language):
-        span = in_text(times.start, times.end)
-        if span[0] not in claimed:
-            (likely if times.likely else unlikely).extend(Quantity("time", value, *span) for value in times.values)
-            if times.clear:
-                claimed.update(range(*span))
-    amounts = [Quantity("number", value, *in_text(*span)) for value, *span in find_amounts(folded, language)]
-    numbers = [found for found in amounts if found.start not in claimed]
-    claimed.update(at for found in amounts for at in range(found.start, found.end))
-    numbers += [Quantity("number", *found) for found in find_numbers(text, words, language) if found[1] not in claimed]
-
-    readings = [quantity for quantity in likely + numbers + unlikely if quantity.type in types]
-    return sorted(readings, key=lambda quantity: quantity.start)
+def _claimed(expressions: Iterable[Expression]) -> set[int]:
+    """Offsets inside a clear date or time, where digits mean nothing else."""
+    parts = (part for it in expressions for part in ((it, *it.ends) if it.type == "time" else (it,)))
+    return {at for it in parts if it.certainty == "clear" for at in range(it.start, it.end)}

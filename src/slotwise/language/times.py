@@ -1,139 +1,135 @@
-"""Times of day in folded text, as HH:MM."""
+"""The reader of times of day, their ranges and their offsets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from slotwise.language.wordlists import WordLists, one_of, word_lists
+from slotwise.language.chinese import find_chinese_times
+from slotwise.language.clock import find_times, match_time
+from slotwise.language.expressions import Certainty, Expression, Interval
+from slotwise.language.wordlists import one_of, word_lists
+from slotwise.language.words import Folded, base_language, fold_text
 
-_LONGEST_CUE = 24
 _DAY = 24 * 60
-
-
-class Times(NamedTuple):
-    """The readings of one span, likeliest first."""
-
-    values: list[str]
-    start: int
-    end: int
-    clear: bool
-    """It can only be a time, so its digits are not numbers."""
-    likely: bool
-    """It is likelier a time than a number."""
+_LATEST_HOUR = 29  # Timetables run on past midnight.
+_LONGEST_CELL = 24
+_LONGEST_OFFSET = 48
+_PLAIN = re.compile(r"[012]\d:[0-5]\d")
+_SECONDS = re.compile(r":\d\d:(?!00)")
+_DIGIT_OR_NAME = re.compile(r"\d(?:[:：点]|[\d. ]*[apoAPO])|^[^\W\d]{4,8}$|点")
 
 
 class _Patterns(NamedTuple):
-    time: re.Pattern[str]
-    cue: re.Pattern[str]
     link: re.Pattern[str]
+    between: re.Pattern[str]
+    offset: re.Pattern[str]
+    from_now: re.Pattern[str]
 
 
-def find_times(folded: str, language: str) -> Iterator[Times]:
-    lists, patterns = word_lists(language), _patterns(language)
-    position, last_end = 0, None
-    while found := patterns.time.search(folded, position):
-        start = found.start()
-        cued = _is_cued(found, last_end, patterns)
-        if found["to"] and not found["unit"]:  # "10 to 6" may also be a range, so read on from its first number.
-            yield Times(_readings(found, lists), *found.span(), clear=False, likely=False)
-            cued = cued or any(found[part] for part in ("oclock", "am", "pm", "night"))
-            found = patterns.time.match(folded, start, found.end("count")) or found
-        clear = _is_clear(found)
-        if (clear or _could_be_time(found, cued)) and (values := _readings(found, lists)):
-            yield Times(values, *found.span(), clear, likely=clear or _is_likely(found, cued))
-            position = last_end = found.end()
+def whole_time(text: str, language: str = "en") -> str | None:
+    """HH:MM, if the text is one time and nothing else. 9:30 is in the morning, and 24:08 is after midnight."""
+    if _PLAIN.fullmatch(text):
+        return text
+    if len(text) > _LONGEST_CELL or not _DIGIT_OR_NAME.search(text) or _SECONDS.search(text):
+        return None
+    if base_language(language) == "zh" and not text.isascii():
+        folded = fold_text(text, language)
+        return next((it.values[0] for it in find_chinese_times(folded) if it.end - it.start == len(folded)), None)
+    # Spreadsheets write "am" and "pm" in any language.
+    readings = match_time(text.lower(), language, _LATEST_HOUR) or match_time(text.lower(), "en", _LATEST_HOUR)
+    return readings[0] if readings else None
+
+
+def read_times(folded: Folded, language: str, now: datetime | None, claimed: Collection[int] = ()) -> list[Expression]:
+    """In the order of the text. None starts at a `claimed` offset of the original, as a date's digits do."""
+    patterns, text = _patterns(language), folded.text
+    is_chinese = base_language(language) == "zh"
+    found: list[Expression] = []
+    last_end = last_start = 0
+    for values, start, end, clear, likely in find_chinese_times(text) if is_chinese else find_times(text, language):
+        if folded.origins[start] in claimed:
+            continue
+        certainty: Certainty = "clear" if clear else "likely" if likely else "possible"
+        time = Expression("time", *folded.span(start, end), tuple(Interval(it, it) for it in values), certainty)
+        link = patterns.link.fullmatch(text, last_end, start) if found and last_end <= start else None
+        is_between = patterns.between.search(text, max(last_start - _LONGEST_OFFSET, 0), last_start)
+        if link and (is_between or not link["and"]) and not found[-1].ends and found[-1].readings:
+            found[-1] = _range(found[-1], time)
+        elif offset := patterns.offset.search(text, max(start - _LONGEST_OFFSET, last_end), start):
+            found.append(_offset(replace(time, start=folded.origins[offset.start()]), offset, language))
         else:
-            position = start + 1
+            found.append(time)
+        last_start, last_end = start, end
+    later = [it for it in _from_now(folded, language, now) if not any(it.overlaps(t.start, t.end) for t in found)]
+    return sorted(found + later, key=lambda it: it.start)
 
 
 @lru_cache(maxsize=32)
 def _patterns(language: str) -> _Patterns:
     lists = word_lists(language)
-    time = rf"""
-        (?<![\d$€£])(?<!\d[.:;/])
-        (?:(?<![a-z])|(?=\d\d?:\d\d))                           # only a colon tells "after17:15" from a code
-        (?: (?P<before>{one_of(lists.before_hour)})[ -]
-          | (?P<count>[1-5]?\d(?=\ {one_of(lists.minutes)})|5|10|20|25)(?P<unit>\ {one_of(lists.minutes)})?
-            \ (?:{one_of(lists.past)}|(?P<to>{one_of(lists.to)}))\ (?!\d\d?[:.]\d|1[3-9]|2\d)
-        )?
-        (?: (?P<named>{one_of(lists.named_hours)})
-          | (?<!\d,)(?P<packed>\d{{3,4}})
-          | (?P<hour>\d\d?)
-            (?: (?P<mark>\ ?:\ ?|[.;h]|\ |-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d)(?::[0-5]\d)?
-              | \ oh?\ (?P<spoken_minute>\d)                     # "nine oh five"
-            )?
-        )
-        (?!\d|[.:]\d|,\d{{3}})
-        (?:\ (?P<after>{one_of(lists.after_hour)}))?
-        (?:\ ?(?P<oclock>{one_of(lists.oclock)}))?
-        (?:\ ?(?: (?P<am>{one_of(lists.am)}) | (?P<pm>{one_of(lists.pm)}) | (?P<night>{one_of(lists.night)})
-                | (?P<noon>{one_of(lists.named_hours)}) ))?
-        (?:(?<=:\d\d)|(?<=\d{{4}})(?=h)|(?![a-z%€£$]))          # letters may follow in "1300hrs"
+    cues = {name: one_of(lists.amount_cues.get(name, ())) for name in ("to", "and", "between", "vague")}
+    words = {name: one_of(lists.time_offsets.get(name, ())) for name in ("earlier", "later", "in", "from_now")}
+    units = one_of(lists.measures.get("duration", ()))
+    length = rf"""
+        (?<![\w.])(?:(?P<phrase>{one_of(lists.amounts)})|{one_of(lists.one)}|(?P<count>\d{{1,3}}(?:\.\d)?)
+                    |(?P<vague>{cues["vague"]}))
+        (?:\ (?P<added>{one_of(lists.added)}))?\ ?(?P<unit>{units})(?:\ (?P<then_added>{one_of(lists.added)}))?
     """
     return _Patterns(
-        time=re.compile(time, re.VERBOSE),
-        cue=re.compile(rf"(?:\b{one_of(lists.time_cues)}|@)[ '’]?\Z"),
-        link=re.compile(rf" ?(?:[-–]|{one_of(lists.range_words)}) ?"),
+        link=re.compile(rf" ?(?:[-–—~～]|{cues['to']}|{one_of(lists.until)}|(?P<and>{cues['and']})) ?"),
+        between=re.compile(rf"{cues['between']} \Z"),
+        offset=re.compile(rf"(?<!for\ ){length}\ (?:(?P<earlier>{words['earlier']})|{words['later']})\ \Z", re.VERBOSE),
+        from_now=re.compile(rf"(?P<in>\b{words['in']}\ )?{length}(?(in)|\ {words['from_now']})", re.VERBOSE),
     )
 
 
-def _is_clear(found: re.Match[str]) -> bool:
-    worded = any(found[part] for part in ("before", "count", "named", "after", "oclock", "am", "pm", "night", "noon"))
-    return worded or (found["mark"] or "").strip() in (":", ";", "h")
+def _minutes(time: object) -> int:
+    return int(str(time)[:2]) * 60 + int(str(time)[3:])
 
 
-def _is_cued(found: re.Match[str], last_end: int | None, patterns: _Patterns) -> bool:
-    """It follows a word such as "at", or is one end of a range whose other end is a time: "5-7pm", "at 5 or 6"."""
-    folded, start = found.string, found.start()
-    if patterns.cue.search(folded, max(start - _LONGEST_CUE, 0), start):
-        return True
-    if last_end is not None and patterns.link.fullmatch(folded, last_end, start):
-        return True
-    link = patterns.link.match(folded, found.end())
-    other_end = link and patterns.time.match(folded, link.end())
-    return bool(other_end and _is_clear(other_end))
+def _at(minutes: int) -> Interval:
+    time = "{:02}:{:02}".format(*divmod(minutes % _DAY, 60))
+    return Interval(time, time)
 
 
-def _could_be_time(found: re.Match[str], cued: bool) -> bool:
-    """Whether digits that are well formed as a number ("7", "17.15", "1345") are worth reading as a time too."""
-    if packed := found["packed"]:
-        return len(packed) == 4 or (cued and int(packed) % 5 == 0)
-    return cued or found["mark"] == "."
+def _range(first: Expression, last: Expression) -> Expression:
+    """The shortest way from one end to the other is meant: "5-7pm" starts at 17:00, and "10pm to 2" ends at 02:00."""
+    readings = [Interval(start.first, end.first) for start in first.readings for end in last.readings]
+    readings.sort(key=lambda it: (_minutes(it.last) - _minutes(it.first)) % _DAY or _DAY)
+    best = readings[0]
+    ends = tuple(
+        replace(end, readings=tuple(sorted(end.readings, key=lambda it: it.first != time)))
+        for end, time in zip((first, last), best, strict=True)
+    )
+    certainty: Certainty = "clear" if first.certainty == last.certainty == "clear" else "likely"
+    is_doubtful = first.certainty == last.certainty == "possible"
+    return Expression(
+        "time", first.start, last.end, tuple(readings), "possible" if is_doubtful else certainty, ends=ends
+    )
 
 
-def _is_likely(found: re.Match[str], cued: bool) -> bool:
-    """A cue does not outweigh a round amount: "around 150"."""
-    is_round = len(found["packed"] or "") == 3 and int(found["packed"]) % 50 == 0
-    return found[0].startswith("0") or (cued and not is_round)
+def _length(found: re.Match[str], language: str) -> int:
+    """In minutes."""
+    lists = word_lists(language)
+    count = float(found["count"] or lists.amounts.get(found["phrase"], 1))
+    count += lists.added.get(found["added"] or found["then_added"], 0)
+    return round(count * lists.measures["duration"][found["unit"]])
 
 
-def _readings(found: re.Match[str], lists: WordLists) -> list[str]:
-    digits = found["packed"][:-2] if found["packed"] else found["hour"]
-    hour = lists.named_hours[found["named"]] if found["named"] else int(digits)
-    minute = int(found["packed"][-2:] if found["packed"] else found["minute"] or found["spoken_minute"] or 0)
-    if hour > 24 or minute > 59:
-        return []
-    shift = lists.before_hour.get(found["before"], 0) + lists.after_hour.get(found["after"], 0)
-    shift += int(found["count"] or 0) * (-1 if found["to"] else 1)
+def _offset(time: Expression, offset: re.Match[str], language: str) -> Expression:
+    """As in "half an hour before 7pm"."""
+    if offset["vague"]:
+        return replace(time, readings=(), problem="unreadable")
+    shift = _length(offset, language) * (-1 if offset["earlier"] else 1)
+    return replace(time, readings=tuple(_at(_minutes(it.first) + shift) for it in time.readings), composed=True)
 
-    if found["named"]:
-        hours = [hour] if hour or shift else [0, 24]
-    elif found["noon"]:
-        hours = [lists.named_hours[found["noon"]] if hour == 12 else hour]
-    elif hour == 24:  # Timetables write 24:30 for a train that leaves after midnight, so that it sorts last.
-        hours = [24, 0]
-    elif hour > 12 or hour == 0:
-        hours = [hour]
-    elif found["am"] or (found["night"] and not 5 < hour < 12):
-        hours = [hour % 12]
-    elif found["pm"] or found["night"]:
-        hours = [hour % 12 + 12]
-    elif hour == 12 or (len(digits) == 2 and (digits[0] == "0" or found["packed"])):
-        hours = [hour]
-    elif hour < 7 and not (found["mark"] or found["packed"]):  # Few people mean the small hours by "at 5".
-        hours = [hour + 12, hour]
-    else:
-        hours = [hour, hour + 12]
-    minutes = [(hour * 60 + minute + shift) % _DAY if shift else hour * 60 + minute for hour in hours]
-    return [f"{total // 60:02}:{total % 60:02}" for total in minutes]
+
+def _from_now(folded: Folded, language: str, now: datetime | None) -> Iterator[Expression]:
+    """As in "in two hours", which may also be how long something takes. It is not read if it is on another day."""
+    for found in _patterns(language).from_now.finditer(folded.text) if now else ():
+        minutes = now.hour * 60 + now.minute + _length(found, language) if now else 0
+        if not found["vague"] and minutes < _DAY:
+            yield Expression("time", *folded.span(*found.span()), (_at(minutes),), "possible", composed=True)

@@ -43,6 +43,15 @@ class WordLists(BaseModel):
     added: dict[str, float] = {}
     multipliers: dict[str, float] = {}
     money: frozenset[str] = frozenset()
+    coins: dict[str, str] = {}
+    """Hundredths, with the sign of their currency."""
+    lesser_units: dict[str, str] = {}
+    """The unit of a bare number that follows another unit, as in "5 foot 10"."""
+    amount_cues: dict[str, frozenset[str]] = {}
+    """Words around an amount. The English file says what each list is for."""
+    bounds_before: dict[str, frozenset[str]] = {}
+    """For each of `gt`, `gte`, `lt` and `lte`, the phrases before a value that make it such a bound."""
+    bounds_after: dict[str, frozenset[str]] = {}
     measures: dict[str, dict[str, float]] = {}
     """For each measure, its units' sizes."""
 
@@ -59,6 +68,9 @@ class WordLists(BaseModel):
     """Phrases such as "quarter to", with the minutes that they add to the hour."""
     after_hour: dict[str, int] = {}
     named_hours: dict[str, int] = {}
+    until: frozenset[str] = frozenset()
+    time_offsets: dict[str, frozenset[str]] = {}
+    """What joins a length of time to a time (`earlier`, `later`) or to the present (`in`, `from_now`)."""
 
     months: dict[str, int] = {}
     doubtful_months: frozenset[str] = frozenset()
@@ -67,13 +79,8 @@ class WordLists(BaseModel):
     day_cues: frozenset[str] = frozenset()
     """Phrases after which an ordinal is a day of the month."""
     weekdays: dict[str, int] = {}
-    next: frozenset[str] = frozenset()
-    last: frozenset[str] = frozenset()
     named_days: dict[str, int] = {}
     """Phrases such as "tomorrow", with their distance from today."""
-    within: frozenset[str] = frozenset()
-    week_later: frozenset[str] = frozenset()
-    """Phrases that put the day after them off by a week."""
     day_units: dict[str, int] = {}
 
 

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from text_to_num import alpha2digit
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Kana and Chinese characters.
+WEEKDAY_DIGIT = r"(?:(?<=周)|(?<=星期)|(?<=礼拜))[1-7]"  # Folded, 周五三点 is 周53点.
 _ACCENTS = "\u0300-\u036f"
 _APOSTROPHES = "'’‘`´ʼ"
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _CHARACTER = rf"[^\W_{UNSPACED}]"
-_HAN_DIGIT = "[零〇一二两三四五六七八九]"
+_HAN_DIGIT = "[零〇一二两兩三四五六七八九]"
 # 三百五, 1.5万 and 四点五, but not the 四点五十 of a time. A weekday's digit stands alone.
 _HAN_NUMBER = rf"""
-      (?<=[周期拜]){_HAN_DIGIT}
-    | \d{{1,9}}+(?:\.\d{{1,4}}+)?+[百千万]{{1,2}}+(?![克米瓦])
-    | (?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千万](?![克米瓦])){{0,16}}+
+      (?<=[周週期拜]){_HAN_DIGIT}
+    | \d{{1,9}}+(?:\.\d{{1,4}}+)?+[百千万萬亿]{{1,2}}+(?![克米瓦])(?:(?<=[千万萬])\d(?:千|(?![\d.])))?
+    | (?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千万萬亿](?![克米瓦])){{0,16}}+
       (?:点(?!两){_HAN_DIGIT}(?![十刻]|{_HAN_DIGIT}))?
 """
 _NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
@@ -41,6 +42,10 @@ _ONE_NUMBER = re.compile(r"\d+(?:[.,]\d+)?[^\s\d,-]{0,4}")
 SCALE = re.compile(r"10{2,}")
 _AND = {"de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _LONGEST_SPELLED_NUMBER = 120
+# The traditional characters in numbers, dates and times.
+_SIMPLIFIED = str.maketrans(
+    "兩萬週後號個禮這點時從間內過來紀節聖誕國慶勞動鐘", "两万周后号个礼这点时从间内过来纪节圣诞国庆劳动钟"
+)
 
 
 class Word(NamedTuple):
@@ -96,6 +101,26 @@ def fold_with_origins(text: str, words: list[Word]) -> tuple[str, list[int]]:
     return "".join(pieces) + text[done:], origins
 
 
+class Folded(NamedTuple):
+    """A text as the readers of amounts, dates and times see it."""
+
+    text: str
+    origins: list[int]
+    original: str
+
+    @staticmethod
+    def of(text: str, language: str) -> "Folded":
+        return Folded(*fold_with_origins(text, split_words(text, language)), text)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Where `text[start:end]` stands in the original."""
+        return self.origins[start], max(self.origins[end], self.origins[end - 1] + 1)
+
+    def is_spelled(self, at: int) -> bool:
+        """The digit at this offset was written as a word."""
+        return not self.original[self.origins[at]].isdecimal()
+
+
 def fold_text(text: str, language: str) -> str:
     return fold_with_origins(text, split_words(text, language))[0]
 
@@ -104,8 +129,10 @@ def fold_text(text: str, language: str) -> str:
 def _fold(word: str, language: str) -> tuple[str, bool]:
     if word == "&":
         return _AND.get(base_language(language), "and"), False
-    if base_language(language) == "zh" and not word.isascii() and (digits := _han_in_digits(word)):
-        return digits, True
+    if base_language(language) == "zh" and not word.isascii():
+        word = word.translate(_SIMPLIFIED)
+        if digits := _han_in_digits(word):
+            return digits, True
     if word.isalpha() and (digits := _in_digits(word, language)):
         return digits, True
     if word.isascii() and word.isalnum():

@@ -177,7 +177,7 @@ def _key(value: object, kind: SlotType) -> _Key | None:
         case "time", str(text):
             return read_time(text)
         case "date", str(text):
-            return read_date(text, "day-first", ()) if text[:4].isdigit() else None
+            return read_date(text, "day-first") if text[:4].isdigit() else None
         case "boolean", bool(truth):
             return float(truth)
         case "number", int(number) | float(number) if not isinstance(number, bool) and abs(number) < 1e300:

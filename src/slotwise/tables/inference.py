@@ -26,7 +26,7 @@ def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, 
     kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
     label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
     key = settings.key or infer_key(columns, naming, vocabulary)
-    return Domain(name, slots, settings.description, label, settings.synonyms, key)
+    return Domain(name, slots, settings.description, label, settings.synonyms, key, settings.dates)
 
 
 def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:

@@ -43,7 +43,7 @@ def _scalar(key: str, slot: Slot, value: Scalar) -> Scalar:
             return next((it for it in slot.values if fold(str(it)) == fold(value)), tidy(value).lower())
         case "time", str() if time := read_time(value):
             return time
-        case "date", str() if value[:4].isdigit() and (day := read_date(value, "day-first", ())):
+        case "date", str() if value[:4].isdigit() and (day := read_date(value, "day-first")):
             return day
         case "boolean", bool():
             return value
