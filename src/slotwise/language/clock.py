@@ -65,7 +65,7 @@ def _patterns(language: str) -> _Patterns:
             \ (?:{one_of(lists.past)}|(?P<to>{one_of(lists.to)}))\ (?!\d\d?[:.]\d|1[3-9]|2\d)
         )?
         (?: (?P<named>{one_of(lists.named_hours)})
-          | (?<!\d,)(?P<packed>\d{{3,4}})
+          | (?(before)(?!))(?<!\d,)(?P<packed>\d{{3,4}})
           | (?P<hour>\d\d?)
             (?: (?P<mark>\ ?:\ ?|[.;h]|\ |-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.0+)?)?
               | \ oh?\ (?P<spoken_minute>\d)                     # "nine oh five"

@@ -156,7 +156,7 @@ class DateRules:
         """As in "Tuesday of next week", "the 20th of next month" and "15 March 2027"."""
         if part.cycle is None or part.cycle != ("week" if whole.unit in _WEEKS[:3] else whole.unit) or whole.bound:
             return None
-        is_clear = part.certainty == "clear" or (part.cycle == "year" and not whole.composed)
+        is_clear = part.certainty == "clear" or part.is_numbered or (part.cycle == "year" and not whole.composed)
         return Series(
             in_each(whole, lambda period: inside(part, period)),
             part.unit,
@@ -180,6 +180,8 @@ class DateRules:
     def nth_unit(self, nth: int, unit: str, whole: Series | None = None) -> Series | None:
         """Without a `whole`, it is of a year: "the second quarter", "week 27"."""
         if whole is None and unit not in ("week", "quarter", "half"):
+            return None
+        if whole is None and unit != "week" and not 0 < nth <= 12 / UNITS[unit].months:
             return None
         if unit == "half" and whole and whole.unit != "year":
             return self.stretch([[0, 0.5], [0.5, 1]][nth - 1], whole) if nth in (1, 2) else None
@@ -354,9 +356,8 @@ class DateRules:
 
     def stay_or_offset(self, length: Length, date: Series) -> Series | None:
         """As in "for a week from Friday", which may be how long or when."""
-        later = self.offset(length, date)
-        stay = _fixed(date, "range", lambda: Period(self.resolve(date).first, self.resolve(later).last))
-        return replace(stay, problem="ambiguous", other=later) if date.unit == "day" else None
+        start = _fixed(date, "day", lambda: self.resolve(date))
+        return replace(start, problem="length", other=self.offset(length, date)) if date.unit == "day" else None
 
     def beside(self, part: Series, direction: int, date: Series) -> Series | None:
         """As in "the Friday after Easter"."""
@@ -410,7 +411,8 @@ class DateRules:
             return [day if day.first.weekday() == weekday else day._replace(said_weekday=weekday)]
 
         other = date.other and self.on_weekday(weekday, date.other)
-        return replace(date, since=in_each(date, check), certainty=_surest(date.certainty, "likely"), other=other)
+        certainty = "clear" if date.is_numbered else date.certainty
+        return replace(date, since=in_each(date, check), certainty=certainty, other=other)
 
     def on_weekday_numbered(self, weekday: int, date: Series) -> Series | None:
         return self.on_weekday(weekday, date) if date.is_numbered or date.fields == {"week"} else None
@@ -448,11 +450,15 @@ class DateRules:
         def from_next() -> Period:
             return starting(self.resolve(first))[0]
 
+        def upcoming(day: date) -> Iterator[Period]:
+            """On a Saturday, "Friday to Sunday" is next week's."""
+            return (it for it in in_each(first, starting)(day) if it.first >= day or first.cycle == "year")
+
         cycle = last.cycle
         if first.cycle and (first.cycle in last.fields or first.cycle == last.cycle == "year"):
             since = in_each(last, ending)
         elif first.cycle and (last.cycle in first.fields or first.cycle == last.cycle):
-            since, cycle = in_each(first, starting), first.cycle
+            since, cycle = upcoming, first.cycle
         else:
             since, cycle = once(from_next), None
         certainty, problem = _surest(first.certainty, last.certainty), first.problem or last.problem
@@ -532,11 +538,13 @@ def _in_every(
 def _derived(base: Series, unit: str, pick: Callable[[Period], Iterable[Period]]) -> Series:
     """A period for each occurrence of `base`. One whose weekday is wrong stays as it is, to be asked about."""
     since = in_each(base, lambda period: pick(period) if period.said_weekday is None else [period])
-    return Series(since, unit, base.cycle, problem=base.problem, composed=True)
+    return Series(
+        since, unit, base.cycle, certainty=_surest(base.certainty, "likely"), problem=base.problem, composed=True
+    )
 
 
 def _fixed(base: Series, unit: str, find: Callable[[], Period]) -> Series:
-    return Series(once(find), unit, problem=base.problem, composed=True)
+    return Series(once(find), unit, certainty=_surest(base.certainty, "likely"), problem=base.problem, composed=True)
 
 
 def _nth(nth: int, unit: str, whole: Series, parts: Callable[[Period], Iterable[Period]]) -> Series | None:
@@ -544,7 +552,7 @@ def _nth(nth: int, unit: str, whole: Series, parts: Callable[[Period], Iterable[
         found = list(parts(period))
         return found[nth - 1 : nth] if nth > 0 else found[nth:][:1]
 
-    return _derived(whole, unit, pick) if nth and _is_longer(whole, unit) else None
+    return replace(_derived(whole, unit, pick), certainty="clear") if nth and _is_longer(whole, unit) else None
 
 
 def _is_longer(whole: Series, unit: str) -> bool:

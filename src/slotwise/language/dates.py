@@ -96,7 +96,8 @@ def _whole_date_in_words(text: str, language: str, order: DateOrder) -> str | No
 def _language(language: str) -> _Language:
     lists = word_lists(language)
     book = load_phrasebook(language, "dates") if language in languages_with("dates") else {}
-    grammar = Grammar(lru_cache(None)(lambda wording: [it[0] for it in _TOKEN.finditer(fold_text(wording, language))]))
+    tokenise = lru_cache(None)(lambda wording: [it[0] for it in _TOKEN.finditer(fold_text(wording, language))])
+    grammar = Grammar(tokenise)
     vocabulary = {"month": lists.months, "weekday": lists.weekdays, "named_day": lists.named_days}
     for category, entries in [*vocabulary.items(), *book.get("words", {}).items()]:
         for wording, value in entries.items() if isinstance(entries, dict) else dict.fromkeys(entries, True).items():
@@ -104,7 +105,7 @@ def _language(language: str) -> _Language:
             grammar.add_words("doubtful_month" if is_doubtful else category, wording, value)
     triggering = {category: book.get("words", {}).get(category, ()) for category in book.get("triggers", ())}
     wordings = [wording for entries in (*vocabulary.values(), *triggering.values()) for wording in entries]
-    triggers = {it[0] for wording in wordings for it in _TOKEN.finditer(fold_text(wording, language))}
+    triggers = {max(tokenise(wording), key=len) for wording in wordings}
     grammar.add_rule("date", "numeric", "<numeric>")
     for category, rules in book.get("rules", {}).items():
         for action, patterns in rules.items():
@@ -118,7 +119,7 @@ def _language(language: str) -> _Language:
         re.compile(
             rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:\d\d?(?::| ?[ap]m)|{one_of(book.get('closing', ()))})"
         ),
-        frozenset(triggers - lists.function_words),
+        frozenset(triggers),
         book.get("order", "day-first"),
     )
 
@@ -210,7 +211,7 @@ def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules
     series: Series = phrase.value
     found = Expression(
         "date",
-        *span(phrase),
+        *span(phrase.parts[-1] if series.problem == "length" else phrase),
         certainty=series.certainty,
         problem=series.problem,
         repeats=series.cycle,

@@ -8,13 +8,15 @@ DateOrder = Literal["day-first", "month-first"]
 Cycle = Literal["week", "month", "year"]
 Bound = Literal["gt", "gte", "lt", "lte"]
 
-Problem = Literal["unreadable", "impossible", "weekday", "ambiguous"]
+Problem = Literal["unreadable", "impossible", "weekday", "ambiguous", "length"]
 """Why an expression must be asked about.
 
 - `unreadable`: a part of it is not understood ("the Friday after Diwali"). It has no readings.
 - `impossible`: there is no such value ("31 February"). It has no readings.
 - `weekday`: its weekday contradicts its date. The readings are the date, then the nearest day with that weekday.
 - `ambiguous`: people mean different things by it ("the end of May"). The first reading is a guess to be confirmed.
+- `length`: it is the "Friday" of "for a week from Friday", where the week may say how long or when. The readings are
+  that Friday, which is right if the amount is taken as a length, and then the day a week later.
 """
 
 Certainty = Literal["possible", "likely", "clear"]

@@ -43,7 +43,8 @@ def find_quantities(
     """Every reading of every single value that `read_values` finds, and of both ends of a range that has two."""
     found = []
     for expression in read_values(text, language, now):
-        is_doubtful = expression.problem or (expression.type, expression.certainty) == ("date", "possible")
+        is_doubtful = expression.problem not in (None, "length")
+        is_doubtful |= (expression.type, expression.certainty) == ("date", "possible")
         for it in (expression.ends or [expression]) if expression.type in types and not is_doubtful else ():
             found += [Quantity(it.type, first, it.start, it.end) for first, last in it.readings if first == last]
     return sorted(found, key=lambda quantity: quantity.start)

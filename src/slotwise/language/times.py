@@ -105,7 +105,7 @@ def _range(first: Expression, last: Expression) -> Expression:
         for end, time in zip((first, last), best, strict=True)
     )
     certainty: Certainty = "clear" if first.certainty == last.certainty == "clear" else "likely"
-    is_doubtful = first.certainty == last.certainty == "possible"
+    is_doubtful = first.certainty == "possible" and last.certainty != "clear"
     return Expression(
         "time", first.start, last.end, tuple(readings), "possible" if is_doubtful else certainty, ends=ends
     )
