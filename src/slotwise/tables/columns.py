@@ -69,7 +69,7 @@ class ColumnReader:
         self._vocabulary = vocabulary
         self._previous = {column.header: column for column in previous}
         self._truths = dict.fromkeys(vocabulary["yes"], True) | dict.fromkeys(vocabulary["no"], False)
-        self._dates = DateReader(vocabulary, settings.dates, self._other_columns)
+        self._dates = DateReader(vocabulary, language, settings.dates, self._other_columns)
         self._numbers = NumberReader(language, settings.decimal, semicolons, self._other_columns)
 
     def read(self) -> Iterator[Column]:

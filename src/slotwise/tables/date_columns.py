@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from slotwise.dialogue import Scalar
+from slotwise.language import DateOrder
 from slotwise.tables.cells import read_date, read_serial_date, read_time
 from slotwise.tables.conventions import AmbiguousError, OtherColumns, covers, read_each, shown_by
 from slotwise.tables.headers import Vocabulary, suggests
@@ -49,10 +50,11 @@ def split_moment(cell: Scalar) -> Moment | None:
 
 
 class DateReader:
-    def __init__(self, vocabulary: Vocabulary, order: str | None, columns: OtherColumns) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: str, order: str | None, columns: OtherColumns) -> None:
         """`order` is the declared one."""
         self._vocabulary, self._order, self._columns = vocabulary, order, columns
-        self._readers = {name: partial(self._read, order=name) for name in ("day-first", "month-first")}
+        self._language = language
+        self._readers = {str(name): partial(self._read, order=name) for name in get_args(DateOrder)}
 
     def could_read(self, cell: Scalar) -> bool:
         return any(reader(cell) for reader in self._readers.values()) or bool(_serial(cell))
@@ -70,10 +72,9 @@ class DateReader:
         order = self._order or self._order_of(header, filled, readings, earlier_order)
         return Dates(readings[order] | serials, order)
 
-    def _read(self, cell: Scalar, order: str) -> str | None:
-        months = self._vocabulary["months"]
+    def _read(self, cell: Scalar, order: DateOrder) -> str | None:
         if isinstance(cell, str):
-            return read_date(moment.date if (moment := split_moment(cell)) else cell, order, months)
+            return read_date(moment.date if (moment := split_moment(cell)) else cell, order, self._language)
         return None
 
     def _order_of(

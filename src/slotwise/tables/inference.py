@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from typing import get_args
 
 from slotwise.dialogue import Domain, Scalar, Slot
 from slotwise.errors import SlotwiseError, unknown
+from slotwise.language import DateOrder
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
@@ -26,7 +28,10 @@ def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, 
     kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
     label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
     key = settings.key or infer_key(columns, naming, vocabulary)
-    return Domain(name, slots, settings.description, label, settings.synonyms, key, settings.dates)
+    orders = (order for order in get_args(DateOrder) if any(it.convention == order for it in columns))
+    return Domain(
+        name, slots, settings.description, label, settings.synonyms, key, settings.dates or next(orders, None)
+    )
 
 
 def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:

@@ -31,7 +31,7 @@ class NumberReader:
         """`decimal` is the declared mark."""
         self._language, self._decimal, self._semicolons, self._columns = language, decimal, semicolons, columns
         self._vocabulary = load_phrasebook(language, "tables")
-        self._readers = {mark: partial(_read, decimal=mark) for mark in ".,"}
+        self._readers = {mark: partial(_read, decimal=mark, language=language) for mark in ".,"}
 
     def could_read(self, cell: Scalar) -> bool:
         return any(reader(cell) for reader in self._readers.values()) or self._is_zero(cell)
@@ -143,5 +143,5 @@ class NumberReader:
         return self._is_same(first, second) or convert(1, first.name, second.name, self._language) is not None
 
 
-def _read(cell: Scalar, decimal: str) -> Amount | None:
-    return read_amount(cell, "." if isinstance(cell, Formatted) else decimal)
+def _read(cell: Scalar, decimal: str, language: str) -> Amount | None:
+    return read_amount(cell, "." if isinstance(cell, Formatted) else decimal, language)
