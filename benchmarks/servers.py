@@ -51,6 +51,13 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return f"postgresql+psycopg://owner:s3cret@/{name}?host={self._folder}"
 
+    def new_schema(self):
+        """It is as empty as a new database, and much quicker to make and to remove."""
+        name = f"schema{next(self._numbers)}"
+        with psycopg.connect(host=self._folder, user="owner", dbname="postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"postgresql+psycopg://owner:s3cret@/postgres?host={self._folder}&options=-csearch_path%3D{name}"
+
     def _control(self, *arguments):
         command = [PG_CTL, "--pgdata", f"{self._folder}/data", "--silent", *arguments]
         subprocess.run(command, check=True, user=self._user, cwd=self._folder, stdout=subprocess.DEVNULL)

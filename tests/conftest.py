@@ -255,7 +255,7 @@ def location(request, tmp_path):
     return (
         str(tmp_path / "store.sqlite")
         if request.param == "sqlite"
-        else request.getfixturevalue("postgres").new_database()
+        else request.getfixturevalue("postgres").new_schema()
     )
 
 

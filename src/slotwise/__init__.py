@@ -6,11 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from slotwise.actions import Booking, RefusedError
     from slotwise.assistant import Assistant
+    from slotwise.assistant.upkeep import backup, erase
     from slotwise.errors import SlotwiseError
 
-__all__ = ["Assistant", "Booking", "RefusedError", "SlotwiseError"]
+__all__ = ["Assistant", "Booking", "RefusedError", "SlotwiseError", "backup", "erase"]
 
-_HOMES = {"Assistant": "assistant", "Booking": "actions", "RefusedError": "actions", "SlotwiseError": "errors"}
+_HOMES = {
+    "Assistant": "assistant",
+    "Booking": "actions",
+    "RefusedError": "actions",
+    "SlotwiseError": "errors",
+    "backup": "assistant.upkeep",
+    "erase": "assistant.upkeep",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -3,10 +3,10 @@
 The store is a dump from SQLite. The ranker is a tiny one that learnt `plain_turns`, without its float weights.
 """
 
+import re
 import shutil
-import sqlite3
 import tomllib
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,10 +15,11 @@ import sqlalchemy as sql
 from slotwise import Assistant
 from slotwise.actions import Booking
 from slotwise.actions.outbox import undelivered
+from slotwise.assistant.exchange import for_visitor
 from slotwise.assistant.records import Records
 from slotwise.assistant.review import corrected_dialogues
 from slotwise.assistant.taking import take_turn
-from slotwise.dialogue import Dialogue, Turn
+from slotwise.dialogue import Dialogue, Schema, Turn
 from slotwise.domains import load_domain
 from slotwise.pipeline import track_dialogues
 from slotwise.systems import load_model
@@ -38,10 +39,8 @@ BOOKED = Booking(
 
 
 @pytest.fixture
-def bot(tmp_path, packaged):
-    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection:
-        connection.executescript((KEPT / "store.sql").read_text(encoding="utf-8"))
-    opened = Assistant(KEPT / "domain", packaged, now="2027-01-04T11:00", store=tmp_path / "store.sqlite")
+def bot(packaged, restored):
+    opened = Assistant(KEPT / "domain", packaged, now="2027-01-04T11:00", store=restored(KEPT / "store.sql"))
     yield opened
     opened.store.close()
 
@@ -113,6 +112,22 @@ def test_a_half_made_booking_is_finished(bot):
 def test_a_stored_booking_still_takes_its_room(bot):
     assert "not available" in bot.conversation().say("book Alder House on Saturday for 1 night").reply
     assert "not available" not in bot.conversation().say("book Alder House on Sunday for 1 night").reply
+
+
+def test_old_turns_are_whole_until_a_column_is_hidden(bot):
+    def turns(schema):
+        return [it["turns"] for it in Records(bot.store, for_visitor(schema)).exported()]
+
+    assert turns(bot.schema) == [it["turns"] for it in Records(bot.store).exported()]
+    assert "85.5" in str(turns(bot.schema))
+    (inn,) = bot.schema.domains
+    without_rate = Schema((replace(inn, slots=tuple(slot for slot in inn.slots if slot.name != "rate")),))
+    assert not re.search(r"£85|'rate'|inn\.rate", str(turns(without_rate)))
+
+
+def test_an_old_guest_can_be_erased(bot):
+    erased = bot.erase("Ada O'Neill")
+    assert (erased.bookings, erased.outbox, erased.conversations) == ([BOOKED], 1, 1)
 
 
 def test_the_saved_ranker_tracks_as_it_did(tmp_path):

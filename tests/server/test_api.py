@@ -7,8 +7,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -87,6 +89,47 @@ def test_rasas_channel_keeps_senders_apart_and_needs_one(town):
     assert json.loads(streamed.body)["recipient_id"] == "ada"
     for body in ({"message": "hello"}, {"sender": "", "message": "hello"}, {"sender": None, "message": "hello"}):
         assert town.call("POST", RASA, body).body["detail"].startswith("sender:")
+
+
+@pytest.mark.parametrize("command", ["/restart", "/session_start", " /get_started", '/session_start{"lang": "en"}'])
+def test_rasas_commands_start_afresh_and_a_blank_message_is_no_turn(town, command):
+    id_ = town.start_talking()
+
+    def say(text):
+        (reply,) = town.call("POST", RASA, {"sender": id_, "message": text}).body
+        return reply["text"]
+
+    greeting, offer = say(""), say("a Thai restaurant")
+    assert say("  ") == say(None) == offer != greeting == say(command)
+    say("a restaurant in the centre")
+    states = [turn["state"] for turn in town.call("GET", f"/conversations/{id_}").body["turns"]]
+    assert states == [{"restaurant": {"food": "Thai"}}, {}, {"restaurant": {"area": "centre"}}]
+
+
+def test_the_pages_files_have_their_types_whatever_the_system_says(start, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import mimetypes\nfor suffix in ('.js', '.css', '.html'): mimetypes.add_type('text/plain', suffix)"
+    )
+    with start(tmp_path, PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path])) as server:
+        paths = ("/", "/static/page.css", "/static/page.js", "/widget.js", "/static-offline-docs/swagger-ui-bundle.js")
+        types = [server.call("GET", path).headers.get_content_subtype() for path in paths]
+    assert types == ["html", "css", "javascript", "javascript", "javascript"]
+
+
+def test_workers_end_with_a_parent_that_is_killed(start, tmp_path):
+    with start(tmp_path, "--workers", 2) as server:
+        workers = psutil.Process(server.process.pid).children()
+        assert len(workers) >= 2
+        server.process.kill()
+
+        def has_ended(worker):
+            with suppress(psutil.NoSuchProcess):
+                return worker.status() == psutil.STATUS_ZOMBIE
+            return True
+
+        until(lambda: all(map(has_ended, workers)))
+    with server:
+        assert server.call("GET", "/health").status == 200
 
 
 def test_tracking_stores_nothing_and_can_go_on_from_its_last_answer(town, admin):

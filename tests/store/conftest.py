@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from itertools import count
 
 import pytest
@@ -50,3 +52,10 @@ def edit(tmp_path):
             os.utime(file, (next(times),) * 2)
 
     return edited
+
+
+@pytest.fixture(scope="session")
+def bytes_of():
+    """A function that gives all of an SQLite store's files. Reading them in this process would drop its locks."""
+    script = "import glob, sys; [sys.stdout.buffer.write(open(it, 'rb').read()) for it in glob.glob(sys.argv[1])]"
+    return lambda pattern: subprocess.check_output([sys.executable, "-S", "-c", script, str(pattern)])

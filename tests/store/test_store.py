@@ -13,12 +13,13 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sql
 
-from slotwise import Assistant, SlotwiseError
+from slotwise import Assistant, SlotwiseError, erase
 from slotwise.actions.outbox import deliver_next, undelivered
 from slotwise.assistant import review
 from slotwise.assistant.conversation import TURNS_KEPT
 from slotwise.assistant.records import Records
 from slotwise.assistant.taking import KeyReusedError, take_turn
+from slotwise.cli import stored as commands
 from slotwise.errors import NotFoundError
 from slotwise.store import Store, StoreError
 from slotwise.store.tables import CONVERSATIONS, OUTBOX, TABLES, TURNS, VERSION
@@ -195,6 +196,52 @@ def test_a_correction_carries_on_to_later_turns_until_its_slot_changes(worker, t
     assert [it.state for it in next(review.corrected_dialogues(bot.store, bot.schema.only(["hotel"]))).labels] == [
         {}
     ] * 4
+
+
+def test_a_conversation_that_was_started_afresh_gives_a_dialogue_for_each_start(worker, talk):
+    id_ = talk(bot := worker(), "north")
+    take_turn(bot, id_, "/restart", afresh=True)
+    take_turn(bot, id_, "3 stars")
+    take_turn(bot, id_, "south")
+    review.correct(bot.store, id_, 1, {"inn": {"area": "north", "name": "Alder House"}})
+    review.correct(bot.store, id_, 4, {"inn": {"stars": 3}})
+    first, second = review.corrected_dialogues(bot.store, bot.schema)
+    assert [[turn.user for turn in it.turns] for it in (first, second)] == [["north"], ["3 stars", "south"]]
+    assert second.labels[0].state == {"inn": {"stars": 3}}
+
+
+def test_a_store_is_refused_to_another_domain(worker, talk, location, packaged, write_inns, tmp_path, edit, caplog):
+    talk(bot := worker(), *TO_BOOK, "yes")
+    (other := tmp_path / "other").mkdir()
+    (file := write_inns(other) / "domain.toml").write_text(file.read_text().replace('"inns"', '"spas"'))
+    attempts = [
+        lambda: Assistant(other, packaged, store=location),
+        lambda: Assistant("town", packaged, store=location).store,
+        lambda: erase(other, "ada@example.org", store=location),
+        lambda: commands.bookings(str(other), location),
+        lambda: commands.conversations(str(other), location, expire_days=0),
+    ]
+    for attempt in attempts:
+        with pytest.raises(SlotwiseError, match="store of the domain 'inns'"):
+            attempt()
+    edit({'"inns"': '"spas"'})
+    assert len(bot.ledger.bookings()) == 1
+    assert "store of the domain 'inns'" in caplog.text
+
+
+def test_a_domain_that_is_given_a_name_keeps_the_store_that_it_was_given(worker, talk):
+    id_ = talk(worker("town"), "a hotel")
+    assert Records(worker().store).summary(id_).turns == 1
+
+
+def test_a_new_name_does_not_leave_bookings_in_the_old_names_store(
+    packaged, write_inns, edit, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("slotwise.store.store.user_data_path", lambda _: tmp_path)
+    bot = Assistant(write_inns(tmp_path), packaged)
+    edit({'"inns"': '"spas"', "Alder": "Aspen"})
+    assert bot.database.count("inn", {"name": "Alder House"}) == 1
+    assert "a new `name` means a new store" in caplog.text
 
 
 def test_review_puts_the_least_confident_first_and_leaves_out_a_bookings_details(worker, talk):

@@ -12,6 +12,7 @@ from pathlib import Path
 from slotwise.actions import Desk, Ledger
 from slotwise.actions.outbox import deliver_due
 from slotwise.assistant.conversation import Conversation, Service
+from slotwise.assistant.erasure import Erased, erase_person
 from slotwise.assistant.progress import Progress
 from slotwise.assistant.table_talk import TableTalk
 from slotwise.assistant.unreadable import languages_read
@@ -111,10 +112,16 @@ class Assistant:
         """A new one, or the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
 
+    def erase(self, *who: str, dry_run: bool = False) -> Erased:
+        """Erase a person from the store, as `slotwise.erase` does."""
+        desk = self._service().desk
+        return erase_person(self.store, desk.actions if desk else {}, who, dry_run=dry_run)
+
     def notify(self) -> None:
         """Start sending what waits for the webhook, in the background. What it does not take is logged, and waits."""
-        if webhook := self.webhook:
-            self._courier.submit(deliver_due, self.store, webhook)
+        service = self._service()
+        if service.webhook and service.desk:
+            self._courier.submit(deliver_due, self.store, service.webhook)
 
     def _serve(self, loaded: LoadedDomain) -> Service:
         tracker, file, is_the_models = self.tracker, loaded.file, self._domain is None

@@ -53,6 +53,13 @@ class Records:
             return summary
         raise no_such_conversation()
 
+    def saved(self, id_: str) -> str | None:
+        """What `Assistant.conversation` goes on from."""
+        with self._store.reading() as connection:
+            for saved in connection.scalars(sql.select(CONVERSATIONS.c.saved).where(CONVERSATIONS.c.id == id_)).all():
+                return saved and str(saved)
+        raise no_such_conversation()
+
     def latest(self, limit: int, offset: int = 0) -> list[Summary]:
         newest_first = CONVERSATIONS.select().order_by(CONVERSATIONS.c.active_at.desc(), CONVERSATIONS.c.id)
         return self._summaries(newest_first.limit(limit).offset(offset))

@@ -116,12 +116,13 @@ class _NextTurn:
             effect[0].ask(effect[1])
         number, now, insight = self.taken + 1, datetime.now(UTC), None if self.afresh else conversation.insight()
         exchange = Exchange(number=number, at=now, text=self.text, insight=insight, **answer.to_dict(whole=True))
-        progress = {"turns": number, "saved": conversation.saved(), "active_at": now.timestamp(), "is_held": False}
+        saved = self.store.erasable(conversation.saved())
+        progress = {"turns": number, "saved": saved, "active_at": now.timestamp(), "is_held": False}
         turn = {
             "conversation": self.id_,
             "number": number,
             "idempotency_key": self.key,
-            "exchange": exchange.model_dump_json(),
+            "exchange": self.store.erasable(exchange.model_dump_json()),
             "confidence": insight and insight.confidence,
             "visible": list(service.database.schema.slots),
         }

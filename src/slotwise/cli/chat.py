@@ -36,6 +36,7 @@ def chat(
         from slotwise.tables.cells import tidy
 
         assistant = Assistant(domain, model, now=now, timezone=timezone, store=store)
+    assistant.notify()
     conversation = assistant.conversation()
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -10,11 +10,14 @@ from fastapi.responses import StreamingResponse
 from slotwise.actions import Booking
 from slotwise.actions.spreadsheet import as_csv
 from slotwise.assistant import Assistant, review
+from slotwise.assistant.erasure import Erased
+from slotwise.assistant.exchange import for_owner
 from slotwise.assistant.records import Records
 from slotwise.corpora.jsonl import as_record
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, Limit, Offset, TurnNumber
 from slotwise.server.rights import AtLeast, Role
+from slotwise.server.threads import spare_thread
 from slotwise.tables.wishes import checked_state
 
 
@@ -38,17 +41,25 @@ def admin_routes(assistant: Assistant) -> APIRouter:
     @router.get("/conversations.jsonl", response_class=_Lines)
     def export_conversations() -> Response:
         """Each whole, on a line."""
-        return _download("conversations.jsonl", records.exported())
+        return _download("conversations.jsonl", Records(store, for_owner(assistant.database)).exported())
 
     @router.delete("/conversations")
     def expire_conversations(idle_days: Annotated[float, Query(ge=0, le=1e5)]) -> bodies.Deleted:
         """Delete those in which nothing has been said for so long, with their corrections."""
-        return bodies.Deleted(deleted=records.expire(idle_days))
+        with spare_thread():
+            return bodies.Deleted(deleted=records.expire(idle_days))
+
+    @router.post("/erase")
+    def erase_a_person(erasure: bodies.Erasure) -> Erased:
+        """Their bookings, outbox entries and conversations, for good. The webhook is not told."""
+        with spare_thread():
+            return assistant.erase(*erasure.who, dry_run=erasure.dry_run)
 
     @router.get("/review")
     def review_turns(corrected: bool = False, limit: Limit = 20, offset: Offset = 0) -> list[review.Reviewed]:
         """The least confident first."""
-        return review.least_confident(store, corrected=corrected, limit=limit, offset=offset)
+        redaction = for_owner(assistant.database)
+        return review.least_confident(store, corrected=corrected, limit=limit, offset=offset, redaction=redaction)
 
     @router.put("/conversations/{id}/turns/{number}/correction")
     def correct_a_turn(id_: ConversationId, number: TurnNumber, correction: bodies.Correction) -> bodies.Correction:
@@ -64,7 +75,8 @@ def admin_routes(assistant: Assistant) -> APIRouter:
     @router.get("/corrections.jsonl", response_class=_Lines)
     def export_corrections() -> Response:
         """Dialogues for `slotwise adapt --dialogues`."""
-        return _download("corrections.jsonl", map(as_record, review.corrected_dialogues(store, assistant.schema)))
+        dialogues = review.corrected_dialogues(store, assistant.schema, for_owner(assistant.database))
+        return _download("corrections.jsonl", map(as_record, dialogues))
 
     @router.get("/bookings")
     def list_bookings() -> list[Booking]:

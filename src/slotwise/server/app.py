@@ -1,31 +1,31 @@
 """The application: its routes, and what stands around them."""
 
-import asyncio
 import logging
-import os
-import threading
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.cors import CORSMiddleware
 
-from slotwise.actions.outbox import undelivered
+from slotwise.actions.outbox import address_of, undelivered
 from slotwise.assistant import Assistant
 from slotwise.assistant.taking import KeyReusedError
 from slotwise.errors import NotFoundError, SlotwiseError
 from slotwise.server import bodies, metrics
 from slotwise.server.administration import admin_routes
-from slotwise.server.chatting import conversation_routes, rasa_routes, tracking_routes
-from slotwise.server.chores import do_chores
+from slotwise.server.chatting import conversation_routes, tracking_routes
+from slotwise.server.chores import doing_chores
 from slotwise.server.guard import Guard
+from slotwise.server.health import Health
 from slotwise.server.problems import problem
+from slotwise.server.rasa import rasa_routes
 from slotwise.server.rights import AtLeast, Doorkeeper, Role
 from slotwise.server.settings import Settings
 from slotwise.server.threads import limit_threads
@@ -33,23 +33,23 @@ from slotwise.store import StoreError
 
 _STATIC = Path(__file__).with_name("static")
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _log = logging.getLogger("slotwise")
 
 
 def create_app(settings: Settings) -> FastAPI:
     assistant = Assistant(settings.domain, settings.model, store=settings.store, listed_only=settings.anonymous)
-    if assistant.webhook and not os.path.expandvars(assistant.webhook).startswith(("http://", "https://")):
-        raise SlotwiseError(f"webhook: {assistant.webhook} does not hold a URL. Set that variable.")
+    if assistant.webhook:
+        address_of(assistant.webhook)
+    # Python takes these from Windows's registry, where they may be wrong, and `nosniff` makes a browser insist on them.
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         limit_threads()
-        stopping = threading.Event()
-        chores = threading.Thread(target=do_chores, args=(assistant, settings.expire_days, stopping), daemon=True)
-        chores.start()
-        yield
-        stopping.set()
-        await asyncio.to_thread(chores.join)
+        async with doing_chores(assistant, settings.expire_days):
+            yield
         assistant.store.close()
 
     app = FastAPIOffline(
@@ -74,12 +74,13 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _service_routes(assistant: Assistant) -> APIRouter:
-    router = APIRouter(tags=["Service"])
+    router, health = APIRouter(tags=["Service"]), Health(assistant.store)
 
     @router.get("/health")
     async def check_health() -> bodies.Status:
-        """It answers if the store does, and does not queue behind turns."""
-        await asyncio.to_thread(undelivered, assistant.store)
+        """It is 200 if the store takes a write, and does not queue behind turns."""
+        if not await health.is_good():
+            raise HTTPException(503, "The store takes no writes. The server's log says why.")
         return bodies.Status()
 
     @router.get("/metrics", response_class=PlainTextResponse, dependencies=[Depends(AtLeast(Role.CHAT))])
@@ -93,7 +94,7 @@ def _service_routes(assistant: Assistant) -> APIRouter:
 
     @router.get("/widget.js", include_in_schema=False)
     async def widget() -> FileResponse:
-        return FileResponse(_STATIC / "widget.js", media_type="text/javascript")
+        return FileResponse(_STATIC / "widget.js")
 
     return router
 

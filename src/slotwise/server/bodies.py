@@ -46,7 +46,7 @@ class Message(_Request):
 
 class RasaMessage(BaseModel, coerce_numbers_to_str=True):
     sender: str = Field(max_length=200, pattern=_PRINTABLE)
-    message: Text
+    message: Text | None = None
 
 
 class RasaReply(BaseModel):
@@ -69,6 +69,15 @@ class Tracking(_Request):
 
 class Correction(_Request):
     state: State
+
+
+class Erasure(_Request):
+    who: list[Annotated[str, Field(max_length=300, pattern=_PRINTABLE)]] = Field(
+        min_length=1,
+        max_length=20,
+        description="One person's e-mail addresses, phone numbers, names, references, conversation ids or senders.",
+    )
+    dry_run: bool = Field(False, description="Say what would be erased, and erase nothing.")
 
 
 class Started(BaseModel):

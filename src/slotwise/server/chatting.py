@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, Depends, HTTPException
 
 from slotwise.assistant import Assistant
 from slotwise.assistant.exchange import Exchange, for_visitor
 from slotwise.assistant.records import Records
 from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Belief, Context, Schema, Turn
-from slotwise.errors import NotFoundError, SlotwiseError
+from slotwise.errors import SlotwiseError
 from slotwise.pipeline.turn import track_or_skip
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, IdempotencyKey
@@ -55,31 +55,6 @@ def conversation_routes(assistant: Assistant) -> APIRouter:
         """With its corrections. Its bookings stay."""
         with spare_thread():
             records.delete(id_)
-
-    return router
-
-
-def rasa_routes(assistant: Assistant) -> APIRouter:
-    router, records = APIRouter(prefix="/webhooks/rest", tags=["Rasa's REST channel"]), Records(assistant.store)
-
-    @router.get("/")
-    async def channel_status() -> bodies.Status:
-        return bodies.Status()
-
-    @router.post("/webhook", response_model=list[bodies.RasaReply])
-    def send_a_message_as_to_rasa(
-        message: bodies.RasaMessage, role: Caller, idempotency_key: IdempotencyKey = None, stream: bool = False
-    ) -> list[bodies.RasaReply] | Response:
-        """Each `sender` has a conversation. An anonymous caller's must be the id of one that it started."""
-        try:
-            id_ = message.sender if role == Role.GUEST else records.of_sender(message.sender)
-            reply = bodies.RasaReply(
-                recipient_id=message.sender,
-                text=take_turn(assistant, id_, message.message, idempotency_key, waiting=spare_thread).reply,
-            )
-        except NotFoundError as error:
-            raise NotFoundError(f"{error} POST /conversations gives an id to use as the sender.") from None
-        return Response(f"{reply.model_dump_json()}\n", media_type="text/event-stream") if stream else [reply]
 
     return router
 

@@ -1,11 +1,12 @@
-"""What each worker does besides answering: it delivers bookings to the webhook, and expires conversations."""
+"""What each worker does besides answering. Each chore has a thread, so that a slow one holds up no other."""
 
+import asyncio
 import logging
-import os
 import threading
-import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
-from slotwise.actions.outbox import deliver_next
+from slotwise.actions.outbox import address_of, deliver_next
 from slotwise.assistant import Assistant
 from slotwise.assistant.records import Records
 
@@ -14,18 +15,36 @@ _EXPIRY_SECONDS = 600
 _log = logging.getLogger("slotwise")
 
 
-def do_chores(assistant: Assistant, expire_days: float | None, stopping: threading.Event) -> None:
-    """Asking for the webhook also reads changed files, so that a user's turn seldom has to."""
-    expiry_due, complaint = 0.0, ""
-    while not stopping.wait(_PAUSE_SECONDS):
+@asynccontextmanager
+async def doing_chores(assistant: Assistant, expire_days: float | None) -> AsyncIterator[None]:
+    stopping = threading.Event()
+
+    def deliver() -> float:
+        """Asking for the webhook also reads changed files, so that a user's turn seldom has to."""
+        webhook = assistant.webhook
+        return 0 if webhook and deliver_next(assistant.store, address_of(webhook)) else _PAUSE_SECONDS
+
+    def expire() -> float:
+        Records(assistant.store).expire(expire_days or 0)
+        return _EXPIRY_SECONDS
+
+    chores = {"Delivering": deliver} | ({"Expiring": expire} if expire_days else {})
+    threads = [threading.Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores.items()]
+    for thread in threads:
+        thread.start()
+    yield
+    stopping.set()
+    for thread in threads:
+        await asyncio.to_thread(thread.join)
+
+
+def _repeat(name: str, chore: Callable[[], float], stopping: threading.Event) -> None:
+    """The chore returns how many seconds may pass until it is done again."""
+    pause, complaint = _PAUSE_SECONDS, ""
+    while not stopping.wait(pause):
         try:
-            if expire_days and time.monotonic() >= expiry_due:
-                Records(assistant.store).expire(expire_days)
-                expiry_due = time.monotonic() + _EXPIRY_SECONDS
-            url = os.path.expandvars(assistant.webhook)
-            while url and not stopping.is_set() and deliver_next(assistant.store, url):
-                pass
-            complaint = ""
+            pause, complaint = chore(), ""
         except Exception as error:  # Nothing may end this thread, or bookings would wait unnoticed.
+            pause = _PAUSE_SECONDS
             if complaint != (complaint := str(error)):
-                _log.error("Delivering and expiring are held up: %s", error)
+                _log.error("%s is held up: %s", name, error)

@@ -1,10 +1,15 @@
 """Starting the server, in one process or several."""
 
+import gc
 import logging
+import multiprocessing
 import os
 import secrets
+import signal
 import socket
 import sys
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -21,6 +26,7 @@ from slotwise.server.metrics import SHARED_FOLDER
 from slotwise.server.settings import ADMIN_TOKEN, Settings
 
 _FOR_WORKERS = "SLOTWISE_WORKER_SETTINGS"
+_GRACE_SECONDS = 5
 
 
 def serve(settings: Settings, port: int, workers: int, announce: Callable[[str], None]) -> None:
@@ -48,6 +54,7 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
         return
     app.state.store.close()
     del app
+    gc.collect()  # This process needs no table and no model from here on.
     with TemporaryDirectory(prefix="slotwise-metrics-") as folder:
         os.environ |= {SHARED_FOLDER: folder, _FOR_WORKERS: settings.model_dump_json()}
         # A worker answers no health check while it reads a large table.
@@ -55,7 +62,17 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
 
 
 def worker_app() -> FastAPI:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     return _started(Settings.model_validate_json(os.environ[_FOR_WORKERS]))
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright cannot stop its workers, which would keep the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)  # Uvicorn stops listening, and finishes the requests that it has.
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
 
 
 def _free_port(host: str, port: int) -> int:

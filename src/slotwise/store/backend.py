@@ -24,6 +24,8 @@ class Backend(ABC):
     begin_snapshot: str
     """The statement after which all reads see one state of the database."""
     engine: sql.Engine
+    padding = ""
+    """What must come before a text for none of it to outlast its deletion."""
 
     @abstractmethod
     def transaction(self, *, alone: bool) -> AbstractContextManager[sql.Connection]:
@@ -42,7 +44,7 @@ class Backend(ABC):
         """Bring the main file up to date soon, without waiting for anyone."""
 
     @abstractmethod
-    def purge(self) -> None:
+    def purge(self, *, rewrite: bool) -> None:
         """Remove what has been deleted from the database's files, as far as a client can."""
 
     def close(self) -> None:

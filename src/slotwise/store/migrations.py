@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sqlalchemy as sql
 
-from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, TABLES, TURNS, VERSION
+from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, TABLES, TURNS, VERSION, WORDS
 from slotwise.tables.keys import loose, loose_key
 
 _PAGE = 200
@@ -18,7 +18,7 @@ def format_of(connection: sql.Connection) -> int:
     return int(connection.execute(sql.select(VERSION.c.version)).scalar_one()) if has_one else 0
 
 
-def upgrade(connection: sql.Connection) -> None:
+def upgrade(connection: sql.Connection, padding: str) -> None:
     """Call it inside a transaction that is alone, so that it happens once and wholly."""
     version = format_of(connection)
     if version == 0:
@@ -26,6 +26,8 @@ def upgrade(connection: sql.Connection) -> None:
         connection.execute(VERSION.insert().values(version=FORMAT))
     if version == 1:
         _from_format_1(connection)
+        for column in WORDS if padding else ():
+            connection.execute(column.table.update().values({column: padding + column}))
         connection.execute(VERSION.update().values(version=FORMAT))
     if version < 2:
         connection.execute(SELF.insert().values(domain="", probe=b""))

@@ -42,7 +42,7 @@ class Postgresql(Backend):
     def flush(self) -> None:
         """The server's files are its own affair."""
 
-    def purge(self) -> None:
+    def purge(self, *, rewrite: bool) -> None:
         """The server reuses the space after its next vacuum. No client can clear its log."""
 
     @contextmanager

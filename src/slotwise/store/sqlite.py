@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import sqlalchemy as sql
@@ -17,7 +18,8 @@ import sqlalchemy as sql
 from slotwise.errors import SlotwiseError
 from slotwise.store.backend import PATIENCE_SECONDS, Backend, StoreError
 
-_SETTINGS = ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON")
+_PAGE_BYTES = 1024  # Of a new file. Small pages keep the padding small.
+_SETTINGS = (f"page_size = {_PAGE_BYTES}", "foreign_keys = ON", "synchronous = FULL", "secure_delete = ON")
 _IDLE_SECONDS = 0.1
 _RETRY_SECONDS = 0.01
 
@@ -74,6 +76,16 @@ class Sqlite(Backend):
         finally:
             lock.release()
 
+    @cached_property
+    def padding(self) -> str:  # type: ignore[override]
+        """A page of spaces, which pushes a text out of the table's tree and into overflow pages of its own.
+
+        `secure_delete` zeroes a deleted row, but not the copies that rebalancing the tree has left in its pages' gaps.
+        Overflow pages are never copied. The only other cure is to rewrite the whole file at each deletion.
+        """
+        with self.engine.connect() as connection:
+            return " " * int(connection.exec_driver_sql("PRAGMA page_size").scalar_one())
+
     def opened(self) -> None:
         self.engine.dispose()  # Its connection was made before the switch below.
         self._checkpointer = self._connect()
@@ -96,7 +108,10 @@ class Sqlite(Backend):
         with self._turn_to_write, suppress(sqlite3.Error, StoreError):  # The log still holds everything.
             self._checkpoint()
 
-    def purge(self) -> None:
+    def purge(self, *, rewrite: bool) -> None:
+        if rewrite:
+            with self.holding(self._turn_to_write, "another write"), self.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM")
         for _ in self._attempts("the deleted text stays in its log until a reader ends, and one"):
             with self.holding(self._turn_to_write, "another write"):
                 if self._checkpoint():

@@ -64,10 +64,17 @@ class Store:
         """Let a plain copy of an SQLite file have the latest writes now, which it otherwise has after a pause."""
         self._backend.flush()
 
-    def purge(self) -> None:
-        """Return once what has been deleted is in none of an SQLite store's files."""
+    def erasable(self, json: str | None) -> str | None:
+        """Return JSON in a form of which `purge` leaves nothing, with no need to rewrite."""
+        return json and self._backend.padding + json.lstrip()
+
+    def purge(self, *, rewrite: bool = False) -> None:
+        """Return once deleted `erasable` texts are in none of an SQLite store's files.
+
+        With `rewrite`, that holds for all that was deleted, but writers wait while the file is written anew.
+        """
         with self._explaining():
-            self._backend.purge()
+            self._backend.purge(rewrite=rewrite)
 
     def probe(self) -> None:
         """Raise `StoreError` unless a write succeeds. After a failure it is large: a disk may be all but full."""
@@ -107,16 +114,18 @@ class Store:
 
     def _open(self, create: bool) -> None:
         with self.reading() as connection:
-            version = format_of(connection)
+            version, padding = format_of(connection), self._backend.padding
         if version > FORMAT:
             raise SlotwiseError(f"{self.name} has format {version}, which is newer than {FORMAT}. Upgrade slotwise.")
         if not version and not create:
             raise SlotwiseError(f"{self.name} holds no store. Check the domain and --store.")
         if version < FORMAT:
             with self.writing(alone=True) as connection:
-                upgrade(connection)
+                upgrade(connection, padding)
         with self._explaining():
             self._backend.opened()
+        if version == 1:
+            self.purge(rewrite=True)  # Its texts were not padded.
 
 
 def open_store(location: str | Path, domain: str, *, create: bool = True) -> Store:

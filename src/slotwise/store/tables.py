@@ -60,3 +60,6 @@ TURNS = sql.Table(
     sql.Column("visible", sql.JSON, nullable=False, server_default="[]"),  # Each `table.column` not hidden then.
     sql.UniqueConstraint("conversation", "idempotency_key"),
 )
+
+WORDS = (CONVERSATIONS.c.saved, TURNS.c.exchange)
+"""The JSON that holds what people said. It is written through `Store.erasable`."""
