@@ -30,11 +30,15 @@ class Answer:
     """What this turn recorded."""
     order: Order | None = None
     """The order that was asked for, as in "the cheapest"."""
+    unused: list[str] = field(default_factory=list)
+    """The message's dates and amounts that could not be acted on, as they were typed."""
+    unsure: bool = False
+    """The turn asked a question in place of changing the state, or did not follow the message at all."""
 
     def to_dict(self, *, whole: bool = False) -> dict[str, Any]:
-        """Unless `whole`, it leaves out `nearest`, `booking` and `order` where there are none."""
+        """Unless `whole`, it leaves out the fields from `nearest` on where they hold nothing."""
         fields = asdict(self) | {"order": self.order and self.order._asdict()}
-        optional = () if whole else ("nearest", "booking", "order")
+        optional = () if whole else ("nearest", "booking", "order", "unused", "unsure")
         return {key: value for key, value in fields.items() if value or key not in optional}
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from slotwise.actions import Booking, Desk, Notes, NotRecordedError
 from slotwise.assistant.answer import Answer, answer_from
-from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after
+from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after, is_unsure
 from slotwise.assistant.progress import Progress
 from slotwise.dialogue import Act, Database, Schema, Turn
 from slotwise.domains.file import time_zone
@@ -160,7 +160,8 @@ class Conversation:
         answer = replace(answer_from(reply, after, service.database), requests=list(after.belief.requests))
         self._evidence = evidence_after(self._evidence, before.belief, after)
         self._progress, self._fit, self._last = after, _fit(schema, service.tracker), (before, schema)
-        return replace(answer, booking=deepcopy(after.recorded))
+        unused = [it.words for it in (after.doubted or after.belief).unused]
+        return replace(answer, booking=deepcopy(after.recorded), unused=unused, unsure=is_unsure(before, after))
 
     def standing(self, reply: str) -> Answer:
         """The state and its rows as they stand, under a reply of the caller's. No turn is taken."""

@@ -44,10 +44,20 @@ def confidence_of(before: Belief, after: Progress) -> float:
     """That of the turn's least sure decision."""
     belief = after.doubted or after.belief
     surest = [options[0][1] for options in belief.distributions.values() if options]
-    is_idle = (belief.state, belief.order, belief.domain) == (
-        before.state,
-        before.order,
-        before.domain or belief.domain,
+    return min([*surest, 1 if _is_understood(before, belief) else NOTHING_UNDERSTOOD])
+
+
+def is_unsure(before: Progress, after: Progress) -> bool:
+    """Whether the search asked a question in place of changing the state, or made nothing of the message."""
+    if after.doubted or (after.belief.unused and after.belief.state == before.belief.state):
+        return True
+    is_for_search = len(after.turns) > len(before.turns) and after.notes == before.notes and not after.notes.draft
+    # An opening message that asks for nothing is a greeting.
+    return is_for_search and bool(before.turns) and not _is_understood(before.belief, after.belief)
+
+
+def _is_understood(before: Belief, belief: Belief) -> bool:
+    standing = (before.state, before.order, before.domain or belief.domain)
+    return (belief.state, belief.order, belief.domain) != standing or bool(
+        belief.requests or belief.act or belief.place
     )
-    understood = not is_idle or belief.requests or belief.act or belief.place
-    return min([*surest, 1 if understood else NOTHING_UNDERSTOOD])

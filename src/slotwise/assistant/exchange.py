@@ -29,6 +29,8 @@ class Exchange(BaseModel):
     nearest: list[Row]
     booking: Booking | None
     order: dict[str, str | bool] | None
+    unused: list[str] = []
+    unsure: bool = False
     insight: Insight | None
 
 

@@ -1,6 +1,6 @@
 """The plain data that every other package exchanges, and the protocols between them."""
 
-from slotwise.dialogue.belief import Belief, Distribution, Order, Span
+from slotwise.dialogue.belief import Belief, Distribution, Order, Span, Unused
 from slotwise.dialogue.protocols import (
     Context,
     Database,
@@ -64,6 +64,7 @@ __all__ = [
     "State",
     "Tracker",
     "Turn",
+    "Unused",
     "Value",
     "as_constraint",
     "edits_between",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from slotwise.dialogue.state import State, Value
+from slotwise.dialogue.state import Scalar, State, Value
 from slotwise.dialogue.turns import Act
 
 # Values with their probabilities. None is "unset".
@@ -20,6 +20,16 @@ class Span(NamedTuple):
     speaker: str
     start: int
     end: int
+
+
+class Unused(NamedTuple):
+    """Words that asked for something and were not acted on."""
+
+    words: str
+    reason: str
+    """A `language.expressions.Problem`, or "unsupported" if no state can hold what they mean."""
+    options: tuple[Scalar, ...] = ()
+    """What they may have meant."""
 
 
 class Order(NamedTuple):
@@ -58,10 +68,12 @@ class Belief:
     """The model could not read this turn, or its output could not be read. Scorers count these turns."""
     notes: dict[str, Any] = field(default_factory=dict)
     """The system's own JSON."""
+    unused: tuple[Unused, ...] = ()
+    """Of the newest message."""
 
     def standing(self) -> "Belief":
         """The belief after a turn that changes nothing and asks for nothing."""
-        return replace(self, requests=(), act=None, place=None, unparsable=False)
+        return replace(self, requests=(), act=None, place=None, unparsable=False, unused=())
 
     def to_json(self) -> str:
         return _adapter().dump_json(self).decode()

@@ -71,7 +71,7 @@ def whole_amount(text: str, language: str = "en", decimal: str = ".") -> Amount 
         number, suffix = (number * scale, suffix) if scale else (number, times + suffix)
         if not prefix and (currency := _currency_of_coins(number, suffix.strip().lower(), language)):
             number, prefix, suffix = number / 100, currency, ""
-        number = _rounded(number)
+        number = rounded(number)
     return Amount(shortest(-number if minus or inner_minus or is_bracketed else number), prefix, suffix)
 
 
@@ -206,12 +206,12 @@ def _said(folded: Folded, language: str, patterns: _Patterns) -> Iterator[_Said]
         for number in _numbers(found, language) if found["digits"] else [lists.amounts.get(found["phrase"], 1)]:
             number = (number + lists.added.get(found["added"], 0)) * scale * sign
             if any(_currency_of_coins(number, unit, language) for unit in units):
-                yield _Said(_rounded(number / 100), start, end, 0.01, (MONEY,))
+                yield _Said(rounded(number / 100), start, end, 0.01, (MONEY,))
             else:
-                yield _Said(_rounded(number), start, end, shared, units)
+                yield _Said(rounded(number), start, end, shared, units)
 
 
-def _rounded(number: float) -> int | float:
+def rounded(number: float) -> int | float:
     """Without the error of binary fractions: 1.1k is 1100."""
     return shortest(float(f"{number:.15g}"))
 
@@ -257,7 +257,7 @@ def _summed(said: Iterable[_Said], folded: Folded, language: str) -> Iterator[_S
 def _sum(large: _Said, small: _Said, text: str, language: str) -> _Said | None:
     lists, gap = word_lists(language), text[large.end : small.start].split()
     gap = gap[:-1] if gap[1:] and gap[-1] in lists.amount_cues.get("and", ()) else gap
-    if len(gap) > 1 or not small.number > 0 or large.number <= 0:
+    if len(gap) > 1 or not text[small.start].isdecimal() or not small.number > 0 or large.number <= 0:
         return None
     if not gap and 1 < small.scale < large.scale and small.number < large.scale:
         return small._replace(number=large.number + small.number, start=large.start)
@@ -265,8 +265,8 @@ def _sum(large: _Said, small: _Said, text: str, language: str) -> _Said | None:
     # "5 foot 10" leaves out the lesser unit, if nothing else is counted.
     is_bare = not small.units or small.units[0] in lists.function_words
     for lesser in [lists.lesser_units.get(unit, "")] if is_bare else small.units:
-        if lesser in lists.coins and is_bare and small.number < 100:
-            return _Said(_rounded(large.number + small.number / 100), large.start, small.end, 1, (MONEY,))
+        if lesser in lists.coins and is_bare and 10 <= small.number < 100:
+            return _Said(rounded(large.number + small.number / 100), large.start, small.end, 1, (MONEY,))
         if (size := convert(1, unit, lesser, language)) and small.number < size and lesser not in ("night", "nights"):
             return _Said(shortest(round(large.number * size + small.number, 6)), large.start, small.end, 1, (lesser,))
     return None
@@ -286,9 +286,9 @@ def _shared(low: _Said, high: _Said, is_range: bool, language: str) -> tuple[_Sa
     links = {word for name in ("to", "and", "or") for word in cues.get(name, ())}
     units = tuple(unit for unit in low.units if links.isdisjoint({unit, unit[:1]}))
     if low.scale > 1 and high.units[:1] == ("m",):  # "850k to 1.2m"
-        high = high._replace(number=_rounded(high.number * 1e6), units=())
+        high = high._replace(number=rounded(high.number * 1e6), units=())
     if low.scale == 1 != high.scale and (scaled := low.number * high.scale) <= high.number:
-        low = low._replace(number=_rounded(scaled))
+        low = low._replace(number=rounded(scaled))
     if is_range and units == (MONEY,):
         high = high._replace(units=units)
     return low._replace(units=units or high.units), high

@@ -40,7 +40,8 @@ class DateRules:
 
     def cued(self, date: Series) -> Series | None:
         """A word such as "in" makes a date of "may" or "2019"."""
-        return replace(date, certainty="likely") if date.certainty == "possible" else None
+        is_bare_unit = date.composed and not date.ends_are_said  # As in "the dish of the day".
+        return replace(date, certainty="likely") if date.certainty == "possible" and not is_bare_unit else None
 
     def length(self, unit: str, count: float = 1, fraction: float = 0) -> Length | None:
         return UNITS[unit].times(count + fraction) if unit not in ("weekend", "workweek", "half") else None
@@ -222,6 +223,15 @@ class DateRules:
         found = _derived(whole, "day", lambda period: [one_day(period.first if side > 0 else period.last)])
         return replace(found, fields=whole.fields | {"year"}) if whole.unit != "day" else None
 
+    def opening_edge(self, side: int, whole: Series) -> Series | None:
+        """A range "from the end of June" may start some days before the last, or just after it."""
+        found = self.edge(side, whole)
+        return replace(found, problem="ambiguous") if found and side < 0 else found
+
+    def before_edge(self, side: int, whole: Series) -> Series | None:
+        """A month's last day comes "before the end of the month"."""
+        return (found := self.edge(side, whole)) and replace(found, bound="lt" if side > 0 else "lte")
+
     def unit_of(self, unit: str, date: Series) -> Series | None:
         """As in "the week of the 18th". A weekend reaches to a holiday beside it."""
 
@@ -344,7 +354,9 @@ class DateRules:
             return one_day(moved(base.last if direction > 0 else base.first, length.times(direction)))
 
         other = date.other and self.offset(length, date.other, direction)
-        return replace(_fixed(date, "day", find), fields=_weeks_in(length), other=other)
+        # "Two years after 2011" may be a day or a year.
+        problem = date.problem or ("ambiguous" if length.months and date.unit != "day" else None)
+        return replace(_fixed(date, "day", find), fields=_weeks_in(length), other=other, problem=problem)
 
     def day_offset(self, length: Length, date: Series) -> Series | None:
         """As in "a week today" and "two weeks on Friday"."""
@@ -415,7 +427,7 @@ class DateRules:
         return replace(date, since=in_each(date, check), certainty=certainty, other=other)
 
     def on_weekday_numbered(self, weekday: int, date: Series) -> Series | None:
-        return self.on_weekday(weekday, date) if date.is_numbered or date.fields == {"week"} else None
+        return self.on_weekday(weekday, date) if date.is_numbered or date.composed or date.fields else None
 
     def on_shifted_weekday(self, shift: int, weekday: int, date: Series) -> Series | None:
         """In "next Friday the 19th" the number decides."""

@@ -33,7 +33,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_FOUND = ("date", "pair", "whole", "unread")  # The categories that are expressions. An earlier one wins a tie.
+_FOUND = ("date", "pair", "range", "cued", "unread")  # The categories that are expressions. An earlier one wins a tie.
 _LONGEST_CELL = 50
 
 
@@ -62,6 +62,15 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
     found: list[Expression] = []
     for parses in _longest(phrases):
         phrase, expression = min(((it, _expression(it, span, rules)) for it in parses), key=lambda it: _doubt(it[1]))
+        last = tokens[phrase.stop - 1]
+        is_number = last[0].isdecimal() or expression.repeats == "month"
+        if (
+            phrase.category == "cued"
+            and is_number
+            and not expression.composed
+            and not known.closing.match(folded.text, last.end())
+        ):
+            expression = replace(expression, certainty="possible")  # "On the 3rd floor", "in 2000 steps".
         found += expression.ends if phrase.category == "pair" and expression.ends else [expression]
     return found
 
@@ -113,12 +122,11 @@ def _language(language: str) -> _Language:
                 grammar.add_rule(category, action, pattern)
     measures = (unit for name, sizes in lists.measures.items() if name not in ("days", "months") for unit in sizes)
     counted = one_of([*measures, *lists.money, *lists.am, *lists.pm, *lists.oclock, *book.get("counted", ())])
+    closing = one_of([*lists.function_words, *book.get("closing", ())])
     return _Language(
         grammar,
         re.compile(rf" ?(?:{counted}|[%+]|k\b)"),
-        re.compile(
-            rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:\d\d?(?::| ?[ap]m)|{one_of(book.get('closing', ()))})"
-        ),
+        re.compile(rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:- |\d\d?(?::| ?[ap]m)|{closing})"),
         frozenset(triggers),
         book.get("order", "day-first"),
     )
@@ -211,7 +219,7 @@ def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules
     series: Series = phrase.value
     found = Expression(
         "date",
-        *span(phrase.parts[-1] if series.problem == "length" else phrase),
+        *span(_without_cue(phrase)),
         certainty=series.certainty,
         problem=series.problem,
         repeats=series.cycle,
@@ -236,6 +244,13 @@ def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules
         for (start, end), period in zip(map(span, _ends_of(phrase)), best.ends, strict=False)
     )
     return replace(found, readings=tuple(dict.fromkeys(map(_interval, periods))), ends=ends)
+
+
+def _without_cue(phrase: Phrase) -> Phrase:
+    """The "May" of "in May", and the "Friday" of "for a week from Friday"."""
+    if phrase.category != "cued":
+        return phrase
+    return phrase._replace(start=phrase.parts[-1 if phrase.value.problem == "length" else 0].start)
 
 
 def _periods(series: Series, rules: DateRules) -> list[Period]:

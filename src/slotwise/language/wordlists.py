@@ -76,6 +76,8 @@ class WordLists(BaseModel):
     doubtful_months: frozenset[str] = frozenset()
     """Months that are also ordinary words, so that a number beside one may be just a number."""
     date_fillers: frozenset[str] = frozenset()
+    date_leads: frozenset[str] = frozenset()
+    """Words that may stand beside a date in a message that asks for nothing else."""
     day_cues: frozenset[str] = frozenset()
     """Phrases after which an ordinal is a day of the month."""
     weekdays: dict[str, int] = {}

@@ -26,6 +26,9 @@ def search_reply(
 ) -> tuple[list[str], Recall]:
     """The reply's sentences, and the next memory."""
     schema = database.schema
+    doubts = list(map(voice.not_used, belief.unused))
+    if doubts and belief.state == recall.state and belief.act not in ("restart", "undo") and not belief.requests:
+        return doubts, recall
     recall = Recall() if belief.act == "restart" else recall
     emptied = belief.act == "restart" and not belief.state
     focus = recall.focus(Belief() if emptied else belief, schema)
@@ -49,7 +52,7 @@ def search_reply(
         sentences += [voice.abilities(schema.domains), *(voice.referral() if is_missed else [])]
         sentences += [voice.say("which_table")] if recall.which_table_asked < MAX_ASKS else []
         recall = recall.model_copy(update={"which_table_asked": recall.which_table_asked + 1})
-    return sentences, recall.model_copy(update={"state": belief.state, "domain": focus})
+    return [*doubts, *sentences], recall.model_copy(update={"state": belief.state, "domain": focus})
 
 
 def introduction(schema: Schema, manner: Manner = USUAL) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Value, as_constraint
+from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Unused, Value, as_constraint
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.policy.marks import capitalised, delexicalised, marked, plain
 from slotwise.tables import Unit
@@ -103,6 +103,19 @@ class Voice:
     def date_in_full(self, day: date) -> str:
         weekday = self._words["weekdays"][day.weekday()]
         return self.word("full_date").format(weekday=weekday, date=self.value(Slot("", type="date"), day.isoformat()))
+
+    def not_used(self, unused: Unused) -> str:
+        """Why some words were not acted on, with a question."""
+        if unused.reason != "weekday":
+            return self.say(f"value_{unused.reason}", words=unused.words)
+        days = [date.fromisoformat(str(day)) for day in unused.options]
+        numbered, weekday = (
+            self.value(Slot("", type="date"), unused.options[0]),
+            self._words["weekdays"][days[0].weekday()],
+        )
+        return self.say(
+            "value_weekday", date=numbered, weekday=weekday, dates=self.either(map(self.date_in_full, days))
+        )
 
     def row(self, domain: Domain, row: Row, details: Collection[str]) -> str:
         """As in "a guesthouse in the north", from the row's cells in the `details` columns."""

@@ -1,14 +1,14 @@
 """Where a text mentions a schema's values, slots and domains."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from slotwise.dialogue import Scalar, Schema, Slot
-from slotwise.language import Lexicon, find_quantities
-from slotwise.language.measures import Agreement, Scale, units_said
-from slotwise.language.wordlists import word_lists
+from slotwise.dialogue import Scalar, Schema
+from slotwise.language import Lexicon
+from slotwise.language.measures import Agreement
+from slotwise.systems.quantities import QuantityFinder
 
 Origin = Literal["listed", "exact", "near", "partial", Agreement, "other_reading", "copied"]
 
@@ -35,49 +35,28 @@ class MentionFinder:
         self.schema = schema
         self.keys = list(schema.slots)
         self.slots = list(schema.slots.values())
-        self._quantity_slots: dict[str, list[int]] = {}
-        for number, slot in enumerate(self.slots):
-            if slot.informable and slot.is_quantity:
-                self._quantity_slots.setdefault(slot.type, []).append(number)
-        self._scales = {it: Scale(self.slots[it], schema.language) for it in self._quantity_slots.get("number", ())}
-        self._weekdays = {it: days for it, slot in enumerate(self.slots) if (days := _weekdays(slot, schema.language))}
+        finder = QuantityFinder(schema)
+        self.weekdays = finder.weekdays
         self._lexicon = _lexicon_of(schema)
+        self.quantities = lru_cache(cache_size)(finder.find)
         self.mentions = lru_cache(cache_size)(self._mentions)
 
-    def _quantities(self, text: str, now: datetime | None) -> Iterator[tuple[Entry, Origin, int, int]]:
-        language, read = self.schema.language, set()
-        for kind, said, start, end in find_quantities(text, language, now, types=tuple(self._quantity_slots)):
-            units = units_said(text, start, end, language)
-            for number in self._quantity_slots[kind]:
-                value, origin = (said, None) if isinstance(said, str) else self._scales[number].read(said, units)
-                is_first = (kind, start) not in read
-                yield Entry("value", number, value), (origin or "quantity") if is_first else "other_reading", start, end
-            read.add((kind, start))
-
-    def _days_of_dates(
-        self, text: str, now: datetime, taken: set[tuple[int, int]]
-    ) -> Iterator[tuple[Entry, Origin, int, int]]:
-        """For a column of weekdays, "tomorrow" is one of them."""
-        for _, day, start, end in find_quantities(text, self.schema.language, now, types=["date"]):
-            if not any(start <= left < end for left, _ in taken):
-                taken.add((start, end))
-                for number, days in self._weekdays.items():
-                    if value := days.get(date.fromisoformat(str(day)).weekday()):
-                        yield Entry("value", number, value), "exact", start, end
+    def _quantities(self, text: str, now: datetime | None, named: set[int]) -> Iterator[tuple[Entry, Origin, int, int]]:
+        """A range is mentioned by its ends, and a period by its first value. Weekdays are `named` at these offsets."""
+        for option in self.quantities(text, now).options:
+            for slot, value, _, fit, said, _ in option.ends or [option]:
+                is_named = (
+                    slot in self.weekdays and not said.composed and not named.isdisjoint(range(said.start, said.end))
+                )
+                if not is_named and (said.type == "time" or said.certainty != "possible"):
+                    yield Entry("value", slot, value), fit, said.start, said.end
 
     def _mentions(self, text: str, now: datetime | None) -> list[Mention]:
         found: list[tuple[Entry, Origin, int, int]] = [
             (match.key, match.quality, match.start, match.end) for match in self._lexicon.find(text)
         ]
-        if self._quantity_slots:
-            found += self._quantities(text, now)
-        if self._weekdays and now:
-            named = {
-                (start, end)
-                for entry, _, start, end in found
-                if entry.kind == "value" and entry.number in self._weekdays
-            }
-            found += self._days_of_dates(text, now, named)
+        named = {start for entry, _, start, _ in found if entry.kind == "value" and entry.number in self.weekdays}
+        found += self._quantities(text, now, named)
         whole = {(start, end) for entry, origin, start, end in found if entry.kind == "value" and origin != "partial"}
         nested = {
             (start, end)
@@ -103,10 +82,3 @@ def _lexicon_of(schema: Schema) -> Lexicon[Entry]:
             wordings = [(str(value), value) for value in slot.values if slot.type == "string"]
             entries += [(text, Entry("value", number, value)) for text, value in [*wordings, *slot.synonyms.items()]]
     return Lexicon(entries, schema.language)
-
-
-def _weekdays(slot: Slot, language: str) -> dict[int, Scalar]:
-    """Its values by their number in the week, if they are all weekdays."""
-    known = word_lists(language).weekdays
-    days = {known.get(str(value).lower(), -1): value for value in slot.values[:8]} if slot.informable else {}
-    return {} if -1 in days else days

@@ -28,6 +28,8 @@ from slotwise.systems.ranker.candidates import Candidate
 from slotwise.systems.ranker.catalogue import is_pointable, plain
 from slotwise.systems.ranker.features import Reading
 from slotwise.systems.ranker.inputs import Array
+from slotwise.systems.ranker.outputs import Outcome
+from slotwise.systems.ranker.ranges import Completion, RangeReader
 
 LONGEST_POINTED = 12  # Tokens.
 SURE = 0.9  # The probability needed to undo, to restart, or to turn to a domain without a wish about it.
@@ -43,12 +45,6 @@ class Scores(NamedTuple):
     acts: Array
 
 
-class Outcome(NamedTuple):
-    value: Value | None
-    probability: float
-    span: Span | None = None
-
-
 def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
     catalogue, previous, act = reading.layout.catalogue, context.previous, _act(scores)
     held = {} if act == "restart" else reading.values
@@ -58,6 +54,11 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
         changes = {slot: it for slot, it in changes.items() if _is_new(it, reading.values.get(slot), context)}
     standing = {slot: span for slot in held.keys() - changes if (span := previous.spans.get(catalogue.keys[slot]))}
     changes = _one_slot_for_each_span(changes, standing, catalogue.domain_of, scores)
+    chosen = changes
+    changes, unused = _with_ranges(reading, scores, held, changes, previous.domain)
+    for slot in chosen.keys() | changes.keys():
+        if changes.get(slot) is not chosen.get(slot):
+            rankings[slot] = [changes.get(slot, Outcome(held.get(slot), 1))]
     if act == "undo" and not changes:
         previous, rankings = memory.undone(previous), {}
 
@@ -89,8 +90,25 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
             for slot, ranked in rankings.items()
         },
         spans=spans,
+        unused=tuple(unused),
     )
     return replace(belief, notes=memory.notes_after(previous, belief, len(context.turns) - 1))
+
+
+def _with_ranges(
+    reading: Reading, scores: Scores, held: Mapping[int, Value], changes: dict[int, Outcome], domain: str | None
+) -> Completion:
+    """Only the newest message can give a slot a value that the network passed over."""
+    catalogue, newest = reading.layout.catalogue, reading.utterances[0]
+    sources = {it.span[:2] for it in changes.values() if it.span}
+    for utterance in reading.utterances[2::2]:
+        if (utterance.turn, utterance.speaker) in sources:
+            changes = RangeReader(catalogue, utterance, held).complete(changes, {}).changes
+    if not any(catalogue.quantities(newest.text, newest.now)):
+        return Completion(changes, [])
+    focus, kept = _focus(reading, scores, list(changes), domain), _probabilities(reading, scores)[0][:, outputs.KEEP]
+    in_focus = (it for it in catalogue.informable if catalogue.keys[it].partition(".")[0] == focus)
+    return RangeReader(catalogue, newest, held).complete(changes, {it: 1 - float(kept[it]) for it in in_focus})
 
 
 def _act(scores: Scores) -> Act | None:

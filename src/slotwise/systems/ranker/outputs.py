@@ -1,8 +1,8 @@
 """What each of the network's outputs means."""
 
-from typing import get_args
+from typing import NamedTuple, get_args
 
-from slotwise.dialogue import ACTS, Relation
+from slotwise.dialogue import ACTS, Relation, Span, Value
 
 OUTPUTS = ("slot_scores", "candidate_scores", "span_scores", "act_scores", "phrase")
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
@@ -27,3 +27,11 @@ CANDIDATE_COLUMNS = ONE_OF_SEVERAL + 1
 # span_scores [S, T, 2] rate each token as the first and the last of a pointed value.
 # act_scores [ACT_COLUMNS] start with "no act".
 ACT_COLUMNS = 1 + len(ACTS)
+
+
+class Outcome(NamedTuple):
+    """A value that the scores give a slot."""
+
+    value: Value | None
+    probability: float
+    span: Span | None = None

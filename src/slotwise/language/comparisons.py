@@ -1,0 +1,65 @@
+"""The words around a value that compare with it: "before May", "2019 or later", "about 90"."""
+
+import re
+from functools import lru_cache
+from typing import cast
+
+from slotwise.language.expressions import Bound
+from slotwise.language.wordlists import one_of, word_lists
+from slotwise.language.words import fold_text
+
+_REACH = 40  # Characters.
+
+
+class Surroundings:
+    """What stands just before and just after `text[start:end]`."""
+
+    def __init__(self, text: str, start: int, end: int, language: str) -> None:
+        self._before = fold_text(text[max(start - _REACH, 0) : start], language)
+        self._after = fold_text(text[end : end + _REACH], language)
+        self._lists, self._language = word_lists(language), language
+
+    @property
+    def bound(self) -> Bound | None:
+        """That of the longest phrase, so that "not before" is not "before"."""
+        lists = self._lists
+        found = [(self._leading(phrases), bound) for bound, phrases in lists.bounds_before.items()]
+        found += [(self._trailing(phrases), bound) for bound, phrases in lists.bounds_after.items()]
+        phrase, bound = max(found, key=lambda it: len(it[0]), default=("", ""))
+        return cast(Bound, bound) if phrase else None
+
+    @property
+    def is_approximate(self) -> bool:
+        """As in "about 90" and "90ish", but not in "how about 90" or "under about 90"."""
+        about = self._leading(self._cues("about"))
+        if about and not self._leading(self._cues("not_about")):
+            lead = self._before[: self._before.rindex(about)]
+            is_bounded = any(_leading(it, self._language).search(lead) for it in self._lists.bounds_before.values())
+            return not is_bounded and not self.bound
+        return bool(self._trailing(self._cues("about_after"))) and not self.bound
+
+    def follows(self, cue: str) -> bool:
+        """`cue` names a list under `amount_cues`."""
+        return bool(self._leading(self._cues(cue)))
+
+    def _cues(self, name: str) -> frozenset[str]:
+        return self._lists.amount_cues.get(name, frozenset())
+
+    def _leading(self, phrases: frozenset[str]) -> str:
+        return found[1] if (found := _leading(phrases, self._language).search(self._before)) else ""
+
+    def _trailing(self, phrases: frozenset[str]) -> str:
+        return found[1] if (found := _trailing(phrases, self._language).match(self._after)) else ""
+
+
+@lru_cache(maxsize=64)
+def _leading(phrases: frozenset[str], language: str) -> re.Pattern[str]:
+    articles = one_of(word_lists(language).articles)
+    return re.compile(rf"(?<![a-z])({one_of(phrases)})[ -]?(?:{articles} )?(?:[$£€¥₹]|rs\.?)? ?\Z")
+
+
+@lru_cache(maxsize=64)
+def _trailing(phrases: frozenset[str], language: str) -> re.Pattern[str]:
+    lists = word_lists(language)
+    units = one_of([*lists.money, *(unit for sizes in lists.measures.values() for unit in sizes)])
+    return re.compile(rf"(?: ?(?:{units}|[%元块]))?,?[ -]?({one_of(phrases)})(?! ?[$£€¥₹]?\d)")
