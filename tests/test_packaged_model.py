@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from slotwise import Assistant, SlotwiseError
+from slotwise import Assistant
 from slotwise.systems.saved import PACKAGED_FOLDER
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
@@ -83,12 +83,6 @@ def test_a_price_goes_to_the_table_that_is_meant(town):
 def test_it_points_at_a_value_that_the_table_lacks(town):
     turn = town.conversation().say("Danish food")
     assert (turn.state, turn.matches) == ({"restaurant": {"food": "danish"}}, 0)
-
-
-@pytest.mark.parametrize("message", ["我想找一家便宜的餐厅", "Мне нужен дешёвый ресторан"])
-def test_it_refuses_a_script_that_it_cannot_read(town, message):
-    with pytest.raises(SlotwiseError, match="paraphrase-multilingual-MiniLM-L12-v2"):
-        town.conversation().say(message)
 
 
 @pytest.mark.skipif(not CAMREST.exists(), reason="$SLOTWISE_DATA has no camrest676")

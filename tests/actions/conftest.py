@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from slotwise import Assistant
@@ -15,4 +17,71 @@ def open_inns(folder, packaged):
         return Assistant(folder, packaged, now=now, store=folder / "store.sqlite")
 
     declared = (folder / "domain.toml").read_text()
+    return opened
+
+
+PLACES = "id,name,area,stars\nP1,Quince Yard,north,3\nP2,Sloe Mill,south,4\nP3,The Sunday Kitchen,south,2\n"
+CHINESE_PLACES = "id,名称,区域\nP1,梅园,东区\nP2,松涛阁,西区\n"
+ACTIONS = {
+    "stay": """
+        slots.date = { type = "date" }
+        slots.nights = { type = "number", max = 21 }
+        slots.guests = { type = "number", max = 12 }
+        slots.name = { type = "name" }
+        slots.email = { type = "email" }
+        capacity = { per_day = 1000, date = "date", until = "nights" }
+    """,
+    "hire": """
+        slots.arrival = { type = "date" }
+        slots.departure = { type = "date" }
+        slots.adults = { type = "number" }
+        slots.children = { type = "number", min = 0 }
+        slots.bed = { type = "choice", values = ["twin", "double", "small double"] }
+    """,
+    "meal": """
+        slots.date = { type = "date" }
+        slots.time = { type = "time" }
+        slots.people = { type = "number", max = 20 }
+        slots.name = { type = "name" }
+        slots.phone = { type = "phone" }
+        slots.note = { type = "text" }
+    """,
+    "late": """
+        slots.date = { type = "date" }
+        slots.time = { type = "time", min = "19:00", max = "02:00" }
+    """,
+    "住宿": """
+        slots.date = { type = "date", label = "日期" }
+        slots.nights = { type = "number", label = "晚数" }
+        slots.guests = { type = "number", label = "人数" }
+        slots.name = { type = "name" }
+        slots.phone = { type = "phone" }
+    """,
+    "用餐": """
+        slots.date = { type = "date", label = "日期" }
+        slots.time = { type = "time", label = "时间" }
+        slots.people = { type = "number", label = "人数" }
+        slots.note = { type = "text", label = "备注" }
+    """,
+}
+
+
+@pytest.fixture(scope="session")
+def places(tmp_path_factory, packaged):
+    """A function from one of `ACTIONS` to its assistant. Today is Wednesday 3 March 2027."""
+
+    @cache
+    def opened(kind, table=""):
+        folder, is_english = tmp_path_factory.mktemp("places"), kind.isascii()
+        (folder / "places.csv").write_text(PLACES if is_english else CHINESE_PLACES, encoding="utf-8")
+        top, verbs = (
+            ("", '["book", "reserve"]') if is_english else ('language = "zh"', '["预订", "订"]\nlabel = "预订"')
+        )
+        (folder / "domain.toml").write_text(
+            f'name = "places"\n{top}\n[tables.place]\nfile = "places.csv"\nkey = "id"\n{table}\n'
+            f"[actions.booking]\nverbs = {verbs}\n{ACTIONS[kind]}",
+            encoding="utf-8",
+        )
+        return Assistant(folder, packaged, now="2027-03-03T12:00", store=folder / "store.sqlite")
+
     return opened

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.actions.details import Reading
+from slotwise.actions.reading import Context, Reading
 from slotwise.actions.references import find_reference, new_reference
 from slotwise.domains.actions import Action
 
@@ -25,7 +25,7 @@ STAY = Action.model_validate({"verbs": "book", "slots": SLOTS})
 
 
 def read(text, asked=None, **held):
-    return Reading(text, STAY, "en", MONDAY, asked, held).values
+    return Reading(text, Context(STAY, "en", MONDAY, asked, held)).values
 
 
 @pytest.mark.parametrize(
@@ -64,13 +64,13 @@ def read(text, asked=None, **held):
         ("16-19 January", None, {"arrival": "2027-01-16", "departure": "2027-01-19"}),
         ("I can't do Saturday", "arrival", {}),
         ("no twin thanks", "bed", {}),
-        ("4 adults and 2 kids", "people", {}),
+        ("4 adults and 2 kids", "people", {"people": 6}),
         ("Mr and Mrs Patel", "name", {"name": "Mr and Mrs Patel"}),
         ("the name is wrong", None, {}),
         ("name Sam Hill, 2 guests", None, {"name": "Sam Hill", "people": 2}),
         ("hang on", "name", {}),
         ("it's for my wife", "name", {}),
-        ("2 cots on Friday", "notes", {"notes": "2 cots on Friday"}),
+        ("notes: 2 cots on Friday", None, {"notes": "2 cots on Friday"}),
     ],
 )
 def test_what_a_message_gives(text, asked, details):
@@ -81,12 +81,12 @@ def test_what_a_message_gives(text, asked, details):
 def test_the_end_of_a_stay_is_reckoned_from_its_start(text):
     capacity = {"per_day": 1, "date": "arrival", "until": "departure"}
     hire = Action.model_validate({"verbs": "hire", "slots": SLOTS, "capacity": capacity})
-    assert Reading(text, hire, "en", MONDAY, None, {}).values == {"arrival": "2027-01-08", "departure": "2027-01-12"}
+    assert Reading(text, Context(hire, "en", MONDAY)).values == {"arrival": "2027-01-08", "departure": "2027-01-12"}
 
 
 def test_a_time_falls_within_the_owners_hours():
     breakfast = Action.model_validate({"verbs": "book", "slots": {"time": {"type": "time", "max": "11am"}}})
-    assert Reading("at 8", breakfast, "en", MONDAY, None, {}).values == {"time": "08:00"}
+    assert Reading("at 8", Context(breakfast, "en", MONDAY)).values == {"time": "08:00"}
 
 
 WORDS = [
@@ -109,10 +109,9 @@ WORDS = [
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), st.sampled_from([None, *SLOTS]))
-def test_each_detail_has_its_slots_type_and_words_of_its_own(text, asked):
-    details = Reading(text, STAY, "en", MONDAY, asked, {}).details
-    assert all(it.type == SLOTS[name]["type"] for name, it in details.items())
-    places = [place for it in details.values() for place in range(it.start, it.end)]
+def test_each_detail_has_words_of_its_own(text, asked):
+    details = Reading(text, Context(STAY, "en", MONDAY, asked)).details
+    places = [place for span in {it[1:3] for it in details.values()} for place in range(*span)]
     assert len(places) == len(set(places))
 
 

@@ -1,17 +1,18 @@
 """What a message asks of an action, by the language's set phrases."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from slotwise.actions.details import Reading
+from slotwise.actions.reading import Context, Reading
+from slotwise.actions.reading.candidates import PERSONAL
 from slotwise.actions.references import find_reference
-from slotwise.actions.values import Given
-from slotwise.dialogue import Domain, Scalar
+from slotwise.dialogue import Domain
 from slotwise.domains.actions import Action
-from slotwise.language.cues import Cues
+from slotwise.language.scan import Scan
 
-_PERSONAL = ("name", "email", "phone")
+_LONGEST_INTRODUCTION = 30  # Characters, as of "my email address is".
 
 
 class Cell(NamedTuple):
@@ -24,31 +25,55 @@ class Cell(NamedTuple):
     is_whole: bool
 
 
-class Message(Cues):
-    def __init__(self, text: str, language: str, now: datetime, cells: Sequence[Cell]) -> None:
-        self.now, self._cells = now, cells
+class Message(Scan):
+    def __init__(self, text: str, language: str, now: datetime, cells: Sequence[Cell] = ()) -> None:
+        super().__init__(text, language)
+        self.now, self.cells = now, cells
         self.rows = [cell.name for cell in cells if cell.names_row]
         self.whole_rows = [cell.name for cell in cells if cell.names_row and cell.is_whole]
         # The "Sunday" of The Sunday Kitchen is no date.
-        self._unnamed = text
-        for _, _, start, end, _ in (cell for cell in cells if cell.names_row and cell.is_whole):
-            self._unnamed = f"{self._unnamed[:start]}{',' * (end - start)}{self._unnamed[end:]}"
-        self.reference: str | None = None
-        if found := find_reference(self._unnamed):
-            self.reference, self._unnamed = found
-        super().__init__(text, language)
+        self._row_spans = [(cell.start, cell.end) for cell in cells if cell.names_row and cell.is_whole]
+        # Nor is a part of an email address a reference.
+        emails = [it.span() for it in re.finditer(r"\S*@\S*", text)] if "@" in text else []
+        found = find_reference(self.unread(also=[*self._row_spans, *emails]))
+        self.reference = found[0] if found else None
+        self._reference_span = found[1:] if found else (0, 0)
 
-    def read(self, action: Action, asked: str | None, held: Mapping[str, Scalar]) -> Reading:
-        text = self.text if asked and action.slots[asked].type in ("text", "name") else self._unnamed
-        return Reading(text, action, self._language, self.now, asked, held)
+    def read(self, context: Context) -> Reading:
+        """A person may have a row's name."""
+        is_name = context.asked in context.action.slots_of("name") and not self.has(context.action.verbs)
+        return Reading(self.text, context, [self._reference_span, *([] if is_name else self._row_spans)])
 
     @property
     def is_enquiry(self) -> bool:
-        return self.opens_with("enquiry") and not self.has("change") and (self.asks or self.has("not_in_names"))
+        is_sentence = any(self.is_function_word(it.text) and self.text[it.start].islower() for it in self.words[1:])
+        is_request = self.has("change") or self.has("requesting")
+        return self.opens_with("enquiry") and not is_request and (self.asks or is_sentence)
 
     @property
     def is_for_search(self) -> bool:
-        return bool(self._cells or self.place() or self.asks or self.has("searching"))
+        return bool(self.cells or self.place() or self.asks or self.has("searching") or self.is_foreign)
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether none of its words has a letter of the language's own script."""
+        letters = {it.isascii() for it in self.text if it.isalpha()}
+        return letters == {False} and next(iter(self.phrases("yes"))).isascii()
+
+    @property
+    def has_several_rows(self) -> bool:
+        """As in "Alder House and Birch Lodge"."""
+        spans = self._row_spans
+        return any(self.text[end:start].strip() in self.phrases("joining") for _, end in spans for start, _ in spans)
+
+    def is_just(self, cue: str, also: Iterable[str] = ()) -> bool:
+        """Whether it is that command and nothing else, as "please cancel the whole thing" is."""
+        rest = [*self.phrases("commanding"), *self.phrases("no"), *self.whole_rows, *also]
+        return self.asserts(cue) and self.is_only(cue, rest)
+
+    def asks_about(self, domain: Domain) -> bool:
+        """Whether it is a question that names one of the table's columns."""
+        return self.is_enquiry and self.has([slot.spoken_name for slot in domain.slots])
 
     def names(self, action: Action) -> bool:
         return self.has("any_action") or self.has([action.label])
@@ -56,7 +81,7 @@ class Message(Cues):
     def recalls(self, action: Action) -> bool:
         """As in "what was my booking?"."""
         words = self.spans([action.label, *action.verbs, *self.phrases("any_action")])
-        return any(self.start_before("recalling", start) is not None for start, _ in words)
+        return any(self.follows("recalling", start) for start, _ in words)
 
     def starts(self, action: Action) -> bool:
         return self.asserts([*action.verbs, action.label, *self.phrases("taking")]) and not self.recalls(action)
@@ -64,21 +89,25 @@ class Message(Cues):
     def declines(self, action: Action) -> bool:
         return self.has("abandon") or (self.has(action.verbs) and not self.asserts(action.verbs))
 
-    def without(self, details: Mapping[str, Given], domain: Domain) -> "Message":
-        """Less its details, but for a day or a time, if the table is searched by one."""
-        searched, text = {slot.type for slot in domain.slots if slot.informable}, self.text
-        for kind, _, start, end in sorted(details.values(), key=lambda it: -it.start):
-            before = Cues(text[:start], self._language)
-            if kind in _PERSONAL:
-                start = next((begin for begin, _ in reversed(before.spans("own")) if start - begin < 30), start)
-            elif kind != "number" and kind in searched:
-                continue
-            elif (lead := before.start_before("lead_in", start)) is not None:
-                start = lead
-            text = f"{text[:start]} {text[end:]}"
-        return Message(" ".join(text.split()).strip(" ,"), self._language, self.now, ())
+    def only_declines(self, action: Action) -> bool:
+        """As "never mind" and "I don't want to book after all" do, but not "never mind the noise"."""
+        own = [*action.verbs, action.label, *self.whole_rows, *self.phrases("commanding"), *self.phrases("no")]
+        return self.is_just("cancel", own) or (self.declines(action) and self.is_only("abandon", own))
+
+    def less_details(self, reading: Reading, action: Action, domain: Domain) -> "Message":
+        """Without its details, but for a day or a time, if the table is searched by one."""
+        searched, dropped = {slot.type for slot in domain.slots if slot.informable}, set[int]()
+        spans = [(action.slots[name].type, it.start, it.end) for name, it in (reading.details | reading.doubts).items()]
+        for kind, start, end in [*spans, *(("number", *span) for span in reading.several)]:
+            if kind in PERSONAL:
+                leads = (begin for begin, _ in self.spans("own") if 0 < start - begin < _LONGEST_INTRODUCTION)
+                dropped.update(range(max(leads, default=start), end))
+            elif kind == "number" or kind not in searched:
+                dropped.update(range(self.skip_back("lead_in", start), end))
+        text = "".join(" " if at in dropped else it for at, it in enumerate(self.text))
+        return Message(" ".join(text.split()).strip(" ,"), self.language, self.now)
 
     def only_starts(self, action: Action, row_name: str) -> bool:
         """As "I'd like to book it, please" does."""
         wishing = [*action.verbs, action.label, row_name, *self.phrases("taking"), *self.phrases("asking")]
-        return Cues(self.text.replace("?", ""), self._language).is_yes(also=wishing)
+        return Scan(self.text.replace("?", ""), self.language).is_yes(also=wishing)

@@ -14,10 +14,10 @@ def new_reference() -> str:
     return "-".join("".join(map(secrets.choice, _HALF)) for _ in range(2))
 
 
-def find_reference(text: str) -> tuple[str, str] | None:
-    """The reference, and the text with spaces in its place."""
+def find_reference(text: str) -> tuple[str, int, int] | None:
+    """The reference, with its start and end."""
     for found in _WRITTEN.finditer(text):
         halves = [half.upper() for half in found.groups()]
         if all(letter in _DIGITS + _LETTERS for letter in "".join(halves)):
-            return "-".join(halves), text.replace(found[0], " " * len(found[0]))
+            return "-".join(halves), *found.span()
     return None

@@ -35,14 +35,16 @@ class TableTalk:
         clerk = Clerk(self._desk, voice, before.notes, message, rejection)
         recall = Recall.model_validate(before.response.memory)
         if sentences := clerk.hear(recall):
-            after = replace(before, belief=before.belief.standing(), doubted=None)
+            after = before.answered("")
+        elif (after := self._search(before, clerk.rest, now, voice)).doubted:
+            return replace(after, notes=clerk.notes, recorded=None)
+        elif after.turns is before.turns:
+            sentences = clerk.follow_unread(after.response.reply)
+        elif after.belief.act == "undo" and (sentences := clerk.undo()):
+            after = before.answered("")
         else:
-            after = self._search(before, clerk.rest, now, voice)
-            if after.doubted:
-                return replace(after, notes=clerk.notes, recorded=None)
-            sentences = clerk.follow(
-                after.response.reply, after.belief, recall, Recall.model_validate(after.response.memory)
-            )
+            searched = Recall.model_validate(after.response.memory)
+            sentences = clerk.follow(after.response.reply, after.belief, recall, searched)
         response, said = replace(after.response, reply=voice.reply(sentences), template=None), after.said_to_tracker
         if clerk.recorded or (clerk.notes.draft and clerk.notes.draft.asked) or after.turns is before.turns:
             response, said = replace(response, memory=Recall.model_validate(response.memory).settled()), ""
@@ -60,7 +62,9 @@ class TableTalk:
         ]
 
     def _search(self, before: Progress, text: str, now: datetime, voice: Voice) -> Progress:
-        cues, place = Cues(text, self._database.schema.language), None
+        cues, place = Message(text, self._database.schema.language, now), None
+        if before.belief.state and cues.is_just("cancel") and not self._cells_in(text):
+            text = voice.word("restart")
         if (
             before.response.domain
             and (found := cues.place())
@@ -82,7 +86,9 @@ class TableTalk:
                 belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
             except UnreadableError:
                 return before.answered(languages_read(self._tracker, self._database.schema, voice))
+            # Saying it again confirms it, but nonsense that the tracker reads the same way twice does not.
             is_repeated = before.doubted is not None and before.doubted.state == belief.state
+            is_repeated = is_repeated and bool(self._finder.mentions(text, now))
             if not is_repeated and (name := _in_doubt(belief, before.belief)):
                 search = voice.many(self._database.schema.domain(name), belief.state[name])
                 return unchanged(voice.say("unsure", search=search), belief)

@@ -29,6 +29,11 @@ class Detail(Settings):
             return read_time(self.min or "00:00"), read_time(self.max or "23:59")
         return 1 if self.min is None else self.min, 100 if self.max is None else self.max
 
+    def allows(self, value: object) -> bool:
+        """Whether a number or a time is within the limits. Hours whose `min` is above their `max` cross midnight."""
+        low, high = self.limits
+        return bool(low <= value <= high if low <= high else value >= low or value <= high)
+
     @model_validator(mode="after")
     def _is_answerable(self) -> Self:
         if (self.type == "choice") != bool(self.values):
@@ -36,7 +41,7 @@ class Detail(Settings):
         low, high = self.limits
         if not all(isinstance(it, str if self.type == "time" else int) for it in (low, high)):
             raise ValueError('`min` and `max` are whole numbers, or for a time slot, times such as "17:30".')
-        if low > high:
+        if low > high and self.type != "time":
             raise ValueError(f"`min` is above `max`, which is {high}. Change one.")
         return self
 
@@ -81,3 +86,9 @@ class Action(Settings):
 
     def label_of(self, slot: str) -> str:
         return self.slots[slot].label or slot.replace("_", " ")
+
+    def wordings(self, slot: str) -> tuple[str, ...]:
+        return (self.label_of(slot), *self.slots[slot].synonyms)
+
+    def slots_of(self, kind: str) -> list[str]:
+        return [name for name, slot in self.slots.items() if slot.type == kind]

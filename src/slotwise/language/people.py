@@ -1,49 +1,290 @@
-"""A person's email address, phone number and name, as they give them in a message."""
+"""A person's email address, phone number and name, each read whole or not at all."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from slotwise.language.cues import Cues
-from slotwise.language.wordlists import one_of
-from slotwise.language.words import UNSPACED
+from slotwise.language.scan import Scan, Span
+from slotwise.language.wordlists import word_lists
+from slotwise.language.words import UNSPACED, Word, fold_text
 
-Found = tuple[str, int, int]
 
-_EMAIL = re.compile(r"(?<![\w.+'@-])\w[\w.+'-]{0,63}@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}(?![\w@-])")
-_PHONE = re.compile(r"(?<![\w/:.+-])\+?\(?\d[\d ().-]{5,22}\d(?![\w/:])", re.ASCII)
-_DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d\d?\b|\d\d?[-.]\d\d?[-.]\d{4}\b")
-_PAUSES = " ,.!，。！"
+class Found(NamedTuple):
+    value: str | None
+    """None if something of the kind is there, but cannot be read whole."""
+    start: int
+    end: int
+
+
+_AROUND_AT = re.compile(rf"(?<![^\s{UNSPACED}，。；：！？、])[^\s{UNSPACED}，。；：！？、]++")
+_ADDRESS = re.compile(r"""(?:[A-Za-z-]+[:=])?[(<\["'“‘]*(.*?)[)>\]"'”’.,;:!?]*""")
+_PHONE = re.compile(r"(?<![\d/])(?<!\d[:.-])\(?(?:\+ ?)?\(?(?:0\d{2,4} ?/ ?)?\d[\d ().\u2010-\u2013-]{5,28}\d(?!\d)")
+_DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d\d?\b(?![-.]\d)|\d\d?[-. ]\d\d?[-. ](?:19|20)\d\d\b|\d\d?\.\d\d ?-")
 _PHONE_DIGITS = range(7, 16)
+_DIGITS_OF_A_SURE_PHONE = 9
+_PIECE = re.compile(r"""[^\s,;:!?()"“”，。；：！？、]+|\S""")
+_HAN = re.compile(f"[{UNSPACED}·•]+")
+_MOST_NAME_WORDS = 8
+_MOST_NAME_CHARACTERS = 4
 
 
-def find_emails(text: str) -> Iterator[Found]:
-    spaced = re.sub(f"[{UNSPACED}]", " ", text)
-    return ((found[0], *found.span()) for found in _EMAIL.finditer(spaced))
+def find_emails(scan: Scan) -> Iterator[Found]:
+    """An address with a stray space in it, as in "ann. lee@example.org", has no value."""
+    for token in _AROUND_AT.finditer(scan.text):
+        if not re.search(r"[@＠]\D|\w[@＠]$", token[0]) or not (found := _ADDRESS.fullmatch(token[0])):
+            continue
+        start, end = (token.start() + it for it in found.span(1))
+        address = _valid_email(found[1])
+        is_whole = address and not _may_begin_earlier(scan, start, address) and not _may_go_on(scan, end, address)
+        yield Found(address if is_whole else None, start, end)
 
 
-def find_phones(text: str) -> Iterator[Found]:
-    for found in _PHONE.finditer(text):
-        if sum(map(str.isdigit, found[0])) in _PHONE_DIGITS and not _DATE.match(found[0]):
-            yield found[0], *found.span()
+def _valid_email(text: str) -> str | None:
+    from email_validator import EmailNotValidError, validate_email  # Only a booking pays for the import.
+
+    try:
+        address = validate_email(text.replace("＠", "@"), check_deliverability=False, test_environment=True).normalized
+    except EmailNotValidError:
+        return None
+    # The standard allows a slash, but people type one between two things.
+    return address if "." in address.partition("@")[2] and "/" not in address else None
 
 
-def find_name(text: str, language: str, *, is_asked: bool) -> Found | None:
-    """After "my name is" and the like. If it was just asked for, it may stand alone."""
-    cues = Cues(text, language)
-    starts = [end for _, end in cues.spans("name_follows")]
-    is_bare = is_asked and not starts and not cues.asks
-    if is_bare:
-        start = 0
-        for begin, end in sorted(span for cue in ("name_if_asked", "yes", "assent", "no") for span in cues.spans(cue)):
-            start = max(start, end) if not text[start:begin].strip(_PAUSES) else start
-        starts = [len(text) - len(text[start:].lstrip(_PAUSES))]
-    # A full stop may close an initial or a title, and no other word.
-    word = rf"(?:(?:[^\W\d_]|{one_of(cues.phrases('titles'))})\.|&|[^\W\d_]+(?:['’-][^\W\d_]+)*(?![\w@]))"
-    name = re.compile(rf"[\s:]*({word}(?: ?(?<=[ .]){word}){{0,5}})", re.IGNORECASE)
-    # The "and" of "Mr and Mrs" ends nothing.
-    ends = [begin for begin, _ in cues.spans("name_ends") if cues.start_before("titles", begin) is None]
-    for start in starts:
-        found = name.match(text, start, min((begin for begin in ends if begin >= start), default=len(text)))
-        if found and not Cues(found[1], language).has("not_in_names"):
-            return found[1].removesuffix("."), *found.span(1)
+def _may_begin_earlier(scan: Scan, start: int, address: str) -> bool:
+    before = [word for word in scan.words if word.end <= start]
+    if not before or not re.fullmatch(r"[\s._+-]+", scan.text[before[-1].end : start]):
+        return False
+    word = before[-1]
+    if not scan.is_free(word.start, word.end) or _HAN.match(word.text):
+        return False
+    if scan.is_ordinary(word):
+        # A letter may be an initial, and "will" or "do" a name.
+        return len(before) == 1 and (len(word.text) == 1 or word.text in scan.phrases("also_names"))
+    is_full_name = len(before) > 1 and all(scan.text[it.start].isupper() for it in before[-2:])
+    is_full_name = is_full_name and not scan.is_ordinary(before[-2])
+    return not is_full_name and not (len(word.text) > 1 and address.lower().startswith(word.text))
+
+
+def _may_go_on(scan: Scan, end: int, address: str) -> bool:
+    if address.rpartition(".")[2] in scan.phrases("name_ends"):
+        return True
+    after = [word for word in scan.words if word.start >= end]
+    if not after or not after[0].text.isascii() or not after[0].text.isalpha():
+        return False
+    word, gap = after[0], scan.text[end : after[0].start]
+    is_last = scan.word_after(word.end) is None
+    if scan.is_ordinary(word):
+        return is_last and len(word.text) == 2 and word.text not in scan.phrases("courtesy")
+    is_name = scan.text[word.start : word.end].istitle() and not is_last
+    return gap.endswith(".") or (len(word.text) <= 3 and not is_name)
+
+
+def find_phones(scan: Scan, is_expected: bool) -> Iterator[Found]:
+    """With any extension. One that has a country code must be of a length that the country uses."""
+    fewest = _PHONE_DIGITS.start if is_expected else _DIGITS_OF_A_SURE_PHONE
+    for found in _PHONE.finditer(scan.text):
+        start, end = found.span()
+        # The last digits may count something: "01632 960001 2 guests".
+        count = re.search(r"(?<=\d{3}) \d\d?$", found[0])
+        if count and (scan.text[end : end + 1].isalpha() or scan.is_before_noun(end)):
+            end = start + count.start()
+        start += found[0].startswith("(") and ")" not in found[0]
+        number = scan.text[start:end]
+        if sum(map(str.isdigit, number)) < fewest or _DATE.match(number) or not scan.is_free(start, end):
+            continue
+        if extension := re.compile(r",? ?(?:x|ext\.?|extension|#|转|分机) ?\d{1,6}\b", re.I).match(scan.text, end):
+            end = extension.end()
+        is_whole = _is_possible_phone(number) and _stands_alone(scan, start, end)
+        yield Found(unicodedata.normalize("NFKC", scan.text[start:end]) if is_whole else None, start, end)
+
+
+def _is_possible_phone(number: str) -> bool:
+    if "+" not in number:
+        # A digit or two before the leading 0 is another number, or a country code that lacks its plus.
+        return sum(map(str.isdigit, number)) in _PHONE_DIGITS and not re.match(r"[1-9]\d? 0\d\d", number)
+    import phonenumbers  # Only a booking pays for the import.
+
+    try:
+        reason = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(number))
+    except phonenumbers.NumberParseException:
+        return False
+    return reason == phonenumbers.ValidationResult.IS_POSSIBLE
+
+
+def _stands_alone(scan: Scan, start: int, end: int) -> bool:
+    """No more of it lies on either side, as letters, after a slash or in words."""
+    before, after = scan.text[:start], scan.text[end:]
+    if re.search(r"(?:[A-Za-z]|\d[A-Za-z,] ?|\d[A-Za-z]\w* )$", before) or re.match(r"[A-Za-z]|[/:,]\d|, \d{3}", after):
+        return False
+    neighbours = [it for it in scan.words if scan.touches(it.end, start)]
+    if (word := scan.word_after(end)) and not scan.is_before_noun(word.end):
+        neighbours.append(word)
+    return not any(it.spelled or it.text in scan.phrases("in_phones") or it.text[0].isdigit() for it in neighbours)
+
+
+def find_name(scan: Scan, values: Sequence[Span], *, is_asked: bool) -> Found | None:
+    """After "my name is" and the like. If it was just asked for, it may stand alone.
+
+    `values` are the dates and times. Those that could be names, as "Sunday" could, give way to it.
+    """
+    parts = [_name_at(scan, end, values) for cue in ("given_name", "family_name") for _, end in scan.free(cue)[:1]]
+    if found := [it for it in parts if it]:
+        # One part is a whole answer to the question, but it cannot replace a whole name.
+        is_whole = all(it and it.value for it in parts) and (is_asked or len(found) == 2)
+        value = " ".join(str(it.value) for it in found) if is_whole else None
+        return Found(value, min(it.start for it in found), max(it.end for it in found))
+    names = (_name_at(scan, end, values) for start, end in scan.free("name_follows") if not _is_owned(scan, start))
+    name = next(filter(None, names), None) or (_bare_name(scan, values) if is_asked else None)
+    return name._replace(value=None) if name and scan.has("spelling") else name
+
+
+def _is_owned(scan: Scan, place: int) -> bool:
+    """Whether the "name" at `place` is that of something else, as in "the restaurant name"."""
+    before = [it for it in scan.strange_words(0, place) if scan.touches(it.end, place) and it.text.isascii()]
+    return bool(before) and scan.text[before[0].start].islower() and scan.is_within("naming", place)
+
+
+def _bare_name(scan: Scan, values: Sequence[Span]) -> Found | None:
+    """It opens the message, or follows a greeting, "it's" or a pause, with only ordinary words before it."""
+    leads = {end: (cue, start) for cue in ("greeting", "name_if_asked") for start, end in scan.spans(cue)}
+    starts = {0, *leads, *(it.end() for it in re.finditer(r"[,.!:;，。！：]| - ", scan.text))}
+    starts |= {word.end for word in scan.words if not scan.is_free(word.start, word.end)}
+    for start in sorted(starts):
+        skipped = [it for it in scan.strange_words(0, start) if not _is_within(it, values)]
+        if skipped or (scan.is_negated(start) and scan.start_before("no", start) != 0):
+            return None
+        # "Oh" is a greeting in "Oh it's Ann", and a name in "Oh Minji".
+        lead = next((end for end, (_, begin) in leads.items() if scan.touches(start, begin)), None)
+        is_lead_a_name = lead and fold_text(scan.text[start:lead].strip(), scan.language) in scan.phrases("also_names")
+        if lead and not (is_lead_a_name and scan.end_after("name_if_asked", lead) is None):
+            continue
+        if (name := _name_at(scan, start, values)) is None:
+            continue
+        is_date = any(left <= name.start and name.end <= right for left, right in values)
+        if is_date and (scan.has("correction") or scan.has("change") or scan.has("no")):
+            return None
+        # Whoever writes capitals gives a name one: "I'm vegetarian".
+        if start and str(name.value).islower() and not scan.text.islower():
+            return None
+        is_question = scan.text[scan.clause(name.start, name.end)[1] :].startswith(("?", "？"))
+        return None if is_question else name
     return None
+
+
+def _is_within(word: Word, spans: Sequence[Span]) -> bool:
+    return any(start <= word.start < end for start, end in spans)
+
+
+def _name_at(scan: Scan, place: int, values: Sequence[Span]) -> Found | None:
+    place = len(scan.text) - len(scan.text[place:].lstrip(" :：=-\"“'‘"))
+    if han := _HAN.match(scan.text, place):
+        return _unspaced_name(scan, *han.span(), values)
+    pieces = [_Piece(scan, *it.span(), values) for it in _PIECE.finditer(scan.text, place)]
+    length = 0
+    while length < len(pieces) and _continues(pieces, length):
+        length += 1
+    name, rest = pieces[:length], pieces[length:]
+    if not any(it.kind in ("plain", "date") for it in name):
+        is_all_names = bool(name) and all(it.is_also_name and it.is_capitalised for it in name)
+        if not is_all_names or (length == 1 and name[0].folded not in scan.phrases("lone_names")):
+            return None
+    start, end = name[0].start, name[-1].end
+    is_whole = length <= _MOST_NAME_WORDS and _ends_name(name, rest)
+    return Found(scan.text[start:end].removesuffix(".").rstrip("'’") if is_whole else None, start, end)
+
+
+class _Piece:
+    """A word or a punctuation mark, as a possible part of a name."""
+
+    def __init__(self, scan: Scan, start: int, end: int, values: Sequence[Span]) -> None:
+        self.start, self.end, self.text = start, end, scan.text[start:end]
+        self.folded = fold_text(self.text.rstrip("."), scan.language)
+        self.is_capitalised = self.text[0].isupper() and not (len(self.text) > 2 and self.text.isupper())
+        self.is_also_name = self.folded in scan.phrases("also_names")
+        self.is_title = self.folded in scan.phrases("titles")
+        self.is_function_word = scan.is_function_word(self.folded) or self.folded in scan.phrases("conjunction")
+        is_short = self.is_title or all(len(part) < 2 for part in self.text.split("."))
+        self.ends_sentence = self.text.endswith(".") and not is_short
+        self.kind = self._kind(scan, values)
+
+    def _kind(self, scan: Scan, values: Sequence[Span]) -> str:
+        lists = word_lists(scan.language)
+        if not scan.is_free(self.start, self.end):
+            return "value"
+        for start, end in (it for it in values if it[0] < self.end and self.start < it[1]):
+            said = [word for word in scan.words if start <= word.start < end]
+            calendar = {*lists.weekdays, *lists.months, *scan.phrases("also_names")}
+            is_proper = self.is_capitalised and all(
+                scan.text[it.start].isupper() and not scan.is_ordinary(it) for it in said
+            )
+            is_proper = is_proper and not any(it.spelled or it.text in lists.named_days for it in said)
+            could_be_name = is_proper or all(it.text in calendar for it in said)
+            could_be_name = could_be_name and (self.is_capitalised or self.folded not in scan.phrases("lead_in"))
+            return "date" if could_be_name or (self.start < start and self.is_capitalised) else "value"
+        if self.text == "&" or self.folded in scan.phrases("joining"):
+            return "and"
+        if not any(map(str.isalnum, self.text)):
+            return "pause"
+        if not all(unicodedata.category(it)[0] in "LM" or it in "'’.-·" for it in self.text):
+            return "number" if self.text.isdecimal() else "junk"
+        if any(start == self.start for start, _ in scan.spans("name_ends")):
+            return "end"
+        # Folding drops accents, which tell "Mỹ" from "my".
+        is_english = self.text.replace("’", "").isascii() and not (len(self.text) == 2 and self.text[1] == ".")
+        is_ordinary = scan.is_ordinary(Word(self.folded, self.start, self.end)) or self.folded[0].isdigit()
+        return "ordinary" if is_ordinary and is_english and not self.is_title else "plain"
+
+
+def _continues(pieces: Sequence[_Piece], at: int) -> bool:
+    piece, following = pieces[at], pieces[at + 1] if at + 1 < len(pieces) else None
+    if at and pieces[at - 1].ends_sentence:
+        return False
+    is_before_name = following is not None and following.kind == "plain"
+    if piece.kind == "and":
+        return at > 0 and is_before_name and (pieces[at + 1].is_capitalised or not pieces[0].is_capitalised)
+    if piece.text == "," and following:  # "Lee, Ann" and "King, Jr."
+        is_surname_first = at == 1 and is_before_name and pieces[0].is_capitalised and following.is_capitalised
+        return at > 0 and (is_surname_first or following.is_title)
+    if piece.kind != "ordinary":
+        return piece.kind in ("plain", "date")
+    is_last = following is None or following.kind in ("pause", "end") or piece.ends_sentence
+    # A message's first capital tells nothing, and nor does that of "I".
+    if piece.is_capitalised and (is_last or (at and piece.folded != "i") or pieces[at + 1].is_capitalised):
+        return True
+    is_last = is_last and not (following and following.kind == "end" and piece.folded == "my")
+    return piece.is_also_name and (is_last or is_before_name) and (at > 0 or not piece.is_function_word)
+
+
+def _ends_name(name: Sequence[_Piece], rest: Sequence[_Piece]) -> bool:
+    """Whether what follows is clearly no part of it."""
+    if name[-1].is_title and len(name) == 1:
+        return False
+    if len(name) > 2 and name[0].is_capitalised and name[-2].is_capitalised and name[-1].text.islower():
+        return False  # "Ann Lee vegetarian"
+    words = [it for it in rest if it.kind != "pause"]
+    if not words or words[0].kind in ("value", "end", "and", "date"):
+        return True
+    word = words[0]
+    if word is rest[0] and not name[-1].ends_sentence:
+        return word.kind == "ordinary" and word.is_function_word and len(words) > 1 and word.folded != "or"
+    if word.kind == "plain":
+        return (name[-1].ends_sentence and len(words) > 1) or (len(name) > 1 and not word.is_capitalised)
+    # "Ann, sorry, Anna" corrects itself.
+    return not any(it.kind == "plain" and it.is_capitalised for it in words[1:4]) or word.is_capitalised
+
+
+def _unspaced_name(scan: Scan, start: int, end: int, values: Sequence[Span]) -> Found | None:
+    """A Chinese name. A date that is a part of a short one, as 周一 is of 周一围, is no date."""
+    stops = [left for cue in ("name_ends", "name_follows") for left, _ in scan.spans(cue)]
+    stops += [at for at in range(start, end) if not scan.is_free(at, at + 1)]
+    end = min([end, *(it for it in stops if it >= start)])
+    if end - start != 3 or any(right - left == 3 for left, right in values):
+        end = min([end, *(left for left, right in values if right > start)])
+    if end <= start or scan.free("ordinary", start, end) or Scan(scan.text[start:end], scan.language).is_yes():
+        return None
+    name = scan.text[start:end]
+    length = (scan.start_before("titles", end) or end) - start
+    if fold_text(name, scan.language).isdecimal():
+        return None
+    return Found(name if length <= _MOST_NAME_CHARACTERS or "·" in name else None, start, end)

@@ -1,0 +1,112 @@
+"""Sorting a message's quantities into dates, times and counts, where the same words could be several."""
+
+from collections.abc import Sequence
+
+from slotwise.actions.reading.candidates import Candidates
+from slotwise.actions.reading.counts import DAYS, SPANS_OF_TIME, Count, find_counts
+from slotwise.actions.reading.times import as_hour, is_near
+from slotwise.language import Expression, read_values
+from slotwise.language.amounts import read_amounts
+from slotwise.language.words import Folded
+
+
+def take_counts(candidates: Candidates) -> list[Count]:
+    """Those that are no part of a date or a time, as the 2 of "in 2 days" is. Bare numbers are not taken yet."""
+    scan, stay = candidates.scan, candidates.stay
+    counts = find_counts(candidates, read_amounts(Folded.of(scan.unread(), scan.language), scan.language))
+    found = _read(candidates)
+    if late := next((it for it in found if it.problem == "length"), None):
+        # "For a week from Friday" is a stay where its length is wanted, and otherwise a day.
+        is_known = stay and stay.end in candidates.held and candidates.asked == stay.start
+        if not (stay and stay.end) or is_known or sum(it.kind in DAYS for it in counts) > 1:
+            scan.use(*max((it for it in scan.spans("for") if it[1] <= late.start), default=(0, 0)))
+            found = _read(candidates)
+    counts = [it for it in counts if all(_outranks(candidates, it, each) for each in _over(found, it.start, it.end))]
+    for count in (it for it in counts if it.kind):
+        scan.take(count.start, count.end)
+    return counts
+
+
+def find_dates_and_times(candidates: Candidates) -> list[Expression]:
+    """Words that may be something else, as "sat" and "the 2nd" may, count only if no noun follows them."""
+    scan, found = candidates.scan, []
+    for it in _read(candidates):
+        is_period = it.type == "date" and it.is_range and not it.ends
+        is_other = scan.is_before_noun(it.end) or scan.is_within("pronouns", it.start)
+        is_ordinal = it.repeats == "month" and scan.text[it.end - 1].isascii()
+        is_bare_hour = it.type == "time" and it.certainty != "clear" and not it.composed
+        if not (
+            (is_other and (is_ordinal or is_bare_hour)) or (it.certainty == "possible" and (is_other or is_period))
+        ):
+            found.append(it)
+    return found
+
+
+def tell_times_from_counts(
+    candidates: Candidates, times: Sequence[Expression], counts: Sequence[Count]
+) -> tuple[list[Expression], list[Count]]:
+    """The times and the counts, once each bare number is one or the other: "for 2" counts, and "at 2" does not."""
+    scan, slots, numbers = candidates.scan, candidates.action.slots_of("time"), candidates.action.slots_of("number")
+    # The "tonight" of "8:30 tonight" is a part of both the date and the time.
+    times = [
+        it
+        for it in times
+        if any(scan.is_free(word.start, word.end) for word in scan.words if it.overlaps(word.start, word.end))
+    ]
+    sure = [it for it in times if _is_sure_time(candidates, it)]
+    bare = [it for it in counts if not it.kind and scan.is_free(it.start, it.end) and not _over(sure, it.start, it.end)]
+    is_expected = candidates.is_expected("time")
+    kept = sure + [
+        it for it in times if is_expected and it not in sure and not any(it.overlaps(c.start, c.end) for c in bare)
+    ]
+    counted = [it for it in counts if it.kind]
+    for count in bare:
+        hour = next(iter(_over(times, count.start, count.end)), None) or as_hour(count)
+        is_count = scan.is_before_noun(count.end) or scan.follows("party_follows", count.start)
+        if not slots or hour is None or is_count or candidates.label_before(numbers, count.start) or sure:
+            counted.append(count)
+            continue
+        is_led = scan.follows("count_follows", count.start)
+        may_count = is_led and any(it not in candidates.held for it in numbers)
+        is_nearby = any(is_near(hour, candidates.held[it]) for it in slots if it in candidates.held)
+        if (is_expected and not may_count) or (is_led and count.number not in range(100)):  # "For 7.30."
+            kept.append(hour)
+        elif is_expected or (is_nearby and scan.has("change") and candidates.asked not in numbers):
+            # "Make it 8" may be the time or the party.
+            candidates.doubt([*slots, *numbers], count.start, count.end)
+        else:
+            counted.append(count)
+    return sorted(kept, key=lambda it: it.start), sorted(counted, key=lambda it: it.start)
+
+
+def _is_sure_time(candidates: Candidates, found: Expression) -> bool:
+    """The 10 of "about 10" and "by 10" is a count where one was asked for, or where no time is wanted."""
+    if found.certainty == "clear" or found.composed:
+        return True
+    scan, action = candidates.scan, candidates.action
+    is_count_wanted = not action.slots_of("time") or candidates.asked in action.slots_of("number")
+    is_labelled = candidates.label_before(action.slots_of("number"), found.start)
+    return found.certainty == "likely" and (scan.follows("at", found.start) or not (is_count_wanted or is_labelled))
+
+
+def _read(candidates: Candidates) -> list[Expression]:
+    context = candidates.context
+    found = read_values(candidates.scan.unread(), context.language, context.now, context.order)
+    return [it for it in found if it.type != "number"]
+
+
+def _over(found: Sequence[Expression], start: int, end: int) -> list[Expression]:
+    return [it for it in found if it.overlaps(start, end)]
+
+
+def _outranks(candidates: Candidates, count: Count, found: Expression) -> bool:
+    scan, stay = candidates.scan, candidates.stay
+    if not count.kind:
+        return found.certainty == "possible" or (found.type == "time" and found.certainty != "clear")
+    if count.kind not in SPANS_OF_TIME:
+        return found.certainty != "clear" or (found.type == "date" and found.start >= count.start)
+    # "2 days later" moves a booking, and "2 weeks starting Friday" is a stay.
+    rest = scan.without(("later_beside", "earlier_beside", "the"), found.start, count.start)
+    rest += scan.without(("later_beside", "earlier_beside", "somewhere"), count.end, found.end)
+    is_lasting = bool(stay and stay.end) and scan.end_after("starting", count.end) is not None
+    return not rest.strip() or is_lasting or (count.kind == "nights" and found.start >= count.start)
