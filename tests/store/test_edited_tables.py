@@ -1,8 +1,14 @@
 """Bookings keep their room, whatever becomes of the keys, and the owner is told of any doubt."""
 
+import gc
+from collections import Counter
+
 import pytest
 
 from slotwise import Assistant
+from slotwise.dialogue import Schema
+from slotwise.language.lexicon import Lexicon
+from slotwise.tables import Table
 from slotwise.tables.keys import loose, loose_key
 
 CABINS = "id,name,code,rooms,margin\n7,Otter Cabin,OT,1,\n8,Heron Cabin,HE,1,\n9,Vole Cabin,VO,1,\n"
@@ -101,3 +107,16 @@ def test_a_retyped_cell_is_loosely_the_same(cells):
 
 def test_other_keys_are_not():
     assert len({loose_key(it) for it in ([10], [100], [1], [0], ["1a"], [1, 0], [1.5], [15])}) == 8
+
+
+def test_a_saved_table_leaves_nothing_of_the_old_one_in_memory(open_cabins, edit):
+    def alive():
+        return Counter(type(it) for it in gc.get_objects() if type(it) in (Table, Schema, Lexicon))
+
+    bot, counts = open_cabins(), []
+    for number in range(6):
+        edit({"9,Vole": f"1{number},Mink Hut {number},MI,1,\n9,Vole"})
+        assert summarised(bot).say("north").reply
+        counts.append(alive())
+    assert counts[0][Lexicon]
+    assert counts[-1] <= counts[0]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from functools import lru_cache
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
@@ -182,7 +181,6 @@ def _local(now: datetime | None, zone: tzinfo | None) -> datetime:
     return now.astimezone(zone) if zone and now.tzinfo else now
 
 
-@lru_cache(maxsize=4)
 def _fit(schema: Schema, tracker: str) -> str:
     kinds = (f"{key} {slot.type} {slot.informable:d}{slot.multiple:d}" for key, slot in schema.slots.items())
     return "\n".join([tracker, *kinds])

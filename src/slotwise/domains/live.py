@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from slotwise.collector import collector_paused, release_memory
 from slotwise.domains.load import LoadedDomain, load_domain, locate
 from slotwise.errors import SlotwiseError
 
@@ -45,11 +46,13 @@ class LiveDomain(Generic[Prepared]):
         if not is_settled or (stamps == self._stamps and time.monotonic() < self._due):
             return
         try:
-            loaded = load_domain(self._path, self._listed_only, self._loaded)
-            self._loaded, self._prepared = loaded, self._prepare(loaded)
+            with collector_paused():
+                loaded = load_domain(self._path, self._listed_only, self._loaded)
+                self._loaded, self._prepared = loaded, self._prepare(loaded)
         except SlotwiseError as error:
             _log.warning("%s The domain stays as it was last read.", error)
         self._note_read(began)
+        release_memory()
 
     def _note_read(self, began: int) -> None:
         """A file that was written while it was being read gets no stamp, so it is read again."""

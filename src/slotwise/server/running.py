@@ -1,6 +1,5 @@
 """Starting the server, in one process or several."""
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -19,7 +18,7 @@ import uvicorn
 from fastapi import FastAPI
 from platformdirs import user_data_path
 
-from slotwise.collector import collector_paused
+from slotwise.collector import collector_paused, release_memory
 from slotwise.errors import SlotwiseError
 from slotwise.server.app import create_app
 from slotwise.server.metrics import SHARED_FOLDER
@@ -54,7 +53,7 @@ def serve(settings: Settings, port: int, workers: int, announce: Callable[[str],
         return
     app.state.store.close()
     del app
-    gc.collect()  # This process needs no table and no model from here on.
+    release_memory()  # This process needs no table and no model from here on.
     with TemporaryDirectory(prefix="slotwise-metrics-") as folder:
         os.environ |= {SHARED_FOLDER: folder, _FOR_WORKERS: settings.model_dump_json()}
         # A worker answers no health check while it reads a large table.

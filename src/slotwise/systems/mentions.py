@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from slotwise.dialogue import Scalar, Schema
+from slotwise.dialogue.caching import per_schema
 from slotwise.language import Lexicon
 from slotwise.language.measures import Agreement
 from slotwise.systems.quantities import QuantityFinder
@@ -66,7 +67,7 @@ class MentionFinder:
         return [Mention(entry, origin, start, end, (start, end) in nested) for entry, origin, start, end in found]
 
 
-@lru_cache(maxsize=1)
+@partial(per_schema, limit=1)
 def _lexicon_of(schema: Schema) -> Lexicon[Entry]:
     """The assistant and its tracker each have a finder, and a large table's lexicon is slow to build."""
     entries = [

@@ -12,6 +12,7 @@ from rapidfuzz.distance import JaroWinkler
 from rapidfuzz.process import cdist
 
 from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
+from slotwise.dialogue.caching import per_schema
 from slotwise.systems.mentions import Origin
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
@@ -83,8 +84,9 @@ class Featuriser:
         self.text = text
         self._describe = lru_cache(cache_size)(lambda phrase: describe(text.phrase(phrase)))
         self._value_tokens = lru_cache(cache_size)(self._padded_tokens)
-        self._layout = lru_cache(cache_size and CACHED_SCHEMAS)(
-            lambda schema: Layout(Catalogue(schema, listed_values, cache_size), self._describe, text)
+        self._layout = per_schema(
+            lambda schema: Layout(Catalogue(schema, listed_values, cache_size), self._describe, text),
+            cache_size and CACHED_SCHEMAS,
         )
 
     def read(self, context: Context) -> Reading:
