@@ -90,8 +90,8 @@ def stand_in(recipe, corpus, scratch):
     """Made by the recipe's learner, saved in `scratch` before its first step, and opened as a user would."""
     config, folder = recipe.model_settings(), Path(mkdtemp(dir=scratch))
     material = Material(corpus.schema, corpus.split("train")[:DIALOGUES], corpus.tables)
-    write_manifest(folder, recipe.system, config, corpus.schema)
     part(recipe.system, "learner")(config, [material], recipe.start_from and find_model(recipe.start_from)).save(folder)
+    write_manifest(folder, recipe.system, config, corpus.schema)
     if recipe.system in ("simpletod", "agdst"):
         return Replaying(recipe, Backbone.load(config, folder), corpus.schema)
     kind = Spanning if recipe.system == "sequicity" else Tracking

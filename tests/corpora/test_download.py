@@ -5,7 +5,9 @@ import threading
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
+import psutil
 import pytest
 
 from slotwise.corpora import RELEASES, dstc2, load_corpus, woz
@@ -55,7 +57,7 @@ def offer(address, lay_out, woz_files, monkeypatch):
     return pin
 
 
-def test_tarballs_are_unpacked_and_a_broken_one_leaves_nothing(address, lay_out, dstc2_files, tmp_path, monkeypatch):
+def test_tarballs_are_unpacked_and_a_broken_one_is_not_used(address, lay_out, dstc2_files, tmp_path, monkeypatch):
     source, files = lay_out(dstc2_files), RELEASES["dstc2"].files
     for name in ("dstc2_traindev", "dstc2_test"):
         shutil.make_archive(tmp_path / "served" / name, "gztar", source / name)
@@ -92,11 +94,33 @@ def test_a_download_can_be_read_and_is_never_repeated(offer):
         ({"page": "cut-short", "sha256": None}, "Could not download"),
     ],
 )
-def test_a_failed_download_leaves_nothing(tmp_path, offer, changes, message):
+def test_a_failed_download_is_not_used_and_is_taken_up_where_it_stopped(tmp_path, offer, changes, message):
     offer(**changes)
     with pytest.raises(SlotwiseError, match=message):
         download("woz2")
-    assert list((tmp_path / "home").iterdir()) == []
+    assert not RELEASES["woz2"].is_present
+    offer()
+    titles = set()
+    download("woz2", lambda title, *_: titles.add(title))
+    assert [title[-8:] for title in titles] == ["(4 of 4)"]
+    assert load_corpus("woz2").split("test")[0].id == "2"
+    assert [path.name for path in (tmp_path / "home").iterdir()] == ["woz2"]
+
+
+def test_no_archive_is_open_when_its_folder_is_moved(address, lay_out, woz_files, tmp_path, monkeypatch):
+    shutil.make_archive(tmp_path / "served" / "all", "zip", lay_out(woz_files))
+    monkeypatch.setattr(woz, "SIZES", {"train": 1, "dev": 1, "test": 1})
+    pinned = replace(RELEASES["woz2"], files=(RemoteFile(f"{address}/all.zip", "all.zip"),))
+    monkeypatch.setitem(RELEASES, "woz2", pinned)
+    rename = Path.rename
+
+    def as_on_windows(path, target):
+        if any(Path(file.path).is_relative_to(path) for file in psutil.Process().open_files()):
+            raise PermissionError(path)
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    assert (download("woz2") / "all.zip").is_file()
 
 
 def test_wrong_counts_leave_nothing(tmp_path, offer, monkeypatch):

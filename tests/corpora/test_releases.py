@@ -182,7 +182,7 @@ def test_convlab_archive(tmp_path, lay_out):
         ({"data.json": '{\n"A": '}, r"data\.json, line 2: not JSON"),
         ({"data.json": {"A.json": {"goal": {}}}}, r"dialogue A\.json: 'log' is missing"),
         ({"data.json": {"A.json": {"log": [{"text": "hi"}]}}}, r"dialogue A\.json: .*has no reply"),
-        ({"data.json": []}, r"data\.json: not in the corpus's format"),
+        ({"data.json": [1]}, r"data\.json: not in the corpus's format"),
         ({"testListFile.json": None}, "lacks testListFile"),
     ],
 )

@@ -115,3 +115,10 @@ def test_any_text_splits_into_ordered_words(text):
     words = split(text)
     ends = [0, *(word.end for word in words)]
     assert all(end <= word.start < word.end and word.text.encode() for end, word in zip(ends, words, strict=False))
+
+
+@pytest.mark.parametrize("words", [["酒", "店", "thai"], ["гостиница", "центр", "thai"]])
+def test_an_encoder_that_cannot_read_the_corpus_is_refused(tiny_encoder, words):
+    made(["thai", "harbour", "zebra", "greek", "market", "酒"], encoder=str(tiny_encoder))
+    with pytest.raises(SlotwiseError, match="cannot read 67% of the corpus's words"):
+        made(words, encoder=str(tiny_encoder))

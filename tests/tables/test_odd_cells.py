@@ -77,6 +77,12 @@ def test_the_owner_is_told_when_a_type_changes_or_hangs_on_one_cell(tmp_path, ca
         ("storage", ["256", "512", "128", "1 TB"], [256, 512, 128, "1 TB"], ""),
         ("floor", ["10", "11", "14", "12A"], [10, 11, 14, "12A"], ""),
         ("depth", ["10", "11", "14", "12 cm"], [10, 11, 14, 12], "cm"),
+        ("x", ["850k", "1.2m", "600k", "2m"], [850_000, 1_200_000, 600_000, 2_000_000], ""),
+        ("budget", ["1.5m", "3m"], [1_500_000, 3_000_000], ""),
+        ("depth", ["1.5m", "3m"], [1.5, 3], "m"),
+        ("x", ["$5", "$6", "99c"], [5, 6, 0.99], "$"),
+        ("x", ["3.20", "1.10", "45p"], [3.2, 1.1, 0.45], "£"),
+        ("Fare (p)", ["75", "99", "50p"], [75, 99, 50], "p"),
         ("price", ["120", "150", "095"], [120, 150, 95], ""),
         ("budget", ["12000000000", "5000"], [12_000_000_000, 5000], ""),
     ],
@@ -89,6 +95,7 @@ def test_one_cell_does_not_give_the_others_its_unit(header, cells, expected, uni
 @pytest.mark.parametrize(
     ("header", "cells", "expected"),
     [
+        ("x", ["06.27.2027", "01.02.2027"], ["2027-06-27", "2027-01-02"]),
         ("x", ["06.07.2027", "01.02.2027"], ["2027-07-06", "2027-02-01"]),
         ("x", ["2/20/2027"] * 4 + ["1/2/2027", "13/1/2027"], ["2027-02-20"] * 4 + ["2027-01-02", "13/1/2027"]),
         ("Listed on", [46000, 46001], ["2025-12-09", "2025-12-10"]),
@@ -100,6 +107,13 @@ def test_one_cell_does_not_give_the_others_its_unit(header, cells, expected, uni
 )
 def test_a_column_of_dates_has_one_order(header, cells, expected):
     assert column(header, cells).cells == expected
+
+
+def test_chinese_dates_and_times_are_read():
+    rows = [{"开场": "2027年3月4日 下午3点", "散场": "晚上8点"}, {"开场": "2027年3月5日9:30", "散场": "中午12点半"}]
+    found = Table.from_rows("演出", rows, language="zh")
+    assert found.row(0) == {"开场": "2027-03-04", "开场时刻": "15:00", "散场": "20:00"}
+    assert found.row(1) == {"开场": "2027-03-05", "开场时刻": "09:30", "散场": "12:30"}
 
 
 def test_dates_in_both_orders_are_named():

@@ -42,7 +42,7 @@ def train(
     records = run.train_seeds(loaded, out, seeds, *output) if seeds else [run.train(loaded, out, *output)]
     if not is_first:
         return
-    if (processes := hardware.process_group().num_processes) > 1:
+    if (processes := hardware.process_group(loaded.training.device).num_processes) > 1:
         typer.echo(f"{processes} processes shared each batch.", err=True)
     criteria = " / ".join(loaded.training.criteria)
     for record in records:

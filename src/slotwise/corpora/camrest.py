@@ -8,7 +8,7 @@ from typing import Any
 
 from slotwise.corpora import woz
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name, state_from
+from slotwise.corpora.release import SPECIAL_VALUES, check_table, parsing, read_json, slot_name, state_from
 from slotwise.dialogue import Dialogue, Domain, Labels, Row, Schema, Slot, Turn
 from slotwise.language.normalise import spelling_table
 
@@ -16,6 +16,7 @@ SIZES = {"train": 405, "dev": 135, "test": 136}
 
 _DIALOGUES = "CamRest676.json"
 _DOMAIN = "restaurant"
+_RESTAURANTS = 110
 _SPELLINGS = spelling_table({**SPECIAL_VALUES, **woz.MISSPELLINGS})
 
 
@@ -25,13 +26,15 @@ def is_camrest(folder: Traversable) -> bool:
 
 def read_camrest(folder: Traversable, name: str) -> Corpus:
     with parsing(file := folder / "CamRestOTGY.json"):
-        slots = tuple(map(partial(_slot, read_json(file)["informable"]), woz.DESCRIPTIONS))
+        slots = tuple(map(partial(_slot, woz.informable_values(read_json(file), file)), woz.DESCRIPTIONS))
     with parsing(file := folder / "CamRestDB.json"):
         rows: list[Row] = [{slot.name: row.get(slot.name) for slot in slots} for row in read_json(file)]
     with parsing(file := folder / _DIALOGUES):
         records = read_json(file)
         dev, test = len(records) * 3 // 5, len(records) * 4 // 5
         parts = {"train": records[:dev], "dev": records[dev:test], "test": records[test:]}
+    if len(records) == sum(SIZES.values()):
+        check_table(folder / "CamRestDB.json", rows, "name", _RESTAURANTS)
     readers = {split: partial(_read_split, file, part) for split, part in parts.items()}
     schema = Schema((Domain(_DOMAIN, slots, woz.TASK),))
     return Corpus(name, schema, readers, _SPELLINGS, SIZES, tables={_DOMAIN: rows})

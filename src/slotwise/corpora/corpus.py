@@ -64,6 +64,8 @@ class Corpus:
             raise unknown("split", name, self.splits, place=self.name)
         if name not in self._read:
             dialogues = list(self.readers[name]())
+            if not dialogues:
+                raise SlotwiseError(f"{self.name}: its {name} split is empty. Mend its files, or get the corpus again.")
             if (id_ := first_repeat(dialogue.id for dialogue in dialogues)) is not None:
                 raise SlotwiseError(f"{self.name}: two {name} dialogues have the id {id_!r}. Rename or remove one.")
             self._read[name] = dialogues

@@ -10,8 +10,8 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.release import parsing, read_bytes, read_json
-from slotwise.corpora.woz import DESCRIPTIONS, TASK
+from slotwise.corpora.release import filled, parsing, read_bytes, read_json
+from slotwise.corpora.woz import DESCRIPTIONS, TASK, informable_values
 from slotwise.dialogue import Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn, nest
 from slotwise.errors import SlotwiseError
 
@@ -49,17 +49,18 @@ def _config(home: Traversable, name: str) -> Traversable:
 def _read_schema(file: Traversable) -> Schema:
     ontology = read_json(file)
     with parsing(file):
+        listed = informable_values(ontology, file)
         slots = tuple(
             Slot(
                 name,
                 DESCRIPTIONS.get(_SPOKEN_NAMES.get(name, name), ""),
-                values=tuple(ontology["informable"].get(name, ())),
+                values=tuple(listed.get(name, ())),
                 closed=name in _CLOSED,
-                informable=name in ontology["informable"],
+                informable=name in listed,
                 names_row=name == "name",
                 label=_SPOKEN_NAMES.get(name, ""),
             )
-            for name in ontology["requestable"]
+            for name in filled(ontology["requestable"], file, "`requestable`")
         )
     return Schema((Domain(DOMAIN, slots, TASK),))
 

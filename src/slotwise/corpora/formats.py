@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
@@ -39,10 +40,15 @@ FORMATS = {
 }
 
 
-def find_corpus(path: Path, formats: Iterable[Format]) -> tuple[Format, Traversable] | None:
-    """The shallowest corpus in one of `formats`, at or under a folder or zip file."""
+def find_corpus(
+    path: Path, formats: Iterable[Format], closing: ExitStack | None = None
+) -> tuple[Format, Traversable] | None:
+    """The shallowest corpus in one of `formats`, at or under a folder or zip file.
+
+    Zip files stay open for splits that are read later, until `closing` closes them.
+    """
     candidates = list(formats)
-    level = [_opened(path)]
+    level = [_opened(path, closing)]
     for _ in range(_DEEPEST + 1):
         fitting = ((next((kind for kind in candidates if kind.recognises(folder)), None), folder) for folder in level)
         found = [(kind, folder) for kind, folder in fitting if kind]
@@ -50,26 +56,29 @@ def find_corpus(path: Path, formats: Iterable[Format]) -> tuple[Format, Traversa
             raise SlotwiseError(f"{path} holds several corpora. Name one: {', '.join(str(at) for _, at in found)}.")
         if found:
             return found[0]
-        level = [inner for folder in level for inner in _inner_folders(folder)]
+        level = [inner for folder in level for inner in _inner_folders(folder, closing)]
     return None
 
 
-def _inner_folders(folder: Traversable) -> Iterator[Traversable]:
+def _inner_folders(folder: Traversable, closing: ExitStack | None) -> Iterator[Traversable]:
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
         if entry.name.startswith((".", "__MACOSX")):
             continue
         if entry.is_dir():
             yield entry
         elif isinstance(entry, Path) and is_zip(entry):
-            yield _opened(entry)
+            yield _opened(entry, closing)
 
 
 def is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
 
 
-def _opened(path: Path) -> Traversable:
+def _opened(path: Path, closing: ExitStack | None) -> Traversable:
+    if path.is_dir():
+        return path
     try:
-        return path if path.is_dir() else zipfile.Path(path)
+        archive = zipfile.ZipFile(path)
+        return zipfile.Path(closing.enter_context(archive) if closing else archive)
     except zipfile.BadZipFile as error:
         raise SlotwiseError(f"{path}: not a whole zip file. Download or copy it again.") from error

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+from slotwise.corpora.languages import infer_language
 from slotwise.corpora.values import count_values, distinct
 from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot, SlotType, flatten
 from slotwise.language.normalise import normalise
@@ -27,7 +28,8 @@ def infer_schema(train: Sequence[Dialogue], held_out: Sequence[Dialogue] = ()) -
         domain, _, name = key.partition(".")
         kind = _type_of([*known[key], *unseen[key]])
         slots[domain].append(_slot(name, kind, known[key]) if key in informed else Slot(name, informable=False))
-    return Schema(tuple(Domain(name, tuple(members)) for name, members in slots.items()))
+    language = infer_language(train or held_out)
+    return Schema(tuple(Domain(name, tuple(members)) for name, members in slots.items()), language)
 
 
 def _type_of(values: Collection[Scalar]) -> SlotType:

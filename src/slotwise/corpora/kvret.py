@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.release import parsing, read_json
+from slotwise.corpora.release import filled, parsing, read_json
 from slotwise.corpora.seeds import read_seeds
 from slotwise.dialogue import Dialogue, Domain, Labels, Row, Schema, Seed, Slot, Turn, Value
 from slotwise.language.normalise import normalise
@@ -59,8 +59,16 @@ def is_kvret(folder: Traversable) -> bool:
 
 def read_kvret(folder: Traversable, name: str) -> Corpus:
     with parsing(file := folder / "kvret_entities.json"):
-        schema = _schema(read_json(file))
-    readers = {split: partial(_read_split, file, schema) for split, file in _split_files(folder).items()}
+        schema = _schema(entities := read_json(file))
+
+    def read_split(split: str, source: Traversable) -> list[Dialogue]:
+        dialogues = list(_read_split(source, schema))
+        # States keep only the listed entities. The release's dialogues use every list.
+        for kind, listed in entities.items() if len(dialogues) == SIZES[split] else ():
+            filled(listed, file, f"the list for {kind!r}")
+        return dialogues
+
+    readers = {split: partial(read_split, split, source) for split, source in _split_files(folder).items()}
     return Corpus(name, schema, readers, release_sizes=SIZES, seeds=partial(_seeds, folder / "domain_descriptions"))
 
 

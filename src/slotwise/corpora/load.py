@@ -1,6 +1,7 @@
 """From a corpus's name or path to the corpus."""
 
 import re
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -33,9 +34,9 @@ def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed:
     return replace(corpus, schema=schema) if schema else corpus
 
 
-def read_release(release: Release, name: str, folder: Path) -> Corpus:
+def read_release(release: Release, name: str, folder: Path, closing: ExitStack | None = None) -> Corpus:
     kind = FORMATS[release.format]
-    found = find_corpus(folder, [kind])
+    found = find_corpus(folder, [kind], closing)
     corpus = kind.read(found[1], name, **release.options) if found else None
     if not corpus or not corpus.splits:
         raise SlotwiseError(

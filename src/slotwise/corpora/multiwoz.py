@@ -8,7 +8,7 @@ from slotwise.corpora.corpus import SPLITS, Corpus
 from slotwise.corpora.goals import Goal
 from slotwise.corpora.multiwoz_acts import booking_domain, requests_in, response_acts_in
 from slotwise.corpora.multiwoz_schema import DOMAINS, SPELLINGS, build_schema, read_tables
-from slotwise.corpora.release import parsing, read_bytes, read_json, slot_name, state_from
+from slotwise.corpora.release import filled, parsing, read_bytes, read_json, slot_name, state_from
 from slotwise.dialogue import Dialogue, Labels, State, Turn
 from slotwise.errors import SlotwiseError
 
@@ -37,7 +37,7 @@ def read_multiwoz(folder: Traversable, name: str) -> Corpus:
                     goals[id_] = goal
     readers = {split: members.copy for split, members in dialogues.items() if members}
     kind = "assembled" if len(readers) == len(SPLITS) else "partial"
-    tables = read_tables(folder)
+    tables = read_tables(folder, sum(map(len, dialogues.values())))
     return Corpus(name, build_schema(tables, dialogues["train"]), readers, SPELLINGS, SIZES, kind, tables, goals)
 
 
@@ -54,7 +54,8 @@ def _held_out(folder: Traversable) -> dict[str, str]:
         (absent,) = _LISTS.keys() - lists.keys()
         raise SlotwiseError(f"{folder} lacks {_LISTS[absent]}.txt, which keeps {absent} out of train. Put it back.")
     with parsing(folder):
-        return {id_: split for split, file in lists.items() for id_ in read_bytes(file).decode("utf-8-sig").split()}
+        ids = {split: filled(read_bytes(file).decode("utf-8-sig").split(), file) for split, file in lists.items()}
+    return {id_: split for split, members in ids.items() for id_ in members}
 
 
 def _dialogue(id_: str, log: Any) -> Dialogue:

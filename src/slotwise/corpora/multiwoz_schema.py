@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
-from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name
+from slotwise.corpora.release import SPECIAL_VALUES, check_table, filled, parsing, read_json, slot_name
 from slotwise.corpora.values import count_values, map_slots, one_spelling_each
 from slotwise.dialogue import Dialogue, Domain, Row, Scalar, Schema, Slot
 from slotwise.language.normalise import normalise, spelling_table
@@ -143,15 +143,24 @@ _BARE = Schema(
 )
 DOMAINS = tuple(domain.name for domain in _BARE.domains)
 _WITH_VALUES = tuple(key for key, slot in _BARE.slots.items() if slot.informable and slot.type != "time")
+_TABLE_SIZES = {"attraction": 79, "hotel": 33, "restaurant": 110, "train": 2828}
+_SMALLEST_SPLIT = 1000
 SLOTS = frozenset(_BARE.slots)
 REQUESTABLE = frozenset(key for key, slot in _BARE.slots.items() if slot.requestable)
 
 
-def read_tables(folder: Traversable) -> dict[str, list[Row]]:
-    """The rows of any database files in `folder` or its `db`. Taxis are made up on demand, and have no table."""
+def read_tables(folder: Traversable, dialogues: int) -> dict[str, list[Row]]:
+    """The rows of any database files in `folder` or its `db`. Taxis are made up on demand, and have no table.
+
+    Beside as many `dialogues` as a split of the release has, a database must be the release's, whole.
+    """
     home = folder / "db" if (folder / "db").is_dir() else folder
     files = {domain: home / f"{domain}_db.json" for domain in (*_VENUES, "train")}
-    return {domain: _read_rows(file, _BARE.domain(domain)) for domain, file in files.items() if file.is_file()}
+    tables = {domain: _read_rows(file, _BARE.domain(domain)) for domain, file in files.items() if file.is_file()}
+    for domain, file in files.items() if tables and dialogues >= _SMALLEST_SPLIT else ():
+        rows = tables.get(domain) or _read_rows(file, _BARE.domain(domain))  # It names a missing file.
+        check_table(file, rows, "trainid" if domain == "train" else "name", _TABLE_SIZES[domain])
+    return tables
 
 
 def build_schema(tables: Mapping[str, Sequence[Row]], train: Iterable[Dialogue]) -> Schema:
@@ -173,6 +182,7 @@ def _read_rows(file: Traversable, domain: Domain) -> list[Row]:
     with parsing(file):
         records = [{slot_name(column): cell for column, cell in record.items()} for record in read_json(file)]
         columns = [slot for slot in domain.slots if any(slot.name in record for record in records)]
+        filled(columns, file, "every row")
         return [{slot.name: _cell(record.get(slot.name) or "", slot) for slot in columns} for record in records]
 
 

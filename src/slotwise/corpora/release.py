@@ -3,14 +3,16 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import Any, TypeVar
 
-from slotwise.dialogue import DONTCARE, State, nest
+from slotwise.dialogue import DONTCARE, Row, State, nest
 from slotwise.errors import SlotwiseError
 from slotwise.language.normalise import normalise
+
+T = TypeVar("T")
 
 _REMEDY = "Mend the file, or get the corpus again."
 
@@ -29,11 +31,25 @@ def read_bytes(file: Traversable) -> bytes:
 
 def read_json(file: Traversable) -> Any:
     try:
-        return json.loads(read_bytes(file))
+        found = json.loads(read_bytes(file))
     except json.JSONDecodeError as error:
         raise SlotwiseError(f"{file}, line {error.lineno}: not JSON ({error.msg}). {_REMEDY}") from error
     except UnicodeDecodeError as error:
         raise SlotwiseError(f"{file}: byte {error.start} is not UTF-8. {_REMEDY}") from error
+    return filled(found, file)
+
+
+def filled(found: T, file: Traversable, part: str = "it") -> T:
+    """Refuse a file, or a part of one, that is well formed and empty. Scores would go on without it, and be wrong."""
+    if not found:
+        raise SlotwiseError(f"{file}: {part} is empty. {_REMEDY}")
+    return found
+
+
+def check_table(file: Traversable, rows: Sequence[Row], naming: str, size: int) -> None:
+    """Refuse a database table whose rows lack their names, or are not as many as the release's `size`."""
+    if (named := sum(bool(row.get(naming)) for row in rows)) != size:
+        raise SlotwiseError(f"{file} has {named} rows with a {naming}, and the release's has {size}. {_REMEDY}")
 
 
 @contextmanager

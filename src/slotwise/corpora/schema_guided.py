@@ -64,7 +64,7 @@ def read_sgd(folder: Traversable, name: str) -> Corpus:
 def read_multiwoz22(folder: Traversable, name: str) -> Corpus:
     spellings = multiwoz_schema.SPELLINGS
     readers, train = _readers(folder, _Task(spellings, multiwoz_schema.DOMAINS, multiwoz_schema.REQUESTABLE))
-    tables = multiwoz_schema.read_tables(folder)
+    tables = multiwoz_schema.read_tables(folder, len(train))
     schema = multiwoz_schema.build_schema(tables, train)
     return Corpus(name, schema, readers, spellings, MULTIWOZ22_SIZES, tables=tables)
 

@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import SPECIAL_VALUES, parsing, read_json, slot_name, state_from
+from slotwise.corpora.release import SPECIAL_VALUES, filled, parsing, read_json, slot_name, state_from
 from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
 from slotwise.language.normalise import spelling_table
 
@@ -74,10 +74,15 @@ def _split_files(folder: Traversable, language: str) -> dict[str, Traversable]:
 def _read_schema(file: Traversable, language: str) -> Schema:
     ontology = read_json(file)
     with parsing(file):
-        slots = tuple(
-            ontology_slot(name, ontology["informable"].get(name, ()), language) for name in ontology["requestable"]
-        )
+        listed, names = informable_values(ontology, file), filled(ontology["requestable"], file, "`requestable`")
+        slots = tuple(ontology_slot(name, listed.get(name, ()), language) for name in names)
     return Schema((Domain(_DOMAIN, slots, TASK),), language)
+
+
+def informable_values(ontology: Any, file: Traversable) -> dict[str, Any]:
+    """The values that an ontology of the Cambridge corpora lists for each slot."""
+    slots = filled(ontology["informable"], file, "`informable`")
+    return {name: filled(values, file, f"the list for {name!r}") for name, values in slots.items()}
 
 
 def ontology_slot(label: str, listed: Iterable[str], language: str = "en") -> Slot:

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Unused, Value, as_constraint
-from slotwise.language.phrasebook import load_phrasebook
+from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.policy.marks import capitalised, delexicalised, marked, plain
 from slotwise.tables import Unit
 from slotwise.tables.headers import suggests
@@ -35,6 +35,8 @@ class Voice:
     """Words for one turn. The same `seed` always picks the same wordings."""
 
     def __init__(self, language: str, seed: str = "", manner: Manner = USUAL) -> None:
+        # A model may track a language in which there are no replies.
+        language = language if language in languages_with("replies") else "en"
         self._book, self._manner = load_phrasebook(language, "replies"), manner
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")

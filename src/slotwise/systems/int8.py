@@ -3,16 +3,19 @@
 import json
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
 import torch
 from onnx.numpy_helper import to_array
+from onnxruntime import InferenceSession
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
+
+from slotwise.errors import SlotwiseError
 
 # The file's metadata says under this key which ONNX initializer holds each parameter, and whether transposed.
 _LOCATIONS = "slotwise.parameters"
@@ -25,36 +28,42 @@ LEVELS = 64
 def export_int8(
     network: nn.Module, sample: Mapping[str, Tensor], free_axes: Mapping[str, int], outputs: Sequence[str], path: Path
 ) -> None:
-    """`sample` holds the arguments of `forward` in order; `free_axes` says how many leading axes of each may vary."""
-    with TemporaryDirectory() as scratch, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The tracer's remarks are about code paths that these inputs never take.
-        full = Path(scratch) / "full.onnx"
-        torch.onnx.export(
+    """`sample` holds the arguments of `forward` in order; `free_axes` says how many leading axes of each may vary.
+
+    Those axes must be longer than one in the sample, or the exporter takes them for fixed.
+    """
+    from onnxscript import optimizer  # It takes half a second to import, which reading a model need not pay.
+
+    with _without_advice():
+        program = torch.onnx.export(
             network.eval(),
             tuple(sample.values()),
-            full,
             input_names=list(sample),
             output_names=list(outputs),
-            dynamic_axes={name: {axis: f"{name}_{axis}" for axis in range(free_axes[name])} for name in sample},
+            dynamic_shapes=[dict.fromkeys(range(free_axes[name]), torch.export.Dim.DYNAMIC) for name in sample],
             opset_version=20,
-            dynamo=False,  # Tracing takes seconds, and Dynamo a minute.
+            verbose=False,
+            # The optimiser takes the 1e-8 that guards a square root for nought, and removes it.
+            optimize=False,
         )
-        model = onnx.load(full)
+        assert program
+        optimizer.inline(program.model)
+        optimizer.fold_constants(program.model, onnx_shape_inference=True, output_size_limit=2**31)
+        optimizer.remove_unused_nodes(program.model)
+        model = program.model_proto
+        _strip(model)
+        _verify(model, network, sample)
         onnx.helper.set_model_props(model, {_LOCATIONS: json.dumps(_locate(network, model))})
-        logging.disable(logging.WARNING)  # The quantiser logs advice to the root logger.
-        try:
-            # Seven of the eight bits: processors without VNNI overflow on the full range.
-            quantize_dynamic(
-                model,
-                path,
-                op_types_to_quantize=["MatMul", "Gather"],
-                nodes_to_exclude=_on_small_weights(model),
-                weight_type=QuantType.QInt8,
-                per_channel=True,
-                reduce_range=True,
-            )
-        finally:
-            logging.disable(logging.NOTSET)
+        # Seven of the eight bits: processors without VNNI overflow on the full range.
+        quantize_dynamic(
+            model,
+            path,
+            op_types_to_quantize=["MatMul", "Gather"],
+            nodes_to_exclude=_on_small_weights(model),
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,
+        )
 
 
 def read_int8(path: Path) -> dict[str, Tensor]:
@@ -72,6 +81,40 @@ def read_int8(path: Path) -> dict[str, Tensor]:
             ]
         parameters[parameter] = torch.tensor(array.T if transposed else array)
     return parameters
+
+
+@contextmanager
+def _without_advice() -> Iterator[None]:
+    """The exporter logs each optional package that is absent, and the quantiser logs advice to the root logger."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            # PyTorch trips over a deprecation of its own as it copies its graph.
+            warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _strip(model: onnx.ModelProto) -> None:
+    """Remove the exporter's notes, which hold stack traces with this machine's paths."""
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+    graph.ClearField("value_info")  # The quantiser infers shapes afresh, and rejects any that its changes contradict.
+
+
+def _verify(model: onnx.ModelProto, network: nn.Module, sample: Mapping[str, Tensor]) -> None:
+    session = InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    exported = session.run(None, {name: tensor.numpy() for name, tensor in sample.items()})
+    with torch.no_grad():
+        results = network(*sample.values())
+    for found, expected in zip(exported, [results] if isinstance(results, Tensor) else results, strict=True):
+        if not np.allclose(found, expected.numpy(), rtol=1e-2, atol=1e-2):
+            raise SlotwiseError(
+                f"The network that torch {torch.__version__} exported gives other results than the trained one. "
+                "Install the versions of torch and onnxscript that pyproject.toml starts from, and run this again."
+            )
 
 
 def _locate(network: nn.Module, model: onnx.ModelProto) -> dict[str, tuple[str, bool]]:

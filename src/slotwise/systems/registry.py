@@ -13,6 +13,8 @@ class System(NamedTuple):
     """A function from a saved model's folder and those settings to a `Tracker`."""
     learner: str
     """A `Learner`, made from those settings, the training material and a model to start from."""
+    training_files: tuple[str, ...] = ()
+    """The saved files that only further training reads."""
 
 
 SYSTEMS = {
@@ -20,6 +22,7 @@ SYSTEMS = {
         "slotwise.systems.ranker.config:RankerConfig",
         "slotwise.systems.ranker.runtime:load_tracker",
         "slotwise.systems.ranker.learner:RankerLearner",
+        training_files=("model.safetensors",),
     ),
     "window_dnn": System(
         "slotwise.systems.window_dnn.config:WindowDnnConfig",

@@ -1,6 +1,5 @@
 """A saved model: a folder with a manifest, a schema, and the system's own vocabulary and weights."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +10,14 @@ from pydantic_core import to_json
 
 from slotwise.dialogue import Row, Schema, Tracker
 from slotwise.errors import SlotwiseError, invalid
+from slotwise.language.words import base_language
 from slotwise.systems.focus import FocusTracker
-from slotwise.systems.registry import part
+from slotwise.systems.hub import HUB_ID, fetch_file, fetch_folder
+from slotwise.systems.integrity import checksum, verify_checksums, verify_tokenizer
+from slotwise.systems.ranker.config import ENGLISH_ENCODER
+from slotwise.systems.registry import SYSTEMS, part
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 SCHEMA = "schema.json"
 TABLES = "tables.json"
@@ -31,6 +34,8 @@ class Manifest(BaseModel):
     format_version: int
     system: str
     config: dict[str, Any]
+    checksums: dict[str, str] = {}
+    """Of each other file that was saved with it. Format 1 has none."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +49,25 @@ def load_model(name: str | Path | None = None) -> Model:
     """Open a folder or a hub id, or the rule tracker by its name; by default, the packaged ranker."""
     if isinstance(name, str) and name in FOCUS_MODELS:
         return Model(FocusTracker(FOCUS_MODELS[name]), Schema(()))
-    folder = find_model(name)
+    folder = find_model(name, for_training=False)
     system, config = read_manifest(folder)
     return Model(part(system, "tracker")(folder, config), read_json(folder / SCHEMA, Schema))
 
 
-def find_model(name: str | Path | None) -> Path:
+def find_model(name: str | Path | None, *, for_training: bool = True) -> Path:
+    """The folder of a model whose files belong together. Files that only training reads count if it is for that."""
     if name is None or name == PACKAGED_NAME:
         return PACKAGED_FOLDER
     path = Path(name).expanduser()
     if path.is_dir():
-        return path
+        return _verified(path, for_training)
     # A mistyped path under an existing folder, such as runs/modle, must not be fetched from a stranger's account.
-    if isinstance(name, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not path.parent.is_dir():
-        return _download(name)
+    if isinstance(name, str) and HUB_ID.fullmatch(name) and not Path(path.parts[0]).is_dir():
+        # The manifest comes first, so that another kind of model is refused before its weights come. The rest is
+        # taken from the same commit, however its branch moves meanwhile.
+        snapshot = fetch_file(name, MANIFEST).parent
+        unneeded = () if for_training else SYSTEMS[read_manifest(snapshot)[0]].training_files
+        return _verified(fetch_folder(name, snapshot.name, unneeded), for_training)
     raise SlotwiseError(
         f"{name}: no such model folder. Give a folder written by `slotwise train`, a hub id, or '{PACKAGED_NAME}'."
     )
@@ -78,9 +88,15 @@ def read_manifest(folder: Path) -> tuple[str, BaseModel]:
 
 
 def write_manifest(folder: Path, system: str, config: BaseModel, schema: Schema) -> None:
-    manifest = Manifest(format_version=FORMAT_VERSION, system=system, config=config.model_dump(mode="json"))
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    """Finish a folder in which the system has saved its own files."""
     (folder / SCHEMA).write_bytes(TypeAdapter(Schema).dump_json(schema, exclude_defaults=True) + b"\n")
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        system=system,
+        config=config.model_dump(mode="json"),
+        checksums={path.name: checksum(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST},
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def write_tables(folder: Path, tables: Tables) -> None:
@@ -110,14 +126,15 @@ def whole_file(path: Path) -> Path:
     return path
 
 
-def _download(hub_id: str) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-
-    try:
-        hf_hub_download(hub_id, MANIFEST)  # First, so that another kind of model is refused before its weights come.
-        return Path(snapshot_download(hub_id))
-    except (OSError, ValueError) as error:
-        raise SlotwiseError(
-            f"{hub_id} is neither a folder nor a slotwise model that the hub could supply ({type(error).__name__}). "
-            "Check the name and the connection."
-        ) from error
+def _verified(folder: Path, for_training: bool) -> Path:
+    system, config = read_manifest(folder)
+    manifest = read_json(folder / MANIFEST, Manifest)
+    if manifest.format_version == 1:
+        encoder = getattr(config, "encoder", "")
+        if encoder is None and base_language(read_json(folder / SCHEMA, Schema).language) == "en":
+            encoder = ENGLISH_ENCODER  # The default source of word vectors.
+        verify_tokenizer(folder, PACKAGED_FOLDER if encoder == ENGLISH_ENCODER else None)
+    else:
+        names, training_files = set(manifest.checksums), set(SYSTEMS[system].training_files)
+        verify_checksums(folder, manifest.checksums, names | training_files if for_training else names - training_files)
+    return folder

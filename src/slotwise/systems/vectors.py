@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
+from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import is_marker
 from slotwise.language.words import base_language
 from slotwise.systems.config import VectorsConfig
@@ -26,6 +27,7 @@ TABLE = "vectors.safetensors"
 Vector = NDArray[np.float32]
 
 _RANDOM_WIDTH = 300
+_MOST_UNREAD = 0.2
 
 
 class _Index(BaseModel):
@@ -47,12 +49,14 @@ class WordVectors:
             tokenizer.no_truncation()
 
     @classmethod
-    def make(cls, config: VectorsConfig, language: str, wanted: Container[str]) -> Self:
+    def make(cls, config: VectorsConfig, language: str, wanted: Collection[str]) -> Self:
         if config.vectors == "random":
             return cls(np.zeros((0, _RANDOM_WIDTH), np.float16), _Index(words=[]))
         if config.vectors == "encoder":
             usual = ENGLISH_ENCODER if base_language(language) == "en" else MULTILINGUAL_ENCODER
-            return cls._from_encoder(config.encoder or usual)
+            made = cls._from_encoder(config.encoder or usual)
+            made._refuse_unreadable(config.encoder or usual, wanted)
+            return made
         vectors = read_vector_file(Path(config.vectors).expanduser(), config.vector_words, wanted)
         return cls(np.array([_unit(vector) for vector in vectors.values()], np.float16), _Index(words=list(vectors)))
 
@@ -65,6 +69,22 @@ class WordVectors:
         table = encoder.get_input_embeddings().get_parameter("weight").detach()
         index = _Index(words=None, unknown_piece=tokenizer.unk_token_id)
         return cls((table - table.mean(0)).half().numpy(), index, tokenizer.backend_tokenizer)
+
+    def _refuse_unreadable(self, name: str, words: Collection[str]) -> None:
+        """A word in a script that the encoder lacks gets no vector, or that of a lone letter."""
+        assert self._tokenizer
+        spoken = [word for word in words if word.isalpha()]
+        pieces = {word: self._tokenizer.encode(word, add_special_tokens=False).ids for word in spoken}
+        unread = sorted(
+            word
+            for word, ids in pieces.items()
+            if self._index.unknown_piece in ids or (not word.isascii() and len(ids) >= len(word) > 3)
+        )
+        if len(unread) > _MOST_UNREAD * len(spoken):
+            raise SlotwiseError(
+                f"model.encoder: {name} cannot read {len(unread) / len(spoken):.0%} of the corpus's words, such as "
+                f"{unread[-1]!r}. Set the recipe's `language`, or model.encoder={MULTILINGUAL_ENCODER}"
+            )
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from slotwise.dialogue import Scalar, SlotType
 from slotwise.errors import SlotwiseError
@@ -65,6 +65,7 @@ class ColumnReader:
         """`previous` holds the columns as they were last read. Each keeps its type while most of its cells have it."""
         vocabulary = load_phrasebook(language, "tables")
         self._grid = grid
+        self._read_time = partial(read_time, language=language)
         self._settings = settings
         self._vocabulary = vocabulary
         self._previous = {column.header: column for column in previous}
@@ -166,7 +167,7 @@ class ColumnReader:
         return ["time", "date", "number"], ""
 
     def _codes(self, header: str, filled: Counter[Scalar]) -> list[Scalar]:
-        if suggests(header, self._vocabulary, "quantity"):
+        if suggests(header, self._vocabulary, "quantity", "money"):
             return []
         return [cell for cell in filled if _CODE.fullmatch(str(cell))]
 
@@ -175,7 +176,7 @@ class ColumnReader:
         if len(filled) < _SAMPLE or kind == "boolean":
             return True
         readers: dict[str, Callable[[Scalar], object]]
-        readers = {"time": read_time, "date": self._dates.could_read, "number": self._numbers.could_read}
+        readers = {"time": self._read_time, "date": self._dates.could_read, "number": self._numbers.could_read}
         cells = [cell for cell in self._grid.columns[header] if cell in filled]
         return any(map(readers[kind], cells[:: len(cells) // _SAMPLE]))
 
@@ -188,7 +189,7 @@ class ColumnReader:
             truths = self._truths | {"1": True, "0": False}
             values = read_each(filled, lambda cell: truths.get(str(cell).lower()))
         elif kind == "time":
-            values = _times(filled, is_declared=bool(declared.type))
+            values = _times(filled, self._read_time, is_declared=bool(declared.type))
         elif kind == "date":
             values, convention = self._dates.read(header, filled, is_expected, earlier)
         else:
@@ -227,11 +228,11 @@ class ColumnReader:
         ]
 
 
-def _times(filled: Counter[Scalar], is_declared: bool) -> dict[Scalar, str]:
-    times = read_each(filled, read_time)
+def _times(filled: Counter[Scalar], read: Callable[[Scalar], str | None], is_declared: bool) -> dict[Scalar, str]:
+    times = read_each(filled, read)
     # Beside cells that can only be times, 19.30 is one too.
     dotted = [cell for cell in filled if _DOTTED_TIME.fullmatch(str(cell))] if is_declared or len(times) > 1 else []
-    return read_each(dotted, lambda cell: read_time(str(cell).replace(".", ":"))) | times
+    return read_each(dotted, lambda cell: read(str(cell).replace(".", ":"))) | times
 
 
 def _text_because(cell: Scalar, kind: str) -> str:

@@ -21,6 +21,7 @@ _WITH_TIME = re.compile(
     r"(?: ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?",
     re.IGNORECASE,
 )
+_IN_CHINESE = re.compile(r"(.{5,12}[日号]) ?(.{2,12})")
 _SERIAL_WITH_TIME = re.compile(r"(\d{5})(\.\d+)")
 
 
@@ -43,6 +44,8 @@ def split_moment(cell: Scalar) -> Moment | None:
     if found := _SERIAL_WITH_TIME.fullmatch(text):
         minutes = min(round(float(found[2]) * 24 * 60), 24 * 60 - 1)
         return Moment(found[1], "{:02}:{:02}".format(*divmod(minutes, 60)), False)
+    if (found := _IN_CHINESE.fullmatch(text)) and (time := read_time(found[2], "zh")):
+        return Moment(found[1], time, False)
     found = _WITH_TIME.fullmatch(text) if len(text) < 60 else None
     if found and (time := read_time(found["clock"].replace(".", ":") + (found["half"] or ""))):
         return Moment(found["date"], time, found["seconds"] not in (None, ":00"))

@@ -10,10 +10,12 @@ from slotwise.language.measures import convert
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.cells import Amount, read_amount
 from slotwise.tables.conventions import AmbiguousError, OtherColumns, covers, read_each, shown_by
+from slotwise.tables.headers import suggests
 from slotwise.tables.number_formats import Formatted
 from slotwise.tables.units import NO_UNIT, Unit
 
 _Amounts = dict[Scalar, Amount]
+_METRES = Unit(suffix="m")
 _REMEDY = 'Leave out thousands separators, or set decimal = "." or ","'
 # A number that is this many times outside the others' range is in another unit.
 _FAR = 5
@@ -42,6 +44,7 @@ class NumberReader:
         A cell in a unit that cannot be converted to the column's, as dollars among pounds, is left out.
         """
         amounts, mark = self._amounts(header, filled, earlier_mark)
+        amounts |= self._by_context(header, amounts, stated)
         unit, kept = self._units(amounts, filled, stated)
         values: dict[Scalar, Scalar] = {
             cell: number if own == unit or not own.name else self._converted(number, own, unit)
@@ -53,6 +56,24 @@ class NumberReader:
         if unit.name.lower().removesuffix("s") == header.lower().removesuffix("s"):
             unit = NO_UNIT  # "4 stars" under "stars" is just 4.
         return Numbers(values, unit, mark)
+
+    def _by_context(self, header: str, amounts: _Amounts, stated: Unit) -> _Amounts:
+        """The cells whose letter means what it does only beside the others: "1.2m" among "850k", "99c" among "$5"."""
+        units = {amount.unit for amount in amounts.values()}
+        scales: dict[Unit, tuple[float, Unit]] = {}
+        if _METRES in units and stated.name != "m":
+            others = [abs(number) for number, unit in amounts.values() if not unit.name or unit.is_money]
+            if stated.is_money or suggests(header, self._vocabulary, "money") or max(others, default=0) >= 10**5:
+                scales[_METRES] = 10**6, NO_UNIT
+        if currency := next((unit for unit in sorted({*units, stated}) if unit.name in ("$", "€")), None):
+            scales |= {unit: (0.01, currency) for unit in units if unit.name in ("c", "¢")}
+        if stated.name in ("p", "pence"):
+            scales[Unit("£")] = 100, stated
+        return {
+            cell: Amount(_shortest(number * scales[unit][0]), scales[unit][1])
+            for cell, (number, unit) in (amounts.items() if scales else ())
+            if unit in scales
+        }
 
     def _is_zero(self, cell: Scalar) -> bool:
         return str(cell).lower() in self._vocabulary["zero"]
@@ -141,6 +162,11 @@ class NumberReader:
 
     def _agree(self, first: Unit, second: Unit) -> bool:
         return self._is_same(first, second) or convert(1, first.name, second.name, self._language) is not None
+
+
+def _shortest(number: float) -> int | float:
+    rounded = float(f"{number:.12g}")
+    return int(rounded) if rounded.is_integer() else rounded
 
 
 def _read(cell: Scalar, decimal: str, language: str) -> Amount | None:

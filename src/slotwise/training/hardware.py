@@ -6,18 +6,33 @@ import platform
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState, is_initialized
 
 from slotwise.cores import usable_cores
+from slotwise.errors import SlotwiseError
 
 _MOST_WORKERS = 8
 
 
-def process_group() -> Accelerator:
+def device_type(setting: str) -> str:
+    """The kind of device that `training.device` stands for on this machine."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    present = accelerator.type if accelerator else "cpu"
+    if setting == "auto":
+        return "cpu" if present == "mps" else present
+    if setting not in ("cpu", present):
+        raise SlotwiseError(f"training.device: PyTorch finds no {setting} device here. Set it to auto or cpu.")
+    return setting
+
+
+def process_group(device: str = "auto") -> Accelerator:
     """This process alone, or among those that `torchrun` or `accelerate launch` started."""
-    is_one_of_several = int(os.environ.get("WORLD_SIZE", 1)) > 1
+    kind = device_type(device)
+    if is_initialized() and AcceleratorState().device.type != kind:
+        raise SlotwiseError(f"training.device: Accelerate has chosen this process's device. Use {kind} in a new one.")
     # Not every batch uses every weight: one of ZSDG's may hold seed responses alone.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(cpu=is_one_of_several and not torch.cuda.is_available(), kwargs_handlers=[sharing])
+    return Accelerator(cpu=kind == "cpu", kwargs_handlers=[sharing])
 
 
 def is_first_process() -> bool:

@@ -33,7 +33,7 @@ class Update(NamedTuple):
 class Trainer:
     def __init__(self, learner: Learner, schedule: Schedule, seed: int) -> None:
         self.learner, self.schedule, self.seed = learner, schedule, seed
-        self.accelerator = process_group()
+        self.accelerator = process_group(schedule.device)
         self.bf16 = schedule.precision == "bf16" or (
             schedule.precision == "auto" and is_fast_at_bf16(self.accelerator.device)
         )

@@ -48,6 +48,8 @@ def _read(recipe: Recipe, announce: Callable[[str], None]) -> tuple[list[Materia
         announce(f"Reading {name}")
         schema = domain.schema if domain and name == recipe.corpus else None
         corpora[name] = load_corpus(name, schema=schema, seed=recipe.split_seed)
+        if recipe.language and name == recipe.corpus:
+            corpora[name] = replace(corpora[name], schema=replace(corpora[name].schema, language=recipe.language))
         corpora[name].split("dev")  # A missing or broken dev split must not cost an epoch.
     if recipe.held_out:
         corpora = _without_domains(corpora, recipe.held_out)

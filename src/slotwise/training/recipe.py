@@ -47,6 +47,8 @@ class Schedule(_Strict):
     """Dev judges, and the model keeps, a moving average of the weights with this decay. At 0 it is the weights."""
     blend: Share = 1
     """The share of the change from the first weights that the model keeps. Dev judges the whole change."""
+    device: Literal["auto", "cpu", "cuda", "mps", "xpu"] = "auto"
+    """By default the machine's accelerator, unless that is Apple's MPS, on which training is untested."""
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     minutes: PositiveFloat | None = None
     """Training stops when it has run this long, restarts included."""
@@ -118,6 +120,8 @@ class Recipe(_Strict):
     """Its train split is learnt, its dev split chooses the checkpoint, and its schema becomes the model's own."""
     domain: str | None = None
     """A table, domain file or SGD schema, whose schema replaces that corpus's own."""
+    language: str | None = None
+    """That corpus's language, as a code such as `nl`, where its own or inferred one is wrong."""
     protocol: str = "strict"
     """By which dev is scored, and the published test figure."""
     test_split: str = "test"

@@ -24,7 +24,7 @@ from slotwise.systems.saved import MANIFEST, find_model, read_json, write_manife
 from slotwise.systems.seeded import seed_folder
 from slotwise.training.board import logged
 from slotwise.training.checkpoint import Checkpoint
-from slotwise.training.hardware import describe_hardware
+from slotwise.training.hardware import describe_hardware, device_type
 from slotwise.training.loop import Trainer, Update
 from slotwise.training.material import gather
 from slotwise.training.recipe import Recipe
@@ -47,12 +47,14 @@ def train(
     refuse_existing(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     commit = _commit()
+    device_type(recipe.training.device)  # A missing device must not cost the reading of the corpora.
     config, first = recipe.model_settings(), recipe.first_stage()
     if first is None:
         start = find_model(recipe.start_from) if recipe.start_from else None
     elif not (start := out.with_name(f"{out.name}.first-stage")).exists():
         announce(f"Training {first.name} first, into {start}")
-        train(first, start, report, announce)
+        on_device = first.training.model_copy(update={"device": recipe.training.device})
+        train(first.model_copy(update={"training": on_device}), start, report, announce)
     with collector_paused():
         materials, corpora = gather(recipe, announce)
         announce("Loading the model and preparing its examples")
@@ -90,8 +92,8 @@ def train(
         announce("Saving the model")
         with atomically(out) as folder:
             folder.mkdir()
-            write_manifest(folder, recipe.system, config, materials[0].schema)
             learner.save(folder)
+            write_manifest(folder, recipe.system, config, materials[0].schema)
             (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         checkpoint.path.unlink()
     trainer.accelerator.wait_for_everyone()  # A later stage starts from what was just saved.
@@ -131,7 +133,8 @@ def dev_score(record: dict[str, Any]) -> float:
 
 def _identity(recipe: Recipe) -> str:
     """The settings that decide the steps. A resumed run may alter the others."""
-    return recipe.model_dump_json(exclude={"training": {"minutes", "checkpoint_minutes", "tensorboard"}})
+    free = {"minutes", "checkpoint_minutes", "tensorboard", "device"}
+    return recipe.model_dump_json(exclude={"training": free, "language": recipe.language is None})
 
 
 def _judge(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:

@@ -62,7 +62,7 @@ class WindowDnnLearner(ClassicLearner[WindowDnnConfig]):
     def believe(self, contexts: Sequence[Context], ontology: Ontology) -> list[Belief]:
         readings = [self._read(context.turns, ontology) for context in contexts]
         goals, requests = (
-            each.exp().double().round(decimals=6).tolist() for each in self.network(*self._batch(readings))
+            each.exp().cpu().double().round(decimals=6).tolist() for each in self.network(*self._batch(readings))
         )
         beliefs = []
         for context, reading, rows, asking in zip(contexts, readings, goals, requests, strict=True):
