@@ -27,7 +27,7 @@ class Unused(NamedTuple):
 
     words: str
     reason: str
-    """A `language.expressions.Problem`, or "unsupported" if no state can hold what they mean."""
+    """A `language.expressions.Problem`, or what no state can hold: a "gap" in a range, or an "excluded" one."""
     options: tuple[Scalar, ...] = ()
     """What they may have meant."""
 

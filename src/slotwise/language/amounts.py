@@ -20,7 +20,9 @@ _DIGITS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?"),
 }
+_IN_TWO_UNITS = re.compile(r"\d{1,3} ?(?P<unit>[a-z]{1,7}) ?\d\d? ?[a-z]{1,7}", re.IGNORECASE)
 _NOT_DIGITS = str.maketrans("", "", "., '’")
+_YEARS = range(1900, 2100)
 _VIDEO_LINES = {144, 240, 360, 480, 576, 720, 1080, 1440, 2160, 4320}  # 720p is no price.
 
 
@@ -41,6 +43,7 @@ class _Said(NamedTuple):
     scale: float
     """Its multiplier, which the lower end of a range may share."""
     units: tuple[str, ...]
+    composed: bool = False
 
 
 class _Patterns(NamedTuple):
@@ -61,18 +64,38 @@ def whole_amount(text: str, language: str = "en", decimal: str = ".") -> Amount 
     patterns = _patterns(base_language(language))
     is_bracketed = text[:1] == "(" and text[-1:] == ")" and not re.fullmatch(r"\((?:19|20)\d\d\)", text)
     found = patterns.whole.fullmatch(text[1:-1] if is_bracketed else text) if len(text) < _LONGEST_CELL else None
+    if not found and (parts := _IN_TWO_UNITS.fullmatch(text)):
+        return _whole_sum(text, parts["unit"], language)
     if not found or (number := _number(found["digits"], decimal)) is None:
         return None
     minus, prefix, inner_minus, _, exponent, times, suffix = found.groups("")
     if exponent:
         number *= 10.0 ** int(exponent[1:])
     if times or suffix:
-        scale = _scale(times, number, is_money([prefix, suffix.strip().lower()], language), patterns)
+        scale = _scale(times, number, is_money([prefix, suffix], language), patterns) if times else 1
+        if times.strip().lower() == "k" and suffix and not _counts_thousands(suffix.strip().lower(), language):
+            return None
         number, suffix = (number * scale, suffix) if scale else (number, times + suffix)
         if not prefix and (currency := _currency_of_coins(number, suffix.strip().lower(), language)):
             number, prefix, suffix = number / 100, currency, ""
         number = rounded(number)
     return Amount(shortest(-number if minus or inner_minus or is_bracketed else number), prefix, suffix)
+
+
+def _counts_thousands(unit: str, language: str) -> bool:
+    """As in "45k miles" and "2k views", but not in "18k gold"."""
+    is_known = is_money([unit], language) or convert(1, unit, unit, language) is not None
+    return is_known or unit.endswith("s") or unit.startswith(("per ", "/"))
+
+
+def _whole_sum(text: str, unit: str, language: str) -> Amount | None:
+    """As in "1h 30m", which is 90 minutes."""
+    if convert(1, unit, unit, language) is None:
+        return None
+    found = read_amounts(Folded.of(text, language), language)
+    is_one = len(found) == 1 and found[0].start == 0 and not re.search(r"\d", text[found[0].end :]) and found[0].units
+    number = found[0].value if is_one else None
+    return Amount(number, "", f" {found[0].units[0]}") if isinstance(number, int | float) else None
 
 
 def read_amounts(folded: Folded, language: str, claimed: Collection[int] = ()) -> list[Expression]:
@@ -83,7 +106,7 @@ def read_amounts(folded: Folded, language: str, claimed: Collection[int] = ()) -
 
     def expression(it: _Said) -> Expression:
         readings = (Interval(it.number, it.number),)
-        return Expression("number", *folded.span(it.start, it.end), readings, units=it.units)
+        return Expression("number", *folded.span(it.start, it.end), readings, units=it.units, composed=it.composed)
 
     found: list[Expression] = []
     at = 0
@@ -134,20 +157,22 @@ def _patterns(language: str) -> _Patterns:
     written = one_of(name for name in multipliers if not name.isdecimal())
     whole = rf"""
         ([-−])?((?:{_CURRENCY})\ ?)?([-−])?(?P<digits>\d(?:[\d.,'’]|\ (?=\d{{3}}))*(?<=\d)|\.\d+)(e[-+]\d\d?)?
-        (\ ?{written}(?![/²³]))?(\ ?(?:[^\W\d_]|[%°"″$£€¥₹₩₽¢/²]){{1,12}}(?:\ per\ [^\W\d_]+)?)?
+        (\ ?{written}(?![²³]|/[sh]\b))?(\ ?(?:[^\W\d_]|[%°"″$£€¥₹₩₽¢/²]){{1,12}}(?:\ per\ [^\W\d_]+)?|\ per\ [^\W\d_]+)?
     """
     said = rf"""
-        (?: (?<![\w.,])(?P<phrase>{one_of(lists.amounts)})
+        (?: (?<![a-z\d.,点上下])(?P<phrase>{one_of(lists.amounts)})(?:(?<!半)(?<!半个)|(?={unit}|[天月年]))
           | (?<![\w.,])(?<!\d\ )(?P<one>{one_of(lists.one)})(?=\ {unit})      # but "£50 a night" is a rate
           | (?: (?P<minus>(?<![^\s(=:<>$€£])(?<!\d\ )[-−](?=[$€£]?\.?\d)|(?<!\d\ )(?<![a-z]){cue("minus")}\ ?)[$€£]?
-              | (?<![^\W_{UNSPACED}]) | (?<=\brs) | (?<=\binr) | (?<=\busd) | (?<=\bgbp) | (?<=[周期拜]\d) )
-            (?!{WEEKDAY_DIGIT})(?P<digits>(?<![^\s(=:<>$€£−-])\.\d+|\d++(?:[.,/:;'’]\d++|\ 0\d\d(?!\d))*+)
+              | (?<![^\W_{UNSPACED}]) | (?<=\brs) | (?<=\binr) | (?<=\busd) | (?<=\bgbp) | (?<=\dh) | (?<=[周期拜]\d) )
+            (?!{WEEKDAY_DIGIT})(?P<digits>(?<![^\s(=:<>$€£−-])\.\d+
+                     | (?<=[$£€])\d{{1,3}}(?:\ \d{{3}})+(?![\d,.]?\d) | \d++(?:[.,/:;'’]\d++|\ 0\d\d(?!\d))*+)
             (?P<fraction>\ [1-7][/⁄][2-8](?![\d/]))?
         )
         (?:(?:\ ?{unit})?\ ?(?P<added>{one_of(lists.added)}))?
         (?P<times>(?:\ ?{times}(?![/²³克米瓦]))*)
         (?:\ (?P<below>{cue("below_zero")}))?
-        (?(digits)(?:[^\W\d_{UNSPACED}]{{1,2}}[23]?(?![^\W{UNSPACED}])|(?![^\W\d{UNSPACED}]{{1,2}}\d)))
+        (?(digits)(?: (?:(?:[ckm]?m|ft)[23]|[^\W\d_{UNSPACED}]{{1,2}})(?![^\W{UNSPACED}])   # a unit that is joined on
+                    | h(?=[0-5]\d\b) | (?![^\W\d{UNSPACED}]{{1,2}}\d) ))                    # 1h30, but not a code
     """
     trailing = rf"(?: ?(?:[%$€£]|{unit}|{one_of(lists.money)}|[{UNSPACED}]))?"
     leading = rf" ?(?:{_CURRENCY})? ?(?:{one_of(lists.one)} )?"
@@ -208,7 +233,7 @@ def _said(folded: Folded, language: str, patterns: _Patterns) -> Iterator[_Said]
             if any(_currency_of_coins(number, unit, language) for unit in units):
                 yield _Said(rounded(number / 100), start, end, 0.01, (MONEY,))
             else:
-                yield _Said(rounded(number), start, end, shared, units)
+                yield _Said(rounded(number), start, end, shared, units, sign < 0 and not found["minus"])
 
 
 def rounded(number: float) -> int | float:
@@ -249,7 +274,7 @@ def _summed(said: Iterable[_Said], folded: Folded, language: str) -> Iterator[_S
         total = held and held.end <= it.start and _sum(held, it, folded.text, language)
         if held and not total:
             yield held
-        held = total or it
+        held = total._replace(composed=True) if total else it
     if held:
         yield held
 
@@ -262,9 +287,12 @@ def _sum(large: _Said, small: _Said, text: str, language: str) -> _Said | None:
     if not gap and 1 < small.scale < large.scale and small.number < large.scale:
         return small._replace(number=large.number + small.number, start=large.start)
     unit = gap[0] if gap else next(iter(large.units), "")
+    if gap and gap[0] in lists.amount_cues.get("tenths_follow", ()) and small.number < 10:  # 五块五
+        return _Said(rounded(large.number + small.number / 10), large.start, small.end, 1, (MONEY,))
     # "5 foot 10" leaves out the lesser unit, if nothing else is counted.
-    is_bare = not small.units or small.units[0] in lists.function_words
-    for lesser in [lists.lesser_units.get(unit, "")] if is_bare else small.units:
+    usual = lists.lesser_units.get(unit, "")
+    is_bare = not small.units or small.units[0] in (*lists.function_words, usual[:1])
+    for lesser in [usual] if is_bare else small.units:
         if lesser in lists.coins and is_bare and 10 <= small.number < 100:
             return _Said(rounded(large.number + small.number / 100), large.start, small.end, 1, (MONEY,))
         if (size := convert(1, unit, lesser, language)) and small.number < size and lesser not in ("night", "nights"):
@@ -277,7 +305,9 @@ def _is_range(low: _Said, high: _Said, text: str, patterns: _Patterns) -> bool:
     if not link:
         return False
     is_between = patterns.between.search(text, max(low.start - _LONGEST_CUE, 0), low.start)
-    return not link["and"] or bool(is_between) or "之间" in text[high.end : high.end + 4]
+    # In "sleeps 4 - £100", the dash is punctuation.
+    is_alike = MONEY in low.units or not re.search(_CURRENCY, link[0])
+    return (is_alike and not link["and"]) or bool(is_between) or "之间" in text[high.end : high.end + 4]
 
 
 def _shared(low: _Said, high: _Said, is_range: bool, language: str) -> tuple[_Said, _Said]:
@@ -289,6 +319,8 @@ def _shared(low: _Said, high: _Said, is_range: bool, language: str) -> tuple[_Sa
         high = high._replace(number=rounded(high.number * 1e6), units=())
     if low.scale == 1 != high.scale and (scaled := low.number * high.scale) <= high.number:
         low = low._replace(number=rounded(scaled))
+    if is_range and low.number in _YEARS and isinstance(high.number, int) and low.number % 100 < high.number < 100:
+        high = high._replace(number=low.number - low.number % 100 + high.number)  # "2012-14"
     if is_range and units == (MONEY,):
         high = high._replace(units=units)
     return low._replace(units=units or high.units), high

@@ -48,7 +48,8 @@ def find_times(folded: str, language: str) -> Iterator[Times]:
             found = patterns.time.match(folded, start, found.end("count")) or found
         clear = _is_clear(found)
         if (clear or _could_be_time(found, cued)) and (values := _readings(found, lists)):
-            yield Times(values, *found.span(), clear, likely=clear or _is_likely(found, cued))
+            may_be_length = found["mark"] == "h" and int(found["hour"]) < 6
+            yield Times(values, *found.span(), clear and not may_be_length, likely=clear or _is_likely(found, cued))
             position = last_end = found.end()
         else:
             position = start + 1
@@ -67,12 +68,13 @@ def _patterns(language: str) -> _Patterns:
         (?: (?P<named>{one_of(lists.named_hours)})
           | (?(before)(?!))(?<!\d,)(?P<packed>\d{{3,4}})
           | (?P<hour>\d\d?)
-            (?: (?P<mark>\ ?:\ ?|[.;h]|\ |-(?=[134][05]\ ?[ap]\.?m))(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.0+)?)?
+            (?: (?P<mark>\ ?:\ ?|[.;h]|\ |-(?=(?:15|[34][05])\ ?[ap]\.?m))(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.0+)?)?
               | \ oh?\ (?P<spoken_minute>\d)                     # "nine oh five"
             )?
         )
         (?!\d|[.:]\d|,\d{{3}})
         (?:\ (?P<after>{one_of(lists.after_hour)}))?
+        (?:[ -]?(?P<roughly>{one_of(lists.roughly)}))?
         (?:\ ?(?P<oclock>{one_of(lists.oclock)}))?
         (?:\ ?(?: (?P<am>{one_of(lists.am)}) | (?P<pm>{one_of(lists.pm)}) | (?P<night>{one_of(lists.night)})
                 | (?P<noon>{one_of(lists.named_hours)}) ))?
@@ -106,7 +108,7 @@ def _could_be_time(found: re.Match[str], cued: bool) -> bool:
     """Whether digits that are well formed as a number ("7", "17.15", "1345") are worth reading as a time too."""
     if packed := found["packed"]:
         return len(packed) == 4 or (cued and int(packed) % 5 == 0)
-    return cued or found["mark"] == "."
+    return cued or found["mark"] == "." or bool(found["roughly"])
 
 
 def _is_likely(found: re.Match[str], cued: bool) -> bool:

@@ -38,6 +38,11 @@ class Surroundings:
             return not is_bounded and not self.bound
         return bool(self._trailing(self._cues("about_after"))) and not self.bound
 
+    @property
+    def is_open_ended(self) -> bool:
+        """As in "from May onwards"."""
+        return any(map(self._trailing, self._lists.bounds_after.values()))
+
     def follows(self, cue: str) -> bool:
         """`cue` names a list under `amount_cues`."""
         return bool(self._leading(self._cues(cue)))
@@ -55,7 +60,7 @@ class Surroundings:
 @lru_cache(maxsize=64)
 def _leading(phrases: frozenset[str], language: str) -> re.Pattern[str]:
     articles = one_of(word_lists(language).articles)
-    return re.compile(rf"(?<![a-z])({one_of(phrases)})[ -]?(?:{articles} )?(?:[$£€¥₹]|rs\.?)? ?\Z")
+    return re.compile(rf"(?<![a-z])({one_of(phrases)})[ -]?(?:{articles} )?\(?(?:[$£€¥₹]|rs\.?)? ?\Z")
 
 
 @lru_cache(maxsize=64)

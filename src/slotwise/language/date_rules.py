@@ -82,6 +82,9 @@ class DateRules:
             else None
         )
 
+    def numbered_month(self, month: int) -> Series | None:
+        return (found := self.month(month)) and replace(found, certainty="clear")
+
     def doubtful_month(self, month: int) -> Series | None:
         return (found := self.month(month)) and replace(found, certainty="possible")
 
@@ -99,6 +102,15 @@ class DateRules:
 
     def day_and_doubtful_month(self, day: int, month: int) -> Series | None:
         return (found := self.day_and_month(day, month)) and replace(found, certainty="likely")
+
+    def maybe_year(self, day: int, month: int, year: int) -> Series | None:
+        """The 19 of "18 Nov 19" may also be an hour or a count."""
+        found = self.day_and_month(day, month, year)
+        return found and replace(found, problem="ambiguous", other=self.day_and_month(day, month))
+
+    def month_of_year(self, month: int, year: int) -> Series | None:
+        """As in "03/2027". "2010-11" is two years."""
+        return (part := self.month(month)) and (self.in_year(part, year) if month != year % 100 + 1 else None)
 
     def numeric(self, numeric: list[tuple[int | None, int, int]]) -> Series | None:
         """`numeric` has a year, month and day for each order that is to be tried."""
@@ -127,7 +139,13 @@ class DateRules:
                 return containing(date(decade + 100 * ((century or 1) - 1), 1, 1), "decade")
             return containing(date(self.today.year - (self.today.year - decade) % 100, 1, 1), "decade")
 
-        return Series(once(find), "decade") if decade % 10 == 0 else None
+        return (
+            Series(once(find), "decade", certainty="clear" if decade > 99 else "likely") if decade % 10 == 0 else None
+        )
+
+    def doubtful_decade(self, decade: int) -> Series | None:
+        """A bare "30s" may be an age, or seconds."""
+        return (found := self.decade(decade)) and replace(found, certainty="possible")
 
     def century(self, nth: int) -> Series | None:
         since = once(lambda: containing(date(100 * (nth - 1), 1, 1), "century"))
@@ -157,7 +175,12 @@ class DateRules:
         """As in "Tuesday of next week", "the 20th of next month" and "15 March 2027"."""
         if part.cycle is None or part.cycle != ("week" if whole.unit in _WEEKS[:3] else whole.unit) or whole.bound:
             return None
-        is_clear = part.certainty == "clear" or part.is_numbered or (part.cycle == "year" and not whole.composed)
+        is_clear = (
+            part.certainty == "clear"
+            or part.is_numbered
+            or part.ends_are_said
+            or (part.cycle == "year" and not whole.composed)
+        )
         return Series(
             in_each(whole, lambda period: inside(part, period)),
             part.unit,
@@ -187,6 +210,11 @@ class DateRules:
         if unit == "half" and whole and whole.unit != "year":
             return self.stretch([[0, 0.5], [0.5, 1]][nth - 1], whole) if nth in (1, 2) else None
         return _nth(nth, unit, whole or every("year"), lambda period: _units_in(period, unit))
+
+    def doubtful_nth_unit(self, nth: int, unit: str) -> Series | None:
+        """A bare "second week" may be a course's."""
+        found = self.nth_unit(nth, unit)
+        return replace(found, certainty="possible") if found and unit == "week" else found
 
     def outer_units(self, side: int, count: float, unit: str, whole: Series) -> Series | None:
         """As in "the last two weeks of May"."""
@@ -255,6 +283,9 @@ class DateRules:
 
         return _derived(date, "week" if length.in_days == 7 else "range", pick) if length.in_days > 1 else None
 
+    def week_from(self, date: Series) -> Series | None:
+        return self.lasting(UNITS["week"], date)
+
     def unit_lasting(self, unit: str, date: Series, side: int) -> Series | None:
         return (length := self.length(unit)) and self.lasting(length, date, side)
 
@@ -264,6 +295,10 @@ class DateRules:
         """As in "next month". Some people's "next weekend" is the one that is coming."""
         found = Series(once(lambda: containing(self.today, unit, shift)), unit, composed=True)
         return replace(found, other=self.shifted_unit(unit)) if (unit, shift) == ("weekend", 1) else found
+
+    def nearest_unit(self, unit: str, shift: int) -> Series:
+        """The "coming weekend" is this week's."""
+        return self.shifted_unit(unit, 0 if (unit, shift) == ("weekend", 1) else shift)
 
     def shifted_year(self, shift: int) -> Series:
         return self.shifted_unit("year", shift)
@@ -307,7 +342,19 @@ class DateRules:
     def away(self, length: Length, direction: int = 1) -> Series:
         """As in "in two weeks" and "3 days ago"."""
         since = once(lambda: one_day(moved(self.today, length.times(direction))))
-        return Series(since, "day", fields=_weeks_in(length), composed=length.in_days > 28)
+        return Series(since, "day", stands_for_week=length.is_whole_weeks, composed=length.in_days > 28)
+
+    def further_on(self, length: Length, direction: int) -> Series:
+        """As in "a week later"."""
+        return replace(self.away(length, direction), composed=True, anaphoric=True)
+
+    def neighbour(self, unit: str, direction: int = 0) -> Series:
+        """As in "the day after" and "the same week"."""
+        return replace(self.shifted_unit(unit, direction), anaphoric=True, other=None)
+
+    def same_day(self, shift: int, unit: str) -> Series | None:
+        """As in "this time next week"."""
+        return (length := self.length(unit)) and replace(self.away(length, shift), composed=True)
 
     def rolling(self, length: Length, direction: int = 1) -> Series:
         """As in "within ten days" and "the past month", which include today."""
@@ -339,6 +386,11 @@ class DateRules:
     def so_far(self, whole: Series) -> Series | None:
         return _fixed(whole, "range", lambda: _ordered(self.resolve(whole).first, self.today))
 
+    def roughly_rest(self, side: int, whole: Series) -> Series | None:
+        """As in "later this month" and "earlier this year"."""
+        found = self.rest(whole) if side > 0 else self.so_far(whole)
+        return whole if whole.unit == "day" else found and replace(found, problem="ambiguous")
+
     def unit_so_far(self, unit: str) -> Series | None:
         return self.so_far(self.shifted_unit(unit))
 
@@ -356,7 +408,7 @@ class DateRules:
         other = date.other and self.offset(length, date.other, direction)
         # "Two years after 2011" may be a day or a year.
         problem = date.problem or ("ambiguous" if length.months and date.unit != "day" else None)
-        return replace(_fixed(date, "day", find), fields=_weeks_in(length), other=other, problem=problem)
+        return replace(_fixed(date, "day", find), stands_for_week=length.is_whole_weeks, other=other, problem=problem)
 
     def day_offset(self, length: Length, date: Series) -> Series | None:
         """As in "a week today" and "two weeks on Friday"."""
@@ -413,9 +465,9 @@ class DateRules:
 
     def on_weekday(self, weekday: int, date: Series) -> Series | None:
         """The weekday must be the date's. With "two weeks from now", it is a day of that week."""
-        if date.unit != "day" or date.cycle == "week" or date.bound:
+        if date.unit != "day" or "week" in (date.cycle, *date.fields) or date.bound:
             return None
-        if date.fields == {"week"} and date.cycle is None and not date.is_numbered:
+        if date.stands_for_week:
             week = _derived(date, "week", lambda day: [containing(day.first, "week")])
             return self.within(self.weekday(weekday), week)
 
@@ -426,8 +478,12 @@ class DateRules:
         certainty = "clear" if date.is_numbered else date.certainty
         return replace(date, since=in_each(date, check), certainty=certainty, other=other)
 
+    def then_weekday(self, date: Series, weekday: int) -> Series | None:
+        """As in "5 May (Wednesday)", but not in "the 2nd Monday"."""
+        return self.on_weekday(weekday, date) if date.certainty != "possible" else None
+
     def on_weekday_numbered(self, weekday: int, date: Series) -> Series | None:
-        return self.on_weekday(weekday, date) if date.is_numbered or date.composed or date.fields else None
+        return self.on_weekday(weekday, date) if date.is_numbered or date.composed or date.stands_for_week else None
 
     def on_shifted_weekday(self, shift: int, weekday: int, date: Series) -> Series | None:
         """In "next Friday the 19th" the number decides."""
@@ -474,6 +530,8 @@ class DateRules:
         else:
             since, cycle = once(from_next), None
         certainty, problem = _surest(first.certainty, last.certainty), first.problem or last.problem
+        if last.is_numbered and last.fields:
+            certainty = "clear" if first.cycle == "month" else certainty
         if first.unit == last.unit == "month":
             certainty = _surest(certainty, "likely")
         return Series(since, "range", cycle, frozenset(), certainty, problem, composed=True, ends_are_said=True)
@@ -485,6 +543,12 @@ class DateRules:
     def range_to_day(self, first: Series, day: int) -> Series | None:
         last = self.day_of_month(day)
         return self.inclusive_range(first, last) if last and first.is_numbered else None
+
+    def days_in(self, day: int, last_day: int, whole: Series) -> Series | None:
+        """As in "from 4 to 9 next month", whose numbers may be amounts."""
+        last = self.day_in(last_day, whole) if whole.composed else None
+        found = last and self.range_from_day(day, last)
+        return found and replace(found, problem="ambiguous", certainty="likely", ends_are_said=False)
 
     def range_from_month(self, month: int, last: Series) -> Series | None:
         first = self.month(month)
@@ -505,7 +569,9 @@ class DateRules:
     def range_of_years(self, year: int, digits: int) -> Series | None:
         """As in "2014-18"."""
         last = year - year % 100 + digits
-        return self.range(self.year(year), self.year(last)) if last > year else None
+        return (
+            self.range(self.year(year), self.year(last)) if last == year + 1 or (last > year and digits > 12) else None
+        )
 
     def pair(self, first: Series, last: Series) -> Series | None:
         """Two dates that share something, as in "the 3rd or 5th of March". They are read as a range's ends are."""
@@ -526,14 +592,21 @@ class DateRules:
 
     def unreadable(self, **parts: object) -> Series | None:
         dates = [it for it in parts.values() if isinstance(it, Series)]
-        return None if any(it.certainty == "possible" for it in dates) else UNREADABLE
+        # "The day after" may be only the start of a date.
+        is_unfinished = len(dates) > 1 and dates[0].anaphoric
+        return None if is_unfinished or any(it.certainty == "possible" for it in dates) else UNREADABLE
 
     def surely_unreadable(self, **_: object) -> Series:
         return UNREADABLE
 
-    def unreadable_series(self, date: Series, **_: object) -> Series | None:
-        """Words that pick one occurrence of many."""
-        return UNREADABLE if date.cycle else None
+    def unreadable_period(self, date: Series, **_: object) -> Series | None:
+        """Digits beside a day may be its time, but not beside a longer period."""
+        return self.unreadable(date=date) if date.unit != "day" else None
+
+    def alternative_to(self, first: Series, last: Series) -> Series | None:
+        """As in "Friday or the day after"."""
+        found = self.unreadable(first=first) if last.anaphoric else None
+        return found and replace(found, anaphoric=True)
 
     def side_by_side(self, first: Series, last: Series) -> Series | None:
         """Two dates that no rule joins, unless they are a list: "Mon Wed Fri"."""
@@ -586,11 +659,6 @@ def _beside(series: Series, base: Period, direction: int) -> Period:
         )
     found = series.previous(base.first - DAY)
     return found if found.last < base.first else series.previous(found.first - DAY)
-
-
-def _weeks_in(length: Length) -> frozenset[Cycle]:
-    """A day that is whole weeks away stands for its week, when a weekday is said with it."""
-    return frozenset({"week"} if length.days % 7 == 0 and not length.months else ())
 
 
 def _joined(start: Period, end: Period) -> Period:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from slotwise.language.date_rules import DateRules, TodayUnknownError
@@ -33,8 +34,19 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_FOUND = ("date", "pair", "range", "cued", "unread")  # The categories that are expressions. An earlier one wins a tie.
+_WEEKDAY_DIGIT = re.compile(WEEKDAY_DIGIT)
+_FOUND = ("cued", "date", "range", "pair", "unread")  # The categories that are expressions. An earlier one wins a tie.
 _LONGEST_CELL = 50
+_NUMBERS = re.compile(r"(\d+)")
+
+
+class _Layout(NamedTuple):
+    """Which of a cell's numbers is which. `month` is the one that it names, if it has no number for that."""
+
+    year_at: int
+    day_at: int
+    month_at: int | None
+    month: int
 
 
 class _Language(NamedTuple):
@@ -60,17 +72,15 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
         return folded.span(tokens[phrase.start].start(), tokens[phrase.stop - 1].end())
 
     found: list[Expression] = []
-    for parses in _longest(phrases):
+    for parses in _longest([_trimmed(it, tokens, language) for it in phrases if it.category in _FOUND]):
         phrase, expression = min(((it, _expression(it, span, rules)) for it in parses), key=lambda it: _doubt(it[1]))
         last = tokens[phrase.stop - 1]
-        is_number = last[0].isdecimal() or expression.repeats == "month"
-        if (
-            phrase.category == "cued"
-            and is_number
-            and not expression.composed
-            and not known.closing.match(folded.text, last.end())
-        ):
-            expression = replace(expression, certainty="possible")  # "On the 3rd floor", "in 2000 steps".
+        is_number = not expression.composed and (last[0].isdecimal() or expression.repeats == "month")
+        if is_number and not known.closing.match(folded.text, last.end()):
+            if phrase.category == "cued":  # "On the 3rd floor", "in 2000 steps".
+                expression = replace(expression, certainty="possible")
+        elif expression.certainty == "possible" and found and _continues(found[-1], expression, folded, language):
+            expression = replace(expression, certainty="likely")
         found += expression.ends if phrase.category == "pair" and expression.ends else [expression]
     return found
 
@@ -81,23 +91,40 @@ def whole_date(text: str, language: str = "en", order: DateOrder = "day-first") 
         year, month, day = _numeric_readings(found, order)[0]
         known_day = None if year is None else valid(full_year(year), month, day)
         return known_day.isoformat() if known_day else None
-    known = _language(base_language(language))
-    words = re.findall(rf"[^\W\d_{UNSPACED}]+|[{UNSPACED}]", text.lower()) if len(text) < _LONGEST_CELL else ()
-    if not words or (text.isascii() and not (known.grammar.words.issuperset(words) and re.search(r"\d\d", text))):
+    pieces = _NUMBERS.split(text) if len(text) < _LONGEST_CELL else ()
+    if len(pieces) not in (5, 7):
         return None
-    return _whole_date_in_words(text, language, order) if not known.triggers.isdisjoint(words) else None
+    numbers = pieces[1::2]
+    layout = _layout(tuple(pieces[::2]), tuple(len(it) > 2 for it in numbers), "zh" if "年" in text else language)
+    if layout is None:
+        return None
+    month = layout.month if layout.month_at is None else int(numbers[layout.month_at])
+    found_day = valid(full_year(int(numbers[layout.year_at])), month, int(numbers[layout.day_at]))
+    return found_day.isoformat() if found_day and len(numbers[layout.year_at]) in (2, 4) else None
 
 
-def _whole_date_in_words(text: str, language: str, order: DateOrder) -> str | None:
-    known, folded, rules = _language(base_language(language)), Folded.of(text, language), DateRules(None, order)
+@lru_cache(maxsize=1 << 12)
+def _layout(words: tuple[str, ...], are_long: tuple[bool, ...], language: str) -> _Layout | None:
+    """Where a date has its numbers, given the words around them. In a table, a weekday is only a comment.
+
+    A column has few layouts, so each is parsed once, with numbers in it that tell their places.
+    """
+    known, rules = _language(base_language(language)), DateRules(None, None)
+    if not known.grammar.words.issuperset(re.findall("[a-z]+", fold_text(" ".join(words), language))):
+        return None
+    probes = [2010 + at if is_long else 10 + at for at, is_long in enumerate(are_long)]
+    text = "".join(f"{word}{probe}" for word, probe in zip_longest(words, probes, fillvalue=""))
+    folded = Folded.of(text, language)
     tokens = list(_TOKEN.finditer(folded.text))
-    given = _given(tokens, folded, known, order, any_year=True)
-    for phrase in known.grammar.parse([it[0] for it in tokens], given, rules):
-        if phrase.category == "date" and phrase.stop - phrase.start == len(tokens) and phrase.value.is_numbered:
-            expression = _expression(phrase, lambda _: (0, len(text)), rules)
-            # In a table, the weekday is a comment on the date.
-            if expression.readings and not expression.is_range:
-                return str(expression.readings[0].first)
+    for phrase in known.grammar.parse([it[0] for it in tokens], _given(tokens, folded, known, None), rules):
+        if phrase.category == "date" and phrase.stop - phrase.start == len(tokens) and not phrase.value.composed:
+            readings = _expression(phrase, lambda _: (0, len(text)), rules).readings
+            if readings and phrase.value.is_numbered and not phrase.value.cycle:
+                day = date.fromisoformat(str(readings[0].first))
+                year_at, day_at = day.year - 2010, day.day - 10
+                month_at = next((at for at in range(len(probes)) if at not in (year_at, day_at)), None)
+                is_in_words = {year_at, day_at} <= set(range(len(probes))) and month_at in (None, day.month - 10)
+                return _Layout(year_at, day_at, month_at, day.month) if is_in_words else None
     return None
 
 
@@ -126,14 +153,14 @@ def _language(language: str) -> _Language:
     return _Language(
         grammar,
         re.compile(rf" ?(?:{counted}|[%+]|k\b)"),
-        re.compile(rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:- |\d\d?(?::| ?[ap]m)|{closing})"),
+        re.compile(rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:- |\d\d?(?::| ?[ap]m)|(?:19|20)\d\d\b|{closing})"),
         frozenset(triggers),
         book.get("order", "day-first"),
     )
 
 
 def _given(
-    tokens: Sequence[re.Match[str]], folded: Folded, known: _Language, order: DateOrder | None, any_year: bool = False
+    tokens: Sequence[re.Match[str]], folded: Folded, known: _Language, order: DateOrder | None
 ) -> Iterator[Phrase]:
     """The phrases that are told by a token's shape and by what follows it."""
     text = folded.text
@@ -145,7 +172,7 @@ def _given(
         elif re.fullmatch(r"\d{1,3}\.\d", token[0]):
             categories["count"] = float(token[0])
         elif token[0].isdecimal() and len(token[0]) < 5:
-            categories = _number_categories(tokens, at, folded, known, any_year)
+            categories = _number_categories(tokens, at, folded, known)
         elif token[0].isalpha() and token[0] not in known.grammar.words:
             categories["word"] = True
         yield from (Phrase(category, at, at + 1, value) for category, value in categories.items())
@@ -153,26 +180,24 @@ def _given(
             yield Phrase("year", at, at + 2, year)
 
 
-def _number_categories(
-    tokens: Sequence[re.Match[str]], at: int, folded: Folded, known: _Language, any_year: bool
-) -> dict[str, object]:
+def _number_categories(tokens: Sequence[re.Match[str]], at: int, folded: Folded, known: _Language) -> dict[str, object]:
     token, text = tokens[at], folded.text
     number, digits, start, end = int(token[0]), len(token[0]), *token.span()
     # A number that is joined to an unknown word is part of a code.
     touching = [it[0] for it in tokens[max(at - 1, 0) : at + 2] if it.end() == start or it.start() == end]
     if any(it.isascii() and it.isalpha() and it not in known.grammar.words for it in touching):
         return {}
-    if known.counted.match(text, end):
+    if known.counted.match(text, end) and not _WEEKDAY_DIGIT.match(text, start):
         return {}
     names = ["digits", "count"] if digits < 4 else ["digits"]
     is_alone = known.closing.match(text, end) is not None
     if digits < 3:
         names += ["number", "lone"] if is_alone else ["number"]
     if digits == 2:
-        names.append("two_digits")
-    if digits == 2 and (any_year or (is_alone and number > 31) or text[max(start - 1, 0) : start] in ("'", "’")):
+        names += ["two_digits", "lone_two_digits"] if is_alone else ["two_digits"]
+    if digits == 2 and ((is_alone and number > 31) or text[max(start - 1, 0) : start] in ("'", "’")):
         names.append("short_year")
-    if digits == 4 and (1900 <= number < 2100 or (any_year and number >= 1000)):
+    if digits == 4 and 1900 <= number < 2100:
         names.append("year")
     return dict.fromkeys(names, number)
 
@@ -192,6 +217,24 @@ def _numeric_readings(found: re.Match[str], order: DateOrder) -> list[tuple[int 
     return [(year, two, one), (year, one, two)][:: 1 if order == "day-first" else -1]
 
 
+def _trimmed(phrase: Phrase, tokens: Sequence[re.Match[str]], language: str) -> Phrase:
+    """Without a "the" or the "in" of "in May", so that no rule wins by taking those in."""
+    if phrase.category == "cued":
+        return phrase if phrase.value.problem == "length" else phrase._replace(start=phrase.parts[0].start)
+    first = tokens[phrase.start][0]
+    return (
+        phrase._replace(start=phrase.start + 1) if len(first) > 2 and first in word_lists(language).articles else phrase
+    )
+
+
+def _continues(earlier: Expression, later: Expression, folded: Folded, language: str) -> bool:
+    """As the "May" of "March or May" does."""
+    link = folded.original[earlier.end : later.start].lower().replace(",", " ").split()
+    cues = word_lists(language).amount_cues
+    is_linked = len(link) == 1 and any(link[0] in cues.get(name, ()) for name in ("and", "or"))
+    return is_linked and earlier.certainty != "possible" and earlier.repeats == later.repeats
+
+
 def _longest(phrases: list[Phrase]) -> list[list[Phrase]]:
     """The parses of each of the longest spans that do not overlap, in the order of the text."""
 
@@ -199,8 +242,11 @@ def _longest(phrases: list[Phrase]) -> list[list[Phrase]]:
         is_doubtful = phrase.value.certainty == "possible"
         return phrase.start - phrase.stop, is_doubtful, _FOUND.index(phrase.category), phrase.start
 
+    # "Today or the day after" cannot be read, but it is no part of "today or the day after tomorrow".
+    continued = {at for it in phrases if it.category == "date" for at in range(it.start + 1, it.stop)}
+    phrases = [it for it in phrases if it.category != "unread" or not it.value.anaphoric or it.stop not in continued]
     chosen: list[list[Phrase]] = []
-    for phrase in sorted((it for it in phrases if it.category in _FOUND), key=rank):
+    for phrase in sorted(phrases, key=rank):
         rivals = [parses for parses in chosen if parses[0].start < phrase.stop and phrase.start < parses[0].stop]
         if not rivals:
             chosen.append([phrase])
@@ -219,12 +265,13 @@ def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules
     series: Series = phrase.value
     found = Expression(
         "date",
-        *span(_without_cue(phrase)),
+        *span(phrase.parts[-1] if series.problem == "length" else phrase),
         certainty=series.certainty,
         problem=series.problem,
         repeats=series.cycle,
         bound=series.bound,
         composed=series.composed,
+        anaphoric=series.anaphoric,
     )
     if series.problem in ("unreadable", "impossible"):
         return found
@@ -246,13 +293,6 @@ def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules
     return replace(found, readings=tuple(dict.fromkeys(map(_interval, periods))), ends=ends)
 
 
-def _without_cue(phrase: Phrase) -> Phrase:
-    """The "May" of "in May", and the "Friday" of "for a week from Friday"."""
-    if phrase.category != "cued":
-        return phrase
-    return phrase._replace(start=phrase.parts[-1 if phrase.value.problem == "length" else 0].start)
-
-
 def _periods(series: Series, rules: DateRules) -> list[Period]:
     """Its readings. Where a weekday tells 3/4 from 4/3, only the right one is left."""
     periods = []
@@ -263,6 +303,9 @@ def _periods(series: Series, rules: DateRules) -> list[Period]:
                 periods.append(each.next(rules.today + DAY))
         except (ValueError, OverflowError):  # There is no such day, or it is beyond the calendar.
             continue
+        except TodayUnknownError:
+            if not periods:
+                raise
     return [it for it in periods if it.said_weekday is None] or periods
 
 
@@ -274,9 +317,9 @@ def _ends_of(phrase: Phrase) -> list[Phrase]:
     return [phrase.parts[0], phrase.parts[-1]] if len(phrase.parts) > 1 else []
 
 
-def _doubt(expression: Expression) -> tuple[bool, bool]:
+def _doubt(expression: Expression) -> tuple[bool, bool, bool]:
     """Of two parses of the same words, one that makes sense is the one that is meant."""
-    return expression.problem == "impossible", expression.problem == "weekday"
+    return expression.problem == "impossible", expression.problem == "weekday", not expression.anaphoric
 
 
 def _interval(period: Period) -> Interval:

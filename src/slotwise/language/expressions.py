@@ -54,6 +54,8 @@ class Expression:
     """The words in and just after a number, of which one may be its unit."""
     composed: bool = False
     """It was worked out from parts, as "two weeks after Easter" is."""
+    anaphoric: bool = False
+    """It counts from the date last spoken of, as "a week later" does. The reading counts from today."""
 
     @property
     def is_range(self) -> bool:

@@ -15,6 +15,10 @@ class Length(NamedTuple):
         return Length(self.months * count, self.days * count)
 
     @property
+    def is_whole_weeks(self) -> bool:
+        return not self.months and self.days % 7 == 0
+
+    @property
     def in_days(self) -> float:
         """Roughly."""
         return self.months * 30 + self.days

@@ -26,7 +26,10 @@ class Series:
     problem: Problem | None = None
     bound: Bound | None = None
     composed: bool = False
+    anaphoric: bool = False
     ends_are_said: bool = False
+    stands_for_week: bool = False
+    """It is whole weeks away, so "Monday two weeks from now" is the Monday of its week."""
     other: "Series | None" = None
     """What some people mean by the same words."""
 

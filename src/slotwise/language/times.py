@@ -46,12 +46,12 @@ def whole_time(text: str, language: str = "en") -> str | None:
 def read_times(folded: Folded, language: str, now: datetime | None, claimed: Collection[int] = ()) -> list[Expression]:
     """In the order of the text. None starts at a `claimed` offset of the original, as a date's digits do."""
     patterns, text = _patterns(language), folded.text
+    if claimed:
+        text = "".join("#" if origin in claimed else it for it, origin in zip(text, folded.origins, strict=False))
     is_chinese = base_language(language) == "zh"
     found: list[Expression] = []
     last_end = last_start = 0
     for values, start, end, clear, likely in find_chinese_times(text) if is_chinese else find_times(text, language):
-        if folded.origins[start] in claimed:
-            continue
         certainty: Certainty = "clear" if clear else "likely" if likely else "possible"
         time = Expression("time", *folded.span(start, end), tuple(Interval(it, it) for it in values), certainty)
         link = patterns.link.fullmatch(text, last_end, start) if found and last_end <= start else None

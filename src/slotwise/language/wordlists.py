@@ -58,6 +58,8 @@ class WordLists(BaseModel):
     time_cues: frozenset[str] = frozenset()
     """Phrases after which a bare number may be an hour."""
     oclock: frozenset[str] = frozenset()
+    roughly: frozenset[str] = frozenset()
+    """What may be joined to an hour, as in "8ish"."""
     am: frozenset[str] = frozenset()
     pm: frozenset[str] = frozenset()
     night: frozenset[str] = frozenset()

@@ -20,7 +20,7 @@ _HAN_NUMBER = rf"""
       (?<=[周週期拜]){_HAN_DIGIT}
     | \d{{1,9}}+(?:\.\d{{1,4}}+)?+[百千万萬亿]{{1,2}}+(?![克米瓦])(?:(?<=[千万萬])\d(?:千|(?![\d.])))?
     | (?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千万萬亿](?![克米瓦])){{0,16}}+
-      (?:点(?!两){_HAN_DIGIT}(?![十刻]|{_HAN_DIGIT}))?
+      (?:点(?!两){_HAN_DIGIT}(?![十刻位人个]|{_HAN_DIGIT}))?
 """
 _NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
 
@@ -137,6 +137,7 @@ def _fold(word: str, language: str) -> tuple[str, bool]:
         return digits, True
     if word.isascii() and word.isalnum():
         return word.lower(), False
+    word = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", word)  # 2½ is not 21/2.
     return _DROPPED.sub("", unicodedata.normalize("NFKD", _DROPPED.sub("", word)).casefold()), False
 
 

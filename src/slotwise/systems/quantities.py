@@ -1,6 +1,7 @@
 """What the amounts, times and dates of a text would mean for each slot of a schema."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -53,7 +54,7 @@ class QuantityFinder:
     def find(self, text: str, now: datetime | None) -> Quantities:
         if not self._by_type and not (self.weekdays and now):
             return Quantities([], [])
-        expressions = read_values(text, self._language, now, self._order)
+        expressions = list(map(self._with_length, read_values(text, self._language, now, self._order)))
         unread = [it for it in expressions if it.problem in ("unreadable", "impossible", "weekday")]
         options: list[Option] = []
         started = set()
@@ -82,11 +83,21 @@ class QuantityFinder:
                 if (value := days.get(first.weekday())) and expression.certainty != "possible":
                     yield Option(slot, value, value, "exact", expression)
             if (last - first).days + 1 >= _DAYS_IN_A_YEAR and (expression.composed or last.year > first.year):
-                yield from (
-                    Option(it, first.year, last.year, "in_unit", expression)
-                    for it in self._years
-                    if not expression.ends
-                )
+                # Beside a column of years that reaches the 1990s, a bare "90s" is no age.
+                sure = replace(expression, certainty="likely") if expression.certainty == "possible" else expression
+                for slot in () if expression.ends else self._years:
+                    option = Option(slot, first.year, last.year, "in_unit", sure)
+                    yield from [option] if sure is expression or fits(self._slots[slot], option) else []
+
+    def _with_length(self, said: Expression) -> Expression:
+        """In "for a week from Friday", the week is a range of dates, unless a column takes it as a length."""
+        if said.problem != "length" or not said.readings:
+            return said
+        if any(scale.read(1, ["day"])[1] == "in_unit" for scale in self._scales.values()):
+            return replace(said, readings=said.readings[:1], problem=None)
+        ends = tuple(replace(said, readings=(it,), problem=None) for it in (said.readings[0], said.readings[-1]))
+        whole = Interval(said.readings[0].first, said.readings[-1].last)
+        return replace(said, readings=(whole,), problem="ambiguous", ends=ends)
 
     def _option(self, slot: int, expression: Expression, reading: Interval, is_first: bool) -> Option:
         first, last = reading
@@ -101,8 +112,9 @@ class QuantityFinder:
         if said.type == "date" or (option.fit == "in_unit" and not holds_years(self._slots[option.slot])):
             return False
         dates = [it.expression for it in options if it.expression.type == "date"] + list(unread)
-        for day in (it for it in dates if it.type == "date" and it.start <= said.start and said.end <= it.end):
-            if day in unread or (day.composed and not day.ends and day.certainty != "possible"):
+        for day in (it for it in dates if it.type == "date" and it.overlaps(said.start, said.end)):
+            is_decade = day.is_range and not day.composed and len({str(it)[:4] for it in day.readings[0]}) > 1
+            if day in unread or ((day.composed or is_decade) and not day.ends and day.certainty != "possible"):
                 return True
             is_years = day.is_range and "date" in self._by_type and isinstance(option.first, int | float)
             if is_years and not fits(self._slots[option.slot], option):

@@ -1,11 +1,11 @@
 """Ranges and composed dates, which the network does not know. It chooses the slot, and the reader gives the value."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date
-from typing import NamedTuple
+from datetime import date, datetime, time
+from typing import Literal, NamedTuple
 
 from slotwise.dialogue import DONTCARE, Edit, Relation, Scalar, Span, Unused, Value, revise, scalars
-from slotwise.language import Expression
+from slotwise.language import Expression, Interval, read_values
 from slotwise.language.amounts import rounded
 from slotwise.language.comparisons import Surroundings
 from slotwise.language.cues import Cues
@@ -18,6 +18,8 @@ from slotwise.systems.ranker.text import Utterance
 
 ABOUT = 0.1  # "About 90" is this share either way.
 ABOUT_A_YEAR = 2
+ABOUT_A_DAY = 2
+_MOST_DAYS_LISTED = 3
 TO_CONFIRM = 0.4  # The probability of a guess, at which the assistant asks before it acts.
 
 
@@ -51,7 +53,7 @@ class RangeReader:
         unknown = [*unread, *(it.expression for it in self._options if self._is_beyond_network(it))] if openness else []
         for slot, (value, _, span) in list(changes.items()):
             is_picked = span is None and value is not None and value != DONTCARE
-            if is_picked and self._catalogue.slots[slot].type == "date" and any(it.type == "date" for it in unknown):
+            if is_picked and any(it.type == self._catalogue.slots[slot].type for it in unknown):
                 del changes[slot]
 
         given: dict[int, list[Option]] = {}
@@ -76,9 +78,9 @@ class RangeReader:
             said = self._with_neighbours(chosen, changes)
             span = self._span(said[0].expression.start, said[-1].expression.end)
             edits = self._edits(said)
-            if edits is None:
+            if isinstance(edits, str):
                 changes.pop(slot, None)
-                unused.append(Unused(self._text[span.start : span.end], "unsupported"))
+                unused.append(Unused(self._text[span.start : span.end], edits))
                 continue
             is_guess = slot in guessed or any(it.expression.problem == "ambiguous" for it in said)
             value = revise(self._held.get(slot), edits, self._catalogue.slots[slot].comparison)
@@ -90,9 +92,13 @@ class RangeReader:
         if said.type == "time" or option.fit == "other_reading":
             return False
         if said.type == "date":
-            return option.is_range or said.composed or said.certainty == "possible" or self._is_only_request(said)
+            is_doubtful = said.certainty == "possible" or said.problem is not None or self._is_approximate(option)
+            return option.is_range or said.composed or is_doubtful or self._is_only_request(said)
         if option.ends:
-            return option.first < option.last and not self._is_correction(option)  # type: ignore[operator]
+            is_rising = _position(option.first) < _position(option.last) or self._around(said).follows("between")
+            return is_rising and not self._is_correction(option)
+        if said.composed and self._around(said).bound:
+            return True
         return option.is_range or self._is_approximate(option) or self._is_one_of_two_sides(option)
 
     def _is_correction(self, option: Option) -> bool:
@@ -102,7 +108,8 @@ class RangeReader:
         return is_from and (is_held or Cues(self._text, self._language).has("change"))
 
     def _is_approximate(self, option: Option) -> bool:
-        is_plain = self._catalogue.slots[option.slot].comparison == "eq" and option.expression.type == "number"
+        slot = self._catalogue.slots[option.slot]
+        is_plain = slot.comparison == "eq" and slot.type == option.expression.type
         return is_plain and not option.is_range and self._around(option.expression).is_approximate
 
     def _is_one_of_two_sides(self, option: Option) -> bool:
@@ -155,7 +162,8 @@ class RangeReader:
                 continue
             if said.type == "number":
                 is_meant = slot not in changes and fits(slots[slot], option) and option.fit != "other_unit"
-                is_meant &= option.fit == "in_unit" or slot in named or (option.is_range and holds_years(slots[slot]))
+                is_years = option.is_range and holds_years(slots[slot])
+                is_meant &= option.fit == "in_unit" or slot in named or is_years or self._is_only_request(said)
             else:
                 is_meant = said.certainty != "possible" or self._is_only_request(said)
             free += [slot] if is_meant else []
@@ -179,14 +187,15 @@ class RangeReader:
                 found += [] if self._is_listed(said) else [other]
         return sorted(found, key=lambda it: it.expression.start)
 
-    def _edits(self, options: Sequence[Option]) -> list[Edit] | None:
-        """None if a state cannot hold what was said, as it cannot hold two ranges with a gap between them."""
+    def _edits(self, options: Sequence[Option]) -> list[Edit] | Literal["gap", "excluded"]:
+        """Or else why a state cannot hold what was said: two ranges with a gap between them, or all but a range."""
         if any(self._leaves_a_gap(low, high) for low in options for high in options):
-            return None
+            return "gap"
         cues = Cues(self._text, self._language)
         edits: list[Edit] = []
         wanted: list[tuple[Scalar, Scalar]] = []
-        refused = previous_end = 0
+        refused: list[tuple[Scalar, Scalar]] = []
+        previous_end = 0
         for option in options:
             said, (first, last) = option.expression, self._interval(option)
             lead = Cues(self._text[previous_end:], self._language)
@@ -196,32 +205,54 @@ class RangeReader:
             previous_end = said.end
             if bound := self._bound(option):
                 edits.append(_bounded(option, bound))
-            elif is_refused and first == last:
-                edits.append(Edit("not", first))
+            elif is_refused and (values := _each_of(first, last)):
+                edits += [Edit("not", value) for value in values]
             elif is_refused:
-                refused += 1
+                refused.append((first, last))
             else:
                 wanted.append((first, last))
-        if refused and not wanted:
-            return None
+        # "April, not March" needs no exclusion.
+        if any(not wanted or any(_joined([it, other], 0) for other in wanted) for it in refused):
+            return "excluded"
         if all(first == last for first, last in wanted):
             adds = len(wanted) == 1 and cues.opens_with("either")
             return [*(Edit("also" if adds else "is", first) for first, _ in wanted), *edits]
-        joined = _joined(wanted)
-        return joined and [Edit("gte", joined[0]), Edit("lte", joined[1]), *edits]
+        joined = _joined(wanted, int(options[0].expression.type == "date"))
+        return [Edit("gte", joined[0]), Edit("lte", joined[1]), *edits] if joined else "gap"
 
     def _bound(self, option: Option) -> Relation | None:
         said = option.expression
-        bound = said.bound or self._around(said).bound
+        around = self._around(said)
+        bound = said.bound or around.bound
         if not self._catalogue.slots[option.slot].is_quantity or (said.ends and bound in ("gte", "lte")):
             return None  # "From" and "up to" belong to the range itself.
-        return bound
+        is_years = said.type == "date" and (self._catalogue.slots[option.slot].type == "number" or _is_decade(option))
+        # Films "from the 90s" were made in them.
+        return None if is_years and around.follows("from") and not around.is_open_ended else bound
 
     def _interval(self, option: Option) -> tuple[Scalar, Scalar]:
-        if isinstance(option.first, str) or not self._is_approximate(option):
-            return option.first, option.last
+        if option.expression.anaphoric and (anchored := self._from_held_date(option)):
+            return anchored
+        if not self._is_approximate(option):
+            return min(option.first, option.last), max(option.first, option.last)
+        if isinstance(option.first, str):
+            day, end = int(_position(option.first)), date.max.toordinal()
+            first, last = (date.fromordinal(min(max(day + it, 1), end)) for it in (-ABOUT_A_DAY, ABOUT_A_DAY))
+            return first.isoformat(), last.isoformat()
         margin = ABOUT_A_YEAR if holds_years(self._catalogue.slots[option.slot]) else abs(option.first) * ABOUT
         return rounded(option.first - margin), rounded(option.first + margin)
+
+    def _from_held_date(self, option: Option) -> tuple[Scalar, Scalar] | None:
+        """As in "a week later", which moves both ends of a range, and "the following month"."""
+        held, said = scalars(self._held.get(option.slot, {})), option.expression
+        if not held or self._catalogue.slots[option.slot].type != "date":
+            return None
+        moved: list[Interval] = []
+        for day in (min(held), min(held) if option.is_range else max(held)):
+            then = datetime.combine(date.fromisoformat(str(day)), time())
+            dates = (it for it in read_values(self._text, self._language, then) if it.type == "date")
+            moved += next((it.readings[:1] for it in dates if it.start == said.start), ())
+        return (moved[0].first, moved[-1].last) if moved else None
 
     def _around(self, expression: Expression) -> Surroundings:
         return Surroundings(self._text, expression.start, expression.end, self._language)
@@ -241,14 +272,26 @@ def _bounded(option: Option, bound: Relation) -> Edit:
     return Edit(bound, option.last if takes_last else option.first)
 
 
-def _joined(intervals: list[tuple[Scalar, Scalar]]) -> tuple[Scalar, Scalar] | None:
+def _is_decade(option: Option) -> bool:
+    return isinstance(option.first, str) and _position(option.last) - _position(option.first) > 3650
+
+
+def _joined(intervals: list[tuple[Scalar, Scalar]], step: int) -> tuple[Scalar, Scalar] | None:
     """The one interval that they make together, as "May or June" does."""
     (first, last), *rest = sorted(intervals)
     for start, end in rest:
-        if _position(start) > _position(last) + isinstance(start, str):
+        if _position(start) > _position(last) + step:
             return None
         last = max(last, end, key=_position)
     return first, last
+
+
+def _each_of(first: Scalar, last: Scalar) -> list[Scalar]:
+    """The values of an interval, if they are few enough to list."""
+    if first == last:
+        return [first]
+    days = range(int(_position(first)), int(_position(last)) + 1) if isinstance(first, str) else ()
+    return [date.fromordinal(day).isoformat() for day in days] if len(days) <= _MOST_DAYS_LISTED else []
 
 
 def _position(value: Scalar) -> float:
