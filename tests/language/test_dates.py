@@ -137,6 +137,7 @@ def test_a_wrong_weekday_gives_both_days_that_may_be_meant():
         ("Friday after 5pm", ["Friday"]),
         ("not Monday, Tuesday", ["Monday", "Tuesday"]),
         ("I may sit on the 3rd floor", []),
+        ("we'd like to come on the 12th June", ["12th June"]),
         ("the dish of the day", []),
     ],
 )

@@ -1,6 +1,6 @@
 """The reader of dates and ranges of dates.
 
-Each language's grammar is in `data/LANGUAGE/dates.toml`, and `date_rules.py` says what its rules mean. The longest
+Each language's grammar is in `data/LANGUAGE/dates.toml`, and `date_rules` says what its rules mean. The longest
 phrase wins. The grammar also has rules for what cannot be read, so that no part of such a phrase is taken for a date.
 """
 
@@ -66,7 +66,10 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
     if not any(it[0] in known.triggers or (len(it[0]) > 2 and it[0][0].isdecimal()) for it in tokens):
         return []
     rules = DateRules(today, order)
-    phrases = known.grammar.parse([it[0] for it in tokens], _given(tokens, folded, known, order), rules)
+    # Folding drops apostrophes, but "we'd" is not Wednesday.
+    typed = (folded.original[slice(*folded.span(*it.span()))] for it in tokens)
+    words = [word if re.search("['’]d$", word) else it[0] for word, it in zip(typed, tokens, strict=True)]
+    phrases = known.grammar.parse(words, _given(tokens, folded, known, order), rules)
 
     def span(phrase: Phrase) -> tuple[int, int]:
         return folded.span(tokens[phrase.start].start(), tokens[phrase.stop - 1].end())

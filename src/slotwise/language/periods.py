@@ -64,6 +64,10 @@ def one_day(day: date) -> Period:
     return Period(day, day)
 
 
+def between(one: date, other: date) -> Period:
+    return Period(min(one, other), max(one, other))
+
+
 def moved(day: date, length: Length) -> date:
     """A month after 31 January is the last day of February."""
     whole = int(length.months)
@@ -96,3 +100,9 @@ def valid(year: int, month: int, day: int) -> date | None:
 def full_year(digits: int) -> int:
     """Two digits are a year from 1969 to 2068, as in POSIX."""
     return digits if digits > 99 else digits + (1900 if digits >= 69 else 2000)
+
+
+def ordered(first: date, last: date) -> Period:
+    if last < first:
+        raise ValueError("it ends before it starts")
+    return Period(first, last)

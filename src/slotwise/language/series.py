@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice, takewhile
+from typing import get_args
 
 from slotwise.language.expressions import Bound, Certainty, Cycle, Problem
 from slotwise.language.periods import DAY, UNITS, Period, containing, moved
@@ -86,3 +87,22 @@ def inside(part: Series, whole: Period) -> Iterator[Period]:
     for period in takewhile(lambda period: period.first <= whole.last, part.since(whole.first)):
         if whole.first <= (period.last if period.ends else period.middle) <= whole.last:
             yield period
+
+
+def derived(base: Series, unit: str, pick: Callable[[Period], Iterable[Period]]) -> Series:
+    """A period for each occurrence of `base`. One whose weekday is wrong stays as it is, to be asked about."""
+    since = in_each(base, lambda period: pick(period) if period.said_weekday is None else [period])
+    return Series(
+        since, unit, base.cycle, certainty=surest(base.certainty, "likely"), problem=base.problem, composed=True
+    )
+
+
+def fixed(base: Series, unit: str, find: Callable[[], Period]) -> Series:
+    return Series(once(find), unit, certainty=surest(base.certainty, "likely"), problem=base.problem, composed=True)
+
+
+def surest(*certainties: Certainty) -> Certainty:
+    return max(certainties, key=get_args(Certainty).index)
+
+
+UNREADABLE = Series(lambda _: iter(()), "range", problem="unreadable")

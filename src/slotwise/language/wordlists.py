@@ -77,15 +77,11 @@ class WordLists(BaseModel):
     months: dict[str, int] = {}
     doubtful_months: frozenset[str] = frozenset()
     """Months that are also ordinary words, so that a number beside one may be just a number."""
-    date_fillers: frozenset[str] = frozenset()
     date_leads: frozenset[str] = frozenset()
     """Words that may stand beside a date in a message that asks for nothing else."""
-    day_cues: frozenset[str] = frozenset()
-    """Phrases after which an ordinal is a day of the month."""
     weekdays: dict[str, int] = {}
     named_days: dict[str, int] = {}
     """Phrases such as "tomorrow", with their distance from today."""
-    day_units: dict[str, int] = {}
 
 
 @lru_cache(maxsize=32)
