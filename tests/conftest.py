@@ -4,11 +4,13 @@ import json
 import re
 import runpy
 import string
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 
 import pytest
 
+TRAIN_EXTRA = {"accelerate", "onnx", "onnxscript", "safetensors", "tensorboard", "torch", "transformers"}
 FOODS = ["thai", "greek", "polish", "north indian"]
 AREAS = ["harbour", "hilltop", "market"]
 INNS = """\
@@ -35,6 +37,27 @@ slots.name = { type = "name" }
 slots.email = { type = "email" }
 capacity = { per_day = "rooms", date = "date", until = "nights" }
 """
+
+
+def skip_if_for_lack_of_training(report, call):
+    """Without PyTorch, whatever fails for want of the `train` extra is skipped, so that the rest can be run."""
+    error = call.excinfo.value if call.excinfo and not find_spec("torch") else None
+    while error:
+        if isinstance(error, ModuleNotFoundError) and error.name.partition(".")[0] in TRAIN_EXTRA:
+            report.outcome, report.longrepr = "skipped", (report.fspath, 0, "needs the train extra")
+        error = error.__cause__
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = yield
+    return skip_if_for_lack_of_training(report, report.call) if report.failed else report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    return skip_if_for_lack_of_training((yield), call)
 
 
 def cafe_turns(chance):

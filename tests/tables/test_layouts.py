@@ -72,13 +72,14 @@ def test_rows_that_were_prepared_and_never_used_are_left_out(read, unused):
     [
         "Reed,east,K-81,lake,dry\nSedge,west, upper,K-92,hill,\nWillow,east,K-13,lake,new\n",
         "Reed,east,K-81,lake,dry\nSedge,west, upper,K-92,hill\nWillow,east,K-13,lake,new\n",
+        'Reed,east,K-81,lake,dry\nSedge,"west,K-92,hill,wet\nWillow,east",K-13,lake,new\n',
         "Reed,east, low,K-92,lake,\nSedge,west, upper,K-92,hill,\n",
         "Reed,east,K-81,lake,dry\nSedge,K-92,hill,wet,\nWillow,east,K-13,lake,new\n",
         "Reed,east,K-81,lake,dry\nSedge,west,,,K-92,hill,,,\nWillow,east,K-13,lake,new\n",
     ],
 )
 def test_a_hidden_cell_that_has_slipped_is_refused_unquoted(read, rows):
-    with pytest.raises(SlotwiseError, match=r"row [23]") as raised:
+    with pytest.raises(SlotwiseError, match=r"(row|lines) [23]") as raised:
         read(f"name,side,lock,view,notes\n{rows}", "lock")
     assert "K-92" not in str(raised.value)
 
@@ -87,6 +88,11 @@ def test_a_hidden_cell_that_has_slipped_is_refused_unquoted(read, rows):
 def test_an_unquoted_comma_is_refused_where_nothing_is_hidden(read, row):
     with pytest.raises(SlotwiseError, match="row 3 has more cells"):
         read(f"name,side,rate,notes\nReed,east,ask,dry\n{row}\nWillow,east,£9,new\n")
+
+
+def test_prose_with_commas_and_line_breaks_is_one_cell(read):
+    table = read('name,notes,lock\nReed,"dry, warm\nnew, small",K-81\nSedge,wet,K-92\n', "lock")
+    assert table.row(0) == {"name": "Reed", "notes": "dry, warm new, small"}
 
 
 def test_a_spare_separator_is_harmless_where_nothing_is_hidden(read):

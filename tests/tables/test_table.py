@@ -161,3 +161,9 @@ def test_the_key_is_what_tells_rows_apart_and_stays_put(columns, key):
 def test_a_declared_key_is_checked(second, cause):
     with pytest.raises(SlotwiseError, match=cause):
         Table.from_rows("things", [{"id": "A1", "n": 1}, {"id": second, "n": 2}], TableSettings(key="id"))
+
+
+@pytest.mark.parametrize(("ids", "is_searched"), [(["X7", "X12"], True), (["7", "12"], False)])
+def test_rows_without_names_are_found_by_short_codes(ids, is_searched):
+    slot = Table.from_rows("trams", [{"id": it, "seats": 40} for it in ids]).domain.slots[0]
+    assert (slot.names_row, slot.informable) == (True, is_searched)

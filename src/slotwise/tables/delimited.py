@@ -39,6 +39,11 @@ class Delimited:
                     return
                 if cells and cells[-1].endswith(end):
                     break
+                if reader.line_num > start and _spans_rows(cells, self.delimiter):
+                    raise SlotwiseError(
+                        f"lines {start} to {reader.line_num}: stray quotes make one cell of several rows. "
+                        "Remove them, or double a quote that is part of a cell."
+                    )
                 yield cells
                 start = reader.line_num + 1
         except csv.Error as error:
@@ -109,6 +114,20 @@ class Delimited:
         """The numbers of the lines that have a space after a separator, as an unquoted "Leeds, UK" has."""
         lines = csv.reader(io.StringIO(self.text, newline=""), delimiter=self.delimiter)
         return {number for number, cells in enumerate(lines, 1) if any(cell[:1] == " " for cell in cells[1:])}
+
+
+def _spans_rows(cells: Sequence[str], delimiter: str) -> bool:
+    """Whether a cell is the end of one row and the start of another, with whatever was hidden in them."""
+    for position, cell in enumerate(cells):
+        first, *_, last = pieces if len(pieces := cell.splitlines()) > 1 else ("", "")
+        counts = first.count(delimiter), last.count(delimiter)
+        if (
+            any(counts)
+            and counts == (len(cells) - 1 - position, position)
+            and cell.count(f"{delimiter} ") < min(2, sum(counts))
+        ):
+            return True
+    return False
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:

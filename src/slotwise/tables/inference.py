@@ -15,6 +15,7 @@ from slotwise.tables.settings import ColumnSettings, TableSettings
 
 _FEW_VALUES = 12
 _PROSE_WORDS = 7
+_SHORT_CODE = re.compile(r"[A-Za-z]{1,3}-?\d{1,5}[A-Za-z]?")
 # Web and e-mail addresses, coordinates and phone numbers, whatever their header.
 _LOOKED_UP = re.compile(r"(https?://|www\.)\S+|[^@\s]+@[^@\s]+|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}|[+(0][\d ()-]{8,}")
 
@@ -52,7 +53,8 @@ def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | N
 def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
     searched = settings.use == "searched"
     if settings.use is None:
-        searched = (names_row and suggests(column.header, vocabulary, "name")) or _is_searched(column, vocabulary)
+        is_name = names_row and (suggests(column.header, vocabulary, "name") or _holds_short_codes(column))
+        searched = is_name or _is_searched(column, vocabulary)
     values = _values(column) if searched else ()
     label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
     if column.type == "time":  # The times that were parted from "Start date" are start times.
@@ -78,6 +80,11 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
 
 def _is_constant(column: Column) -> bool:
     return len(column.cells) > 1 and len(set(column.cells)) == 1 and bool(column.distinct)
+
+
+def _holds_short_codes(column: Column) -> bool:
+    """People ask for a bus or a flight by a code such as N4. A bare number they would mean as a quantity."""
+    return bool(column.distinct) and all(_SHORT_CODE.fullmatch(str(cell)) for cell in column.distinct)
 
 
 def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:

@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 from datetime import datetime, time
-from functools import cache
+from functools import cache, lru_cache
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from slotwise.dialogue import Scalar
 from slotwise.tables.cells import plain, tidy
-from slotwise.tables.number_formats import formatter, hides_text
+from slotwise.tables.number_formats import formatter, general, hides_text
 from slotwise.tables.workbook.sheet import Sheet
 
 # The formats that a workbook uses without defining them (ECMA-376, part 1, 18.8.30), reduced to what they show.
@@ -29,6 +29,7 @@ BUILT_IN_FORMATS = {
 _TRUE = ("1", "true")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _DIGITS = "0123456789"
+_CACHED_CELLS = 1 << 12
 
 
 def read_xlsx(archive: ZipFile, wanted: str) -> dict[str, Sheet]:
@@ -55,7 +56,8 @@ class _Book:
         self._strings = list(self._shared_strings(parts["sharedStrings"])) if "sharedStrings" in parts else []
         codes = self._format_codes(parts["styles"]) if "styles" in parts else []
         from_1904 = any(it.get("date1904") in _TRUE for it in root.iterfind("{*}workbookPr"))
-        self._formatters = {str(style): formatter(code, from_1904) for style, code in enumerate(codes)}
+        shows = {code: lru_cache(_CACHED_CELLS)(formatter(code, from_1904)) for code in codes}
+        self._formatters = {str(style): shows[code] for style, code in enumerate(codes)}
         self._hiding_text = {str(style) for style, code in enumerate(codes) if hides_text(code)}
 
     def read(self, part: str) -> Sheet:
@@ -78,7 +80,7 @@ class _Book:
 
     def _cells(self, row: Element) -> dict[int, Scalar]:
         cells: dict[int, Scalar] = {}
-        position, value, general = -1, f"{self._space}v", formatter("")
+        position, value, inline = -1, f"{self._space}v", f"{self._space}is"
         for cell in row:
             reference = cell.get("r")
             position = _position(reference.rstrip(_DIGITS)) if reference else position + 1
@@ -90,7 +92,7 @@ class _Book:
             elif kind == "s":
                 shown = self._strings[int(text)] if text else ""
             elif kind == "inlineStr" and not text:
-                shown = "".join(map(self._text, cell.findall(f"{self._space}is")))
+                shown = "" if (string := cell.find(inline)) is None else self._text(string)
             else:
                 shown = _typed(kind, text) if text else ""
             if shown != "":
@@ -100,6 +102,8 @@ class _Book:
     def _text(self, string: Element) -> str:
         """Its runs of text, without the phonetic guides of East Asian workbooks."""
         tag = f"{self._space}t"
+        if len(string) == 1 and string[0].tag == tag:
+            return _unescaped(string[0].text or "")
         runs = (part.text if part.tag == tag else part.findtext(tag) for part in string if part.tag[-3:] != "rPh")
         return _unescaped("".join(filter(None, runs)))
 
