@@ -13,7 +13,6 @@ import pytest
 from slotwise import Assistant
 from slotwise.systems.saved import PACKAGED_FOLDER
 from slotwise.training.recipe import load_recipe
-from slotwise.training.run import train
 
 README = Path(__file__).parents[1] / "README.md"
 CAMREST = Path(os.environ.get("SLOTWISE_DATA", "/nonexistent"), "camrest676", "CamRestDB.json")
@@ -97,6 +96,8 @@ def test_it_gives_a_true_phone_number_from_the_camrest_table():
 
 
 def test_it_can_be_trained_further(cafe_corpus, tmp_path):
+    from slotwise.training.run import train  # Only this test needs PyTorch.
+
     settings = [f"corpus={cafe_corpus}", "start_from=default", "dialogues=4", "training.epochs=1"]
     train(load_recipe("ranker-woz2", settings), tmp_path / "model")
     turn = Assistant("town", tmp_path / "model").conversation().say("a cheap restaurant in the north")

@@ -10,7 +10,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from slotwise import Assistant
-from slotwise.training.adapting import adapt
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -97,6 +96,8 @@ def test_text_stays_text_and_a_booking_can_be_cancelled(page, start, admin, writ
 
 
 def test_a_missed_phrase_is_corrected_and_understood_after_adapting(page, start, admin, packaged, tmp_path):
+    from slotwise.training.adapting import adapt  # Only this test needs PyTorch.
+
     phrase, meant = "I need a restaurant up by the gasworks", {"restaurant": {"area": "east"}}
     assert Assistant("town", packaged).conversation().say(phrase).state != meant
     with start(tmp_path) as server:
