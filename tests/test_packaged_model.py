@@ -102,3 +102,13 @@ def test_it_can_be_trained_further(cafe_corpus, tmp_path):
     train(load_recipe("ranker-woz2", settings), tmp_path / "model")
     turn = Assistant("town", tmp_path / "model").conversation().say("a cheap restaurant in the north")
     assert turn.state == {"restaurant": {"pricerange": "cheap", "area": "north"}}
+
+
+def test_more_nonsense_does_not_confirm_nonsense(town):
+    chat = town.conversation()
+    assert [chat.say(line).state for line in ("I need a restaurant", "blorp", "zindle")] == [{}] * 3
+
+
+def test_a_bare_cancel_leaves_the_search(town):
+    chat = town.conversation()
+    assert [bool(chat.say(line).state) for line in ("a Thai restaurant", "cancel please")] == [True, False]

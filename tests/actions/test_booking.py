@@ -259,3 +259,133 @@ def test_the_commands_share_a_private_store_in_the_data_folder(folder, monkeypat
     (store,) = (folder / "data").rglob("inns.sqlite")
     assert stat.S_IMODE(store.stat().st_mode) == 0o600
     assert all(b"SECRET" not in file.read_bytes() for file in store.parent.iterdir())
+
+
+def booked(bot, **changes):
+    chat = summarised(bot, **changes)
+    return chat, chat.say("yes").booking
+
+
+@pytest.mark.parametrize("message", ["undo", "take that back", "oops, go back", "scratch that please", "never mind"])
+def test_undo_after_a_booking_offers_to_cancel_it(open_inns, folder, message):
+    chat, booking = booked(open_inns())
+    chat.say("thanks")
+    turn = chat.say(message)
+    assert "still stands. Shall I cancel" in turn.reply
+    assert (recorded(folder), turn.state) == ([booking], {"inn": {"name": "Alder House"}})
+    assert chat.say("yes").booking.status == "cancelled"
+    assert "cannot undo" in chat.say("undo").reply
+
+
+def test_undo_after_a_change_offers_to_change_it_back(open_inns):
+    chat, booking = booked(open_inns())
+    assert "nights: 3, changed from 2; name" in chat.say("one more night").reply
+    chat.say("yes")
+    assert "nights: 2, changed from 3" in chat.say("undo").reply
+    assert chat.say("yes").booking.details == booking.details
+
+
+def test_undo_before_a_booking_takes_back_the_last_detail(open_inns):
+    chat = summarised(open_inns())
+    chat.say("make it 5 nights")
+    chat.say("undo")
+    assert chat.say("yes").booking.details["nights"] == 2
+
+
+@pytest.mark.parametrize("lines", [["start again"], ["in the south", "undo", "undo"]])
+def test_undoing_the_search_says_that_the_booking_stands(open_inns, lines):
+    chat, booking = booked(open_inns())
+    assert f"{booking.reference} for Alder House still stands" in [chat.say(line) for line in lines][-1].reply
+
+
+def test_a_change_that_changes_nothing_is_not_recorded(open_inns):
+    chat, _ = booked(open_inns())
+    chat.say("make it 3 nights")
+    assert "stays as it was" in chat.say("no, 2 nights").reply
+    assert chat.say("yes").booking is None
+
+
+def test_a_booking_that_was_cancelled_elsewhere_is_not_said_to_stay(open_inns):
+    chat, booking = booked(bot := open_inns())
+    chat.say("one more night")
+    bot.ledger.cancel(booking.reference)
+    assert "changed since I read it" in chat.say("never mind").reply
+
+
+@pytest.mark.parametrize("wish", ["cancel {}", "move {} to 5 July", "add a night to {}", "{}", "change the name on {}"])
+def test_a_past_booking_cannot_be_changed_or_cancelled(open_inns, folder, wish):
+    _, booking = booked(open_inns())
+    chat = open_inns(now="2027-01-11T09:00").conversation()
+    assert "in the past" in chat.say(wish.format(booking.reference)).reply
+    chat.say("yes")
+    assert recorded(folder) == [booking]
+
+
+@pytest.mark.parametrize("wish", ["cancel it", "move it to 1 July"])
+def test_nor_by_a_yes_that_comes_too_late(open_inns, folder, wish):
+    chat, booking = booked(bot := open_inns())
+    chat.say(wish)
+    bot.now = datetime(2027, 1, 9)
+    assert "has begun" in chat.say("yes").reply
+    assert recorded(folder) == [booking]
+
+
+def test_a_stay_that_has_begun_can_change_only_its_end(open_inns):
+    chat, _ = booked(bot := open_inns(), stay="on Friday for 4 nights")
+    bot.now = datetime(2027, 1, 10, 9)
+    assert "has begun" in chat.say("move it to next Friday").reply
+    assert "already passed" in chat.say("make it 1 night").reply
+    chat.say("we leave on Thursday")
+    assert chat.say("yes").booking.details["nights"] == 6
+
+
+def test_a_meal_is_past_soon_after_its_time(places):
+    chat = places("meal").conversation()
+    for line in ("book Sloe Mill today at 7pm for 2", "Ida Voss", "020 7946 0321", "none", "yes"):
+        chat.say(line)
+    assert "time: 20:00" in chat.say("make it 8pm", now=datetime(2027, 3, 3, 19, 10)).reply
+    assert "in the past" in chat.say("cancel it", now=datetime(2027, 3, 3, 22)).reply
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["book 3 rooms at Alder House"],
+        ["reserve two sea view rooms at Alder House tomorrow"],
+        ["book a couple of rooms at Alder House"],
+        ["book 2 kayaks at Alder House"],
+        ["book Alder House and Birch Lodge"],
+        ["book Alder House tomorrow", "we need two rooms"],
+        ["we need 2 rooms in the south", "book it"],
+        ["book Alder House tomorrow for 1 night", "Al", "al@example.org", "yes", "add a second room"],
+    ],
+)
+def test_it_says_that_it_books_one_at_a_time(open_inns, lines):
+    chat = open_inns().conversation()
+    assert "one at a time" in [chat.say(line) for line in lines][-1].reply
+
+
+@pytest.mark.parametrize("message", ["book a room at Alder House", "book one room at Alder House for 2 nights"])
+def test_but_not_of_one(open_inns, message):
+    assert "one at a time" not in open_inns().conversation().say(message).reply
+
+
+@pytest.mark.parametrize("aside", ["we may have to cancel if it snows", "never mind the stairs", "cancel the parking"])
+def test_words_about_cancelling_do_not_lose_a_draft(open_inns, aside):
+    chat = summarised(open_inns())
+    if "Shall I drop" in chat.say(aside).reply:
+        chat.say("no")
+    assert chat.say("yes").booking
+
+
+def test_a_detail_in_doubt_is_not_confirmed_by_a_yes(open_inns):
+    chat = summarised(open_inns())
+    assert "Saturday 16 January 2027 or Friday 15 January 2027?" in chat.say("make it Friday 16 January").reply
+    assert chat.say("yes").booking is None
+    chat.say("Friday")
+    assert chat.say("yes").booking.details["date"] == "2027-01-15"
+
+
+def test_after_two_misses_it_gives_an_example(open_inns):
+    chat = open_inns().conversation()
+    assert ["14 March" in chat.say(line).reply for line in ("book Alder House", "blip", "blop")] == [False, False, True]

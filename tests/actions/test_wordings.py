@@ -58,6 +58,16 @@ HIRE = ["book Quince Yard from 9 to 12 August, 2 adults and 1 child, twin"]
     one more night, so 4 nights | nights=4
     one more night, so 6 nights | nights=?
     a few more nights | nights=?
+    +1 night | nights=4
+    -1 night | nights=2
+    nights 4 guests 3 | nights=4; guests=3
+    4 nights 3 guests | nights=4; guests=3
+    add Sunday night | date=?; nights=?
+    can we also stay on Thursday | date=?; nights=?
+    change the day | date=?
+    change the number of people | guests=?
+    my son is joining us, plus his girlfriend | guests=?
+    change the name to Foss | name=?
     one night less | nights=2
     two fewer nights | nights=1
     knock a night off | nights=2
@@ -157,6 +167,11 @@ def test_a_change_to_a_stay_is_relative_to_it(places, is_recorded, said, wanted)
     same time the next day | date=08-14
     make it half past midnight | date=08-14; time=00:30
     make it 00:30 // make it 11pm | time=23:00
+    2 extra, same time | people=6
+    can we push it to 8 | time=20:00
+    we're down to 3 | people=3
+    we'll be 4 adults plus 2 children | people=6
+    a bit later please |
     two more | people=6
     we are one short | people=3
     two of us have dropped out | people=2
@@ -179,6 +194,7 @@ def test_a_change_to_a_meal(places, said, wanted):
     departure Saturday | departure=08-14
     make it 5 nights | departure=08-14
     the 16th | arrival=?; departure=?
+    one more person | adults=?; children=?
     one more kid | children=2
     3 adults and 2 kids | adults=3; children=2
     a double, not a twin | bed=double
@@ -310,6 +326,13 @@ def test_typed_dates_follow_the_domains_order(places):
     there will be seven of us | people=7
     one of us is vegan |
     I have 2 toddlers with me | people=?
+    me plus one | people=2
+    me + 3 | people=4
+    2 + 2 | people=?
+    me and Tom | people=?
+    3 scouts and 2 adults | people=?
+    2 adults, 3 scouts | people=?
+    2 adults and the neighbours | people=?
     2 adults and a baby | people=?
     2 adults and our neighbour | people=?
     me and the kids | people=?

@@ -133,6 +133,8 @@ class Clerk:
             offers = (it for it in self._desk.actions.values() if recall.accepted and it.table == recall.domain)
             return [reply, *(self._voice.say("can_act", verb=action.verbs[0]) for action in offers)][:2]
         form, database = self._form(draft), self._desk.database
+        if belief.act == "bye" and draft.key and not self._message.has("farewell"):
+            return [form.say("not_read"), *form.ask(self._asked or form.needed())]
         if belief.act in ("bye", "restart"):
             return [self._drop(form), reply]
         is_searching = recall.state != before.state or recall.offered != before.offered or belief.place is not None
@@ -341,6 +343,8 @@ class Clerk:
         is_news = reading.doubts or reading.several or reading.values.items() - form.draft.details.items()
         is_latest = self.notes.latest is not None and self.notes.latest.reference == form.draft.reference
         is_search = any(not it.names_row for it in message.cells)
+        if is_latest and not is_search and message.asserts("comparing"):  # "We'd like to stay longer."
+            return True
         return bool(is_news) and not is_search and (reading.is_change or (is_latest and reading.is_whole))
 
     def _reopen(self, form: Form, is_cancelling: bool) -> list[str]:
@@ -386,6 +390,8 @@ class Clerk:
         complaints = [] if is_cancelled else form.fill({})
         if not is_cancelled and form.needed() != CONFIRM:
             return [*complaints, *form.ask(form.needed())]
+        if not (is_cancelled or form.is_new) and draft.details == draft.known:
+            return [self._drop(form)]
         booking = form.booking("cancelled" if is_cancelled else "confirmed")
         try:
             if self._rejection:

@@ -86,14 +86,19 @@ class TableTalk:
                 belief = replace(self._tracker.track(self._database.schema, turns, before.belief), place=place)
             except UnreadableError:
                 return before.answered(languages_read(self._tracker, self._database.schema, voice))
-            # Saying it again confirms it, but nonsense that the tracker reads the same way twice does not.
-            is_repeated = before.doubted is not None and before.doubted.state == belief.state
-            is_repeated = is_repeated and bool(self._finder.mentions(text, now))
-            if not is_repeated and (name := _in_doubt(belief, before.belief)):
+            is_again = before.doubted is not None and before.doubted.state == belief.state
+            if not (is_again and self._says_it(cues, belief)) and (name := _in_doubt(belief, before.belief, is_again)):
                 search = voice.many(self._database.schema.domain(name), belief.state[name])
                 return unchanged(voice.say("unsure", search=search), belief)
         response = self._policy.respond(turns, belief, self._database, before.response.memory)
         return Progress(turns, belief, response, response.reply)
+
+    def _says_it(self, message: Message, belief: Belief) -> bool:
+        """Saying a doubted value again confirms it. Nonsense does not, though the tracker copies it from the question."""
+        values = [str(value) for value in flatten(belief.state).values()]
+        return (
+            not message.strange_words() or message.has(values) or bool(self._finder.mentions(message.text, message.now))
+        )
 
     def _is_a_value(self, words: str, before: Progress) -> bool:
         """As "second" may be, in answer to "Which class?", and as "Number 7" is, if a row has that name."""
@@ -103,11 +108,12 @@ class TableTalk:
         return any(self._database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
 
 
-def _in_doubt(belief: Belief, previous: Belief) -> str | None:
-    """The table of a new value that the tracker is unsure of."""
+def _in_doubt(belief: Belief, previous: Belief, is_all_doubted: bool) -> str | None:
+    """The table of a new value that the tracker is unsure of, or of any new value."""
     held = flatten(previous.state)
     for key, value in flatten(belief.state).items():
         chance = chance_of(belief, key)
-        if value != held.get(key) and chance is not None and chance < SURE_ENOUGH and belief.act != "undo":
+        is_doubted = is_all_doubted or (chance is not None and chance < SURE_ENOUGH)
+        if value != held.get(key) and is_doubted and belief.act != "undo":
             return key.partition(".")[0]
     return None

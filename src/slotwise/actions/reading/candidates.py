@@ -78,9 +78,15 @@ class Candidates:
         self.reopened: list[str] = []
         """Slots that the change may or may not affect."""
         self._offers: dict[str, list[Given]] = defaultdict(list)
+        self._changed: set[str] = set()
 
     def offer(self, slot: str, given: Given) -> None:
         self._offers[slot].append(given)
+
+    def offer_change(self, slot: str, given: Given) -> None:
+        """Offer the result of a relative change. Two of them do not confirm each other, since each adds its own."""
+        self.offer(slot, given._replace(value=None) if slot in self._changed else given)
+        self._changed.add(slot)
 
     def doubt(self, slots: Iterable[str], start: int, end: int) -> None:
         for slot in slots:

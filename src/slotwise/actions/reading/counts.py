@@ -48,7 +48,8 @@ def find_counts(candidates: Candidates, amounts: Sequence[Expression]) -> list[C
     for count in _numbers(scan, amounts):
         if counts and count.start < counts[-1].end:
             continue
-        _add_noun(candidates, count)
+        if not _add_label_before(candidates, count, counts[-1].end if counts else 0):
+            _add_noun(candidates, count)
         if count.kind or not count.is_article:
             counts.append(count)
     for cue, days in _SHIFTS.items():
@@ -65,6 +66,10 @@ def _numbers(scan: Scan, amounts: Sequence[Expression]) -> list[Count]:
         number = None if isinstance(it.value, str) else it.value
         is_article = (it.start, it.end) in scan.spans("single")
         count = Count(number, it.start, it.end, is_article=is_article)
+        # "+1 night" and "-1 night" are changes, but the plus of "2 + 2" is a sum's.
+        is_signed = re.search(r"(?<!\S)\+$", scan.text[: it.start]) and not any(each.end < it.start for each in amounts)
+        if number is not None and (number < 0 or is_signed):
+            count.number, count.direction = abs(number), "fewer" if number < 0 else "more"
         if it.ends and scan.follows("old_follows", it.start):
             count.old, count.number = (float(end.readings[0].first) for end in it.ends)
         # An ordinal counts nothing, and nor does a price.
@@ -75,6 +80,22 @@ def _numbers(scan: Scan, amounts: Sequence[Expression]) -> list[Count]:
     pronouns = scan.spans("pronouns")
     found = [it for it in found if not any(start <= it.start < end for start, end in pronouns)]
     return sorted(found, key=lambda it: (it.start, -it.end))
+
+
+def _add_label_before(candidates: Candidates, count: Count, since: int) -> bool:
+    """In a list such as "nights 4 guests 3", each number belongs to the label before it."""
+    numbers, text = candidates.action.slots_of("number"), candidates.scan.text
+    labels = [it for it in candidates.labels if it.key in numbers and it.quality != "partial" and it.start >= since]
+    label = next((it for it in labels if it.end <= count.start and not text[it.end : count.start].strip(" :=")), None)
+    is_list = any(candidates.scan.touches(count.end, it.start) for it in labels)
+    is_first = (
+        label is not None
+        and not text[max(since, candidates.scan.clause(label.start, label.end)[0]) : label.start].strip()
+    )
+    if label and is_list and not count.is_article and is_first:
+        count.start, count.kind, count.slot = label.start, candidates.kinds.get(label.key, "label"), label.key
+        return True
+    return False
 
 
 def _add_noun(candidates: Candidates, count: Count) -> None:
@@ -151,7 +172,9 @@ def _beside(scan: Scan, count: Count) -> tuple[str, Span] | None:
             if is_inside or (is_next and scan.touches(count.end, start) and not scan.is_before_noun(end)):
                 return direction, (start, end)
         for start, end in scan.free(f"{direction}_before"):
-            if scan.touches(end, count.start) and not scan.is_within("neutral", start):
+            is_after_value = scan.surroundings(start, end)[0] > scan.clause(start, end)[0]
+            is_sum = scan.is_within("plus", start) and (is_after_value or scan.follows("speaker", start))
+            if scan.touches(end, count.start) and not scan.is_within("neutral", start) and not is_sum:
                 return direction, (start, end)
     return None
 

@@ -28,7 +28,10 @@ class Dates:
         candidates, stay = self._candidates, self._stay
         slots = [self._slot_of(it, dates[:at]) for at, it in enumerate(dates)]
         for found, slot in zip(dates, slots, strict=True):
-            if found.ends:
+            if self._is_night_added(found):
+                candidates.is_relative = True
+                candidates.doubt(stay[:2], found.start, found.end)
+            elif found.ends:
                 self._place_range(found)
             elif slot is None:
                 candidates.doubt(self._slots, found.start, found.end)
@@ -47,6 +50,14 @@ class Dates:
         self._move_end_with_start()
         if dates and (unread := candidates.unread_near("calendar", dates)):
             candidates.doubt([it for it in slots if it] or [stay.start], *unread)
+
+    def _is_night_added(self, found: Expression) -> bool:
+        """As in "add Sunday night" and "we'll stay on Thursday too", where the date is neither end of the stay."""
+        scan, stay = self._scan, self._stay
+        around = scan.surroundings(found.start, found.end)
+        is_added = any(scan.free(cue, *around) for cue in ("more", "fewer", "inclusive"))
+        is_end = scan.has("resizing") or self._role(found.start, found.end) == "end"
+        return stay.end in self._held and is_added and not is_end and not scan.has("moving")
 
     def _role(self, start: int, end: int) -> str | None:
         """Whether the words beside a value make it the "start" or the "end" of the stay."""
@@ -206,7 +217,7 @@ class Dates:
             value = later(date.fromisoformat(held), days).isoformat()
         elif isinstance(held, int) and days % (size := DAYS[stay.unit]) == 0:
             value = held + days // size
-        self._candidates.offer(stay.end, Given(value, count.start, count.end))
+        self._candidates.offer_change(stay.end, Given(value, count.start, count.end))
 
     def _place_length(self, count: Count) -> None:
         """As in "for 3 nights", "for a week" and "one more night"."""

@@ -40,6 +40,8 @@ class Reading:
         """The slots that must be asked about."""
         self.doubts |= {name: Given(None, 0, 0, problem="") for name in candidates.reopened if name not in settled}
         named = [*candidates.named, *(it.key for it in candidates.labels if scan.is_free(it.start, it.end))]
+        named += [name for name, kind in candidates.kinds.items() if scan.free(kind)]
+        named += [candidates.stay.start] if candidates.stay and scan.free("the_date") else []
         self.named = [name for name in named if name not in settled]
         """The slots that it speaks of without giving a value."""
         self.is_relative = candidates.is_relative
@@ -135,7 +137,14 @@ class Reading:
         inside = [it for it in dates_and_times if name.start < it.start < name.end and it.certainty != "possible"]
         has_other_date = any(it.type == "date" and not it.overlaps(name.start, name.end) for it in dates_and_times)
         is_dated = has_other_date or not candidates.stay or candidates.stay.start in candidates.held
-        self._place(slots, Given(name.value if is_dated or not inside else None, name.start, name.end))
+        # In "the name is Foss, not Voss", only a part of the name may be meant.
+        is_part = (
+            candidates.asked not in slots
+            and " " not in str(name.value)
+            and any(" " in str(candidates.held.get(it)) for it in slots)
+        )
+        is_sure = (is_dated or not inside) and not is_part
+        self._place(slots, Given(name.value if is_sure else None, name.start, name.end))
 
     def _find_choices(self) -> list[Given]:
         """A part of one, or a yes or a no, counts only as the answer to its question."""

@@ -11,23 +11,12 @@ from slotwise.language.amounts import shortest
 def place_counts(candidates: Candidates, counts: Sequence[Count]) -> None:
     """All but spans of time that are not a slot's own, which belong to the dates and times."""
     party = next((name for name, kind in candidates.kinds.items() if kind == "people"), None)
-    of_people = [it for it in counts if it.kind in PEOPLE]
-    sizes: list[Count] = []
-    if party:
-        sizes = list(
-            party_sizes(candidates, [it for it in counts if it.kind in (*PEOPLE, "") and it.slot in (party, None)])
-        )
-        # With a slot for children too, "2 adults and 3 kids" may be 2 guests or 5.
-        is_divided = any(it.slot not in (party, None) for it in of_people)
-        for size in sizes:
-            is_total = any(it.start == size.start and it.kind == "people" for it in of_people)
-            size.number = None if is_divided and not is_total else size.number
-            place_count(candidates, party, size)
-    elif any(it.slot for it in of_people):
-        for unplaced in (it for it in of_people if not it.slot and (not it.is_article or it.direction)):
-            candidates.doubt(
-                {it.slot for it in of_people if it.slot and unplaced.kind != "people"}, unplaced.start, unplaced.end
-            )
+    sizes = _place_party(candidates, counts, party) if party else []
+    # With slots for adults and children alone, "and a baby" or "one more person" may be of either.
+    for count in (it for it in counts if it.kind in PEOPLE and not it.slot and not party):
+        if count.direction or (count.kind != "people" and not count.is_article):
+            candidates.is_relative |= bool(count.direction)
+            candidates.doubt([it for it, kind in candidates.kinds.items() if kind in PEOPLE], count.start, count.end)
     for count in counts:
         if count.slot and count.slot != party and count.kind not in SPANS_OF_TIME:
             place_count(candidates, count.slot, count)
@@ -36,15 +25,29 @@ def place_counts(candidates: Candidates, counts: Sequence[Count]) -> None:
         _place_bare(candidates, count, party)
 
 
+def _place_party(candidates: Candidates, counts: Sequence[Count], party: str) -> list[Count]:
+    of_people = [it for it in counts if it.kind in PEOPLE]
+    sizes = list(
+        party_sizes(candidates, [it for it in counts if it.kind in (*PEOPLE, "") and it.slot in (party, None)])
+    )
+    # With a slot for children too, "2 adults and 3 kids" may be 2 guests or 5.
+    is_divided = any(it.slot not in (party, None) for it in of_people)
+    for size in sizes:
+        is_total = any(it.start == size.start and it.kind == "people" for it in of_people)
+        size.number = None if is_divided and not is_total else size.number
+        place_count(candidates, party, size)
+    return sizes
+
+
 def place_count(candidates: Candidates, slot: str, count: Count) -> None:
-    _scan, held, number = candidates.scan, candidates.held.get(slot), count.signed
+    held, number = candidates.held.get(slot), count.signed
     if count.direction:
         candidates.is_relative = True
         if not candidates.is_refused(count.start, count.end):
             is_known = count.direction != "unclear" and number is not None and isinstance(held, int)
             is_known = is_known and not is_rough(candidates, count)
             value = shortest(float(held or 0) + (number or 0)) if is_known else None
-            candidates.offer(slot, Given(value, count.start, count.end))
+            candidates.offer_change(slot, Given(value, count.start, count.end))
     elif not count.is_article or is_meant(candidates, count, slot):
         is_new = count.old in (None, held) or (held is None and candidates.scan.has("change"))
         is_known = number is not None and is_new and not is_rough(candidates, count)

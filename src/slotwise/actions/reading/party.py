@@ -23,19 +23,28 @@ def party_sizes(candidates: Candidates, counts: Sequence[Count]) -> Iterator[Cou
         first, last = chain[0], chain[-1]
         direction = next((it.direction for it in chain if it.direction), "")
         is_part = scan.follows("including", first.start) or scan.free("including", first.end, last.end + 9)
-        is_mention = len(chain) == 1 and first.is_article and not direction and not scan.free("inclusive")
-        if all(it.kind in ("", "speaker") for it in chain) or is_mention or (is_part and first is not counts[0]):
+        if (is_part and first is not counts[0]) or (not direction and _is_passing(candidates, chain)):
             continue
-        rest = scan.surroundings(first.start, last.end)[1]
-        is_subject = not direction and scan.end_after("predicate", last.end) is not None
-        if is_subject and (candidates.strange_words(last.end, rest) or scan.free("supposing", last.end, rest)):
-            continue  # "One of us is vegan."
+        if all(it.kind in ("", "speaker") for it in chain) and not _is_joined(scan, first.end):
+            continue
+        if len(chain) == 1 and first.kind in ("", "speaker") and not _is_unknown_next(scan, last.end):
+            continue
         size = _change(chain) if direction else _size(scan, chain)
-        is_open = _is_joined(scan, last.end) and _is_unknown_next(scan, last.end)
+        is_open = _is_unknown_next(scan, last.end) or _is_unknown_before(scan, first.start)
         yield replace(
             first, number=None if is_open else size, end=last.end, kind="people", direction=direction, is_article=False
         )
         scan.take(first.start, last.end)
+
+
+def _is_passing(candidates: Candidates, chain: Sequence[Count]) -> bool:
+    """Whether people are spoken of and not counted: "it's for my wife", "one of us is vegan"."""
+    scan, start, end = candidates.scan, chain[0].start, chain[-1].end
+    if len(chain) == 1 and chain[0].is_article:
+        return not (scan.free("inclusive") or scan.follows("plus", start))
+    rest = scan.surroundings(start, end)[1]
+    is_subject = scan.end_after("predicate", end) is not None
+    return is_subject and bool(candidates.strange_words(end, rest) or scan.free("supposing", end, rest))
 
 
 def _chains(scan: Scan, counts: Sequence[Count]) -> list[list[Count]]:
@@ -68,9 +77,9 @@ def _continues(scan: Scan, last: Count, term: Count) -> bool:
         return (last.kind in _COMPANIONS and is_joined) or last.is_article or not scan.word_after(term.end)
     if last.kind == "speaker":
         return is_joined or (bool(gap.strip()) and term.kind not in _WHOLE)
-    return (
-        is_joined or "" not in (last.kind, term.kind) or (not last.kind and bool(gap.strip()) and not term.is_article)
-    )
+    if not term.kind:
+        return is_joined or (bool(last.kind) and scan.is_before_noun(term.end))
+    return is_joined or bool(last.kind) or (bool(gap.strip()) and not term.is_article)
 
 
 def _heads(terms: Sequence[Count]) -> float | None:
@@ -95,6 +104,8 @@ def _size(scan: Scan, chain: Sequence[Count]) -> float | None:
             return chain[0].number if not is_added and _heads(chain[1:]) == chain[0].number else None
         if kinds[-1] in _WHOLE:
             return chain[-1].number if _heads(chain[:-1]) == chain[-1].number else None
+    if kinds == ["speaker", ""] and not scan.is_before_noun(chain[1].end):  # "Me plus one."
+        return None if chain[1].number is None else chain[1].number + 1
     if "speaker" in kinds:
         is_whole = kinds.count("speaker") == 1 and not scan.follows("with", chain[kinds.index("speaker")].start)
         return _heads(chain) if is_whole else None
@@ -110,6 +121,18 @@ def _is_joined(scan: Scan, place: int) -> bool:
 
 def _is_unknown_next(scan: Scan, place: int) -> bool:
     """Whether "and" leads on to someone who is not known, as in "2 adults and our neighbour" or "me and Tom"."""
-    words = [it for it in scan.words if it.start >= (scan.end_after("joining", place) or place)]
-    words = [it for it in words if it.text not in scan.phrases("owning") | scan.phrases("single")]
-    return bool(words) and scan.is_free(words[0].start, words[0].end) and not scan.is_ordinary(words[0])
+    leads = scan.phrases("owning") | scan.phrases("single") | scan.phrases("the")
+    words = [
+        it for it in scan.words if it.start >= (scan.end_after("joining", place) or place) and it.text not in leads
+    ]
+    return _is_joined(scan, place) and bool(words) and words[0] in scan.strange_words()
+
+
+def _is_unknown_before(scan: Scan, place: int) -> bool:
+    """As in "3 scouts and 2 adults"."""
+    start = scan.start_before("joining", place)
+    return (
+        start is not None
+        and scan.is_free(start, start + 1)
+        and any(scan.touches(it.end, start) for it in scan.strange_words())
+    )

@@ -34,6 +34,7 @@ def find_dates_and_times(candidates: Candidates) -> list[Expression]:
         is_period = it.type == "date" and it.is_range and not it.ends
         is_other = scan.is_before_noun(it.end) or scan.is_within("pronouns", it.start)
         is_ordinal = it.repeats == "month" and scan.text[it.end - 1].isascii()
+        is_period = is_period or (it.type == "date" and not it.repeats and not it.ends)  # "The day."
         is_bare_hour = it.type == "time" and it.certainty != "clear" and not it.composed
         if not (
             (is_other and (is_ordinal or is_bare_hour)) or (it.certainty == "possible" and (is_other or is_period))
@@ -55,7 +56,8 @@ def tell_times_from_counts(
     ]
     sure = [it for it in times if _is_sure_time(candidates, it)]
     bare = [it for it in counts if not it.kind and scan.is_free(it.start, it.end) and not _over(sure, it.start, it.end)]
-    is_expected = candidates.is_expected("time")
+    is_expected = candidates.asked in slots or scan.has("moving")
+    is_expected = is_expected or any(candidates.label_before(slots, it.start) for it in (*times, *bare))
     kept = sure + [
         it for it in times if is_expected and it not in sure and not any(it.overlaps(c.start, c.end) for c in bare)
     ]
@@ -63,6 +65,7 @@ def tell_times_from_counts(
     for count in bare:
         hour = next(iter(_over(times, count.start, count.end)), None) or as_hour(count)
         is_count = scan.is_before_noun(count.end) or scan.follows("party_follows", count.start)
+        is_count = is_count or any(scan.end_after(cue, count.end) for cue in ("more_beside", "fewer_beside"))
         if not slots or hour is None or is_count or candidates.label_before(numbers, count.start) or sure:
             counted.append(count)
             continue
