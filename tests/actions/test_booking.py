@@ -381,8 +381,9 @@ def test_words_about_cancelling_do_not_lose_a_draft(open_inns, aside):
 def test_a_detail_in_doubt_is_not_confirmed_by_a_yes(open_inns):
     chat = summarised(open_inns())
     assert "Saturday 16 January 2027 or Friday 15 January 2027?" in chat.say("make it Friday 16 January").reply
-    assert chat.say("yes").booking is None
-    chat.say("Friday")
+    assert (turn := chat.say("yes")).unsure
+    assert turn.booking is None
+    assert not chat.say("Friday").unsure
     assert chat.say("yes").booking.details["date"] == "2027-01-15"
 
 

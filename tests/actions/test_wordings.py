@@ -263,6 +263,8 @@ def test_a_stay_is_read_whole_or_asked_about(places, said, wanted):
     on Friday at 7 or 8 | date=03-05; time=?
     on Friday at 7pm EST | date=03-05; time=?
     on Friday // 8 | date=03-05; time=20:00
+    on Friday // around 8ish | date=03-05; time=20:00
+    on the 12th June, we'd like the terrace | date=06-12
     on Friday // 1945 | date=03-05; time=19:45
     for 2 at 8:30 tonight | date=03-03; time=20:30; people=2
     on Friday at 7:30 no I mean 8:30 | date=03-05; time=20:30
@@ -409,6 +411,19 @@ def test_a_party_is_added_up_or_asked_about(places, said, wanted):
     will do |
     Ida Voss vegetarian | name=?
     my first name is Ida my last name is Voss | name=Ida Voss
+    My Son Nguyen | name=My Son Nguyen
+    No Min-woo | name=No Min-woo
+    JUNE MAY SMITH | name=JUNE MAY SMITH
+    Ida Midnight | name=Ida Midnight
+    Sat Patel | name=Sat Patel
+    Christmas Jones | name=Christmas Jones
+    that'd be Ida Voss | name=Ida Voss
+    my wife, Ida Voss | name=Ida Voss
+    sure thing, Ida Voss | name=Ida Voss
+    Name: Ida Voss Email: iv@example.org | name=Ida Voss; email=iv@example.org
+    good question |
+    John Smith 3rd | name=?
+    Voss. Ida Voss. | name=?
     Ida V0ss | name=?
     Ida with an A | name=?
     Ida or Tom | name=?
@@ -509,6 +524,10 @@ def test_but_not_a_change_or_a_question_about_the_row(places, said, wanted):
     往后推一周 | date=08-16
     14号退房 | nights=5
     住到15号 | nights=6
+    提前一天退房 | nights=2
+    我们想多待一天 | nights=4
+    从三晚改成五晚 | nights=5
+    有一个人来不了了 | guests=1
     晚一天退房 | nights=4
     10号入住15号退房 | date=08-10; nights=5
     再加一个人 | guests=3
@@ -527,6 +546,7 @@ def test_a_change_in_chinese(places, said, wanted):
     明天住两晚，两大一小 | date=03-04; nights=2; guests=3
     明天，三天两晚 | date=03-04; nights=2
     两个大人和三个小孩 | guests=5
+    两位大人一个小孩 | guests=3
     两对夫妻 | guests=4
     我和我老婆 | guests=2
     三四个人 |
@@ -539,6 +559,10 @@ def test_a_change_in_chinese(places, said, wanted):
     明天两晚两位 // 张三 | date=03-04; nights=2; guests=2; name=张三
     明天两晚两位 // 周一鸣 | date=03-04; nights=2; guests=2; name=周一鸣
     你好，我叫欧阳春，电话138 0013 8000 | name=欧阳春; phone=138 0013 8000
+    明天两晚两位 // 王要强 | date=03-04; nights=2; guests=2; name=王要强
+    明天两晚两位 // 李明天 | date=03-04; nights=2; guests=2; name=李明天
+    明天两晚两位 // 李四 13800138000 | date=03-04; nights=2; guests=2; name=李四; phone=13800138000
+    明天两晚两位 // 晚上好 | date=03-04; nights=2; guests=2
     明天两晚两位 // 你好 | date=03-04; nights=2; guests=2
     明天两晚两位 // 稍等一下 | date=03-04; nights=2; guests=2
 """)
@@ -548,6 +572,7 @@ def test_a_stay_in_chinese(places, said, wanted):
 
 @cases("""
     明天晚上七点半，四位 | date=03-04; time=19:30; people=4
+    周五晚上七点四位 // 推迟半小时 | date=03-05; time=19:30; people=4
     今晚十二点 | date=03-04; time=00:00
     明天晚上七点 // 推迟三十分钟 | date=03-04; time=19:30
     明天晚上七点，四位 // 如果下雨可能要取消 | date=03-04; time=19:00; people=4; note=如果下雨可能要取消

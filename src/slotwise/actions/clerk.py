@@ -41,6 +41,13 @@ class Notes(BaseModel):
     wants_several: bool = False
     """The user searched for several rooms or the like, and has not been told that one is booked at a time."""
 
+    def is_unsure_since(self, before: "Notes") -> bool:
+        """Whether the turn put a detail in doubt, or asked for one again having read nothing."""
+        old, new = before.draft, self.draft
+        if new is None or new.asked not in new.asks or new.asked in (CONFIRM, CANCEL, CHANGE):
+            return False
+        return new.asked in new.unsure or (old is not None and (old.asked, old.details) == (new.asked, new.details))
+
 
 class Clerk:
     """For one turn: `hear`, and if that gives no reply, the search on `rest` and then `follow`."""
@@ -377,7 +384,7 @@ class Clerk:
             self.notes.draft = None
             return [told, form.say("no_new_row")]
         if reading.doubts or reading.several or reading.values.items() - booking.details.items():
-            return [*form.take(reading), *self._proceed(form)]
+            return list(self._take(form, reading))
         if reading.named and message.has("change"):
             return list(self._ask_again(form, reading.named[0]))
         return [told, *form.ask(CHANGE)]

@@ -38,11 +38,15 @@ class Message(Scan):
         found = find_reference(self.unread(also=[*self._row_spans, *emails]))
         self.reference = found[0] if found else None
         self._reference_span = found[1:] if found else (0, 0)
+        self._last: tuple[Context, Reading] | None = None
 
     def read(self, context: Context) -> Reading:
         """A person may have a row's name."""
         is_name = context.asked in context.action.slots_of("name") and not self.has(context.action.verbs)
-        return Reading(self.text, context, [self._reference_span, *([] if is_name else self._row_spans)])
+        if self._last is None or self._last[0] != context:
+            skipped = [self._reference_span, *([] if is_name else self._row_spans)]
+            self._last = context, Reading(self.text, context, skipped)
+        return self._last[1]
 
     @property
     def is_enquiry(self) -> bool:

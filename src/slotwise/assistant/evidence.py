@@ -48,7 +48,9 @@ def confidence_of(before: Belief, after: Progress) -> float:
 
 
 def is_unsure(before: Progress, after: Progress) -> bool:
-    """Whether the search asked a question in place of changing the state, or made nothing of the message."""
+    """Whether the turn asked a question in place of changing the state, or made nothing of the message."""
+    if after.notes.is_unsure_since(before.notes) and not after.belief.requests:
+        return True
     if after.doubted or (after.belief.unused and after.belief.state == before.belief.state):
         return True
     is_for_search = len(after.turns) > len(before.turns) and after.notes == before.notes and not after.notes.draft

@@ -94,7 +94,7 @@ class TableTalk:
         return Progress(turns, belief, response, response.reply)
 
     def _says_it(self, message: Message, belief: Belief) -> bool:
-        """Saying a doubted value again confirms it. Nonsense does not, though the tracker copies it from the question."""
+        """Saying a doubted value again confirms it. Nonsense does not, even if the tracker then copies the value."""
         values = [str(value) for value in flatten(belief.state).values()]
         return (
             not message.strange_words() or message.has(values) or bool(self._finder.mentions(message.text, message.now))

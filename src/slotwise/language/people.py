@@ -117,7 +117,11 @@ def _stands_alone(scan: Scan, start: int, end: int) -> bool:
     before, after = scan.text[:start], scan.text[end:]
     if re.search(r"(?:[A-Za-z]|\d[A-Za-z,] ?|\d[A-Za-z]\w* )$", before) or re.match(r"[A-Za-z]|[/:,]\d|, \d{3}", after):
         return False
-    neighbours = [it for it in scan.words if scan.touches(it.end, start)]
+    neighbours = [
+        it
+        for it in scan.words
+        if scan.touches(it.end, start) and not (it.end < start and _HAN.match(scan.text, it.start))
+    ]
     if (word := scan.word_after(end)) and not scan.is_before_noun(word.end):
         neighbours.append(word)
     return not any(it.spelled or it.text in scan.phrases("in_phones") or it.text[0].isdigit() for it in neighbours)
@@ -137,6 +141,15 @@ def find_name(scan: Scan, values: Sequence[Span], *, is_asked: bool) -> Found | 
     names = (_name_at(scan, end, values) for start, end in scan.free("name_follows") if not _is_owned(scan, start))
     name = next(filter(None, names), None) or (_bare_name(scan, values) if is_asked else None)
     return name._replace(value=None) if name and scan.has("spelling") else name
+
+
+def whole_chinese_name(scan: Scan) -> Found | None:
+    """A message that is just a surname and one or two characters, whatever else those mean."""
+    name = scan.text.rstrip("。！.! ")
+    is_shaped = (
+        _HAN.fullmatch(name) and len(name) in (2, 3) and fold_text(name[0], scan.language) in scan.phrases("surnames")
+    )
+    return Found(name, 0, len(name)) if is_shaped and not scan.has("not_surnamed") else None
 
 
 def _is_owned(scan: Scan, place: int) -> bool:
@@ -187,7 +200,7 @@ def _name_at(scan: Scan, place: int, values: Sequence[Span]) -> Found | None:
     name, rest = pieces[:length], pieces[length:]
     if not any(it.kind in ("plain", "date") for it in name):
         is_all_names = bool(name) and all(it.is_also_name and it.is_capitalised for it in name)
-        if not is_all_names or (length == 1 and name[0].folded not in scan.phrases("lone_names")):
+        if not is_all_names or (length == 1 and not name[0].is_lone_name):
             return None
     start, end = name[0].start, name[-1].end
     is_whole = length <= _MOST_NAME_WORDS and _ends_name(name, rest)
@@ -202,6 +215,7 @@ class _Piece:
         self.folded = fold_text(self.text.rstrip("."), scan.language)
         self.is_capitalised = self.text[0].isupper() and not (len(self.text) > 2 and self.text.isupper())
         self.is_also_name = self.folded in scan.phrases("also_names")
+        self.is_lone_name = self.folded in scan.phrases("lone_names")
         self.is_title = self.folded in scan.phrases("titles")
         self.is_function_word = scan.is_function_word(self.folded) or self.folded in scan.phrases("conjunction")
         is_short = self.is_title or all(len(part) < 2 for part in self.text.split("."))
@@ -253,7 +267,7 @@ def _continues(pieces: Sequence[_Piece], at: int) -> bool:
     if piece.is_capitalised and (is_last or (at and piece.folded != "i") or pieces[at + 1].is_capitalised):
         return True
     is_last = is_last and not (following and following.kind == "end" and piece.folded == "my")
-    return piece.is_also_name and (is_last or is_before_name) and (at > 0 or not piece.is_function_word)
+    return piece.is_also_name and (is_last or is_before_name) and (at > 0 or piece.is_lone_name)
 
 
 def _ends_name(name: Sequence[_Piece], rest: Sequence[_Piece]) -> bool:
@@ -269,7 +283,9 @@ def _ends_name(name: Sequence[_Piece], rest: Sequence[_Piece]) -> bool:
     if word is rest[0] and not name[-1].ends_sentence:
         return word.kind == "ordinary" and word.is_function_word and len(words) > 1 and word.folded != "or"
     if word.kind == "plain":
-        return (name[-1].ends_sentence and len(words) > 1) or (len(name) > 1 and not word.is_capitalised)
+        return (name[-1].ends_sentence and len(name) > 1 and len(words) > 1) or (
+            len(name) > 1 and not word.is_capitalised
+        )
     # "Ann, sorry, Anna" corrects itself.
     return not any(it.kind == "plain" and it.is_capitalised for it in words[1:4]) or word.is_capitalised
 

@@ -50,10 +50,16 @@ def find_counts(candidates: Candidates, amounts: Sequence[Expression]) -> list[C
             continue
         if not _add_label_before(candidates, count, counts[-1].end if counts else 0):
             _add_noun(candidates, count)
-        if count.kind or not count.is_article:
+        # "My Son Nguyen" and "A Day" are names, if one was asked for.
+        is_name = (
+            candidates.asked in candidates.action.slots_of("name") and scan.text[count.start : count.end].istitle()
+        )
+        if (count.kind and not is_name) or not count.is_article:
             counts.append(count)
     for cue, days in _SHIFTS.items():
         for start, end in scan.free(cue):
+            if scan.is_within("earlier", start) or scan.is_within("later", start):  # 前一天 in 提前一天.
+                continue
             counts = [it for it in counts if it.end <= start or end <= it.start]
             counts.append(Count(abs(days), start, end, "days", direction="later" if days > 0 else "earlier"))
     return sorted(counts, key=lambda it: it.start)
@@ -112,6 +118,9 @@ def _add_noun(candidates: Candidates, count: Count) -> None:
                 return
             end, adjectives = word.end, adjectives + 1
         place = end
+    # 位 counts people, and also stands before another noun for them.
+    if (end := scan.end_after("describing", place)) is not None:
+        nouns += _nouns_at(candidates, end, is_described=False)
     count.noun, count.kind, count.slot = max(nouns, key=lambda it: it[0][1])
     count.end = count.noun[1]
     if (

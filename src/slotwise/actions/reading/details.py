@@ -11,9 +11,10 @@ from slotwise.actions.reading.quantities import find_dates_and_times, take_count
 from slotwise.actions.reading.times import place_times, settle_night
 from slotwise.dialogue import Scalar
 from slotwise.language import Expression
-from slotwise.language.people import find_emails, find_name, find_phones
+from slotwise.language.people import find_emails, find_name, find_phones, whole_chinese_name
 from slotwise.language.scan import Scan, Span
 
+_MOST_WORDS = 100  # In a longer message, any value may be of something else. Its details are asked for instead.
 _COLON = re.compile(r"\s*([:：]?)\s*(?=\S)")
 
 
@@ -65,6 +66,11 @@ class Reading:
         """Each step takes its words, so that no later one reads them as something else."""
         candidates, scan = self._candidates, self._scan
         self._read_labelled_text()
+        if sum(scan.is_free(it.start, it.end) for it in scan.words) > _MOST_WORDS:
+            return
+        if candidates.asked in self._action.slots_of("name") and (name := whole_chinese_name(scan)):
+            scan.take(name.start, name.end)
+            candidates.offer(str(candidates.asked), Given(*name))
         self._read_contacts()
         counts = take_counts(candidates)
         found = find_dates_and_times(candidates)
@@ -132,6 +138,9 @@ class Reading:
         name = find_name(self._scan, spans, is_asked=candidates.asked in slots) if slots else None
         if name is None:
             return
+        for it in dates_and_times:  # The "3rd" of "John Smith 3rd" may be his, or the day.
+            if it.type == "date" and it.certainty == "possible" and self._scan.touches(name.end, it.start):
+                name = name._replace(value=None, end=it.end)
         self._scan.take(name.start, name.end)
         # In "under Ann Lee Friday", when there is no other date, Friday may be the name or the date.
         inside = [it for it in dates_and_times if name.start < it.start < name.end and it.certainty != "possible"]

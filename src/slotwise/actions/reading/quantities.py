@@ -57,7 +57,7 @@ def tell_times_from_counts(
     sure = [it for it in times if _is_sure_time(candidates, it)]
     bare = [it for it in counts if not it.kind and scan.is_free(it.start, it.end) and not _over(sure, it.start, it.end)]
     is_expected = candidates.asked in slots or scan.has("moving")
-    is_expected = is_expected or any(candidates.label_before(slots, it.start) for it in (*times, *bare))
+    is_expected = is_expected or any(candidates.label_before(slots, it.start) for each in (times, bare) for it in each)
     kept = sure + [
         it for it in times if is_expected and it not in sure and not any(it.overlaps(c.start, c.end) for c in bare)
     ]
