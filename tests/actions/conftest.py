@@ -46,6 +46,14 @@ ACTIONS = {
         slots.phone = { type = "phone" }
         slots.note = { type = "text" }
     """,
+    "order": """
+        slots.quantity = { type = "number" }
+    """,
+    "show": """
+        slots.date = { type = "date" }
+        slots.seats = { type = "number" }
+        capacity = { per_day = 50, date = "date", takes = "seats" }
+    """,
     "late": """
         slots.date = { type = "date" }
         slots.time = { type = "time", min = "19:00", max = "02:00" }

@@ -302,6 +302,18 @@ def test_hours_may_cross_midnight(places, said, wanted):
     assert changes(places("late"), [], f"book Quince Yard {said}") == wanted
 
 
+@pytest.mark.parametrize(
+    ("kind", "said", "wanted"),
+    [
+        ("order", "book 3 Quince Yard // one more", {"quantity": "4"}),
+        ("order", "book 2 baskets from Quince Yard", {"quantity": "2"}),
+        ("show", "book 3 tickets for Quince Yard // add a ticket", {"seats": "4"}),
+    ],
+)
+def test_a_slot_may_count_what_is_booked(places, kind, said, wanted):
+    assert changes(places(kind), [], said) == wanted
+
+
 def test_typed_dates_follow_the_domains_order(places):
     assert changes(places("stay", 'dates = "month-first"'), [], "book Quince Yard on 04/05/2027") == {"date": "04-05"}
 

@@ -3,50 +3,19 @@
 import logging
 from collections.abc import Iterator
 
-from pydantic import BaseModel
-
 from slotwise.actions.desk import Desk, FullError, GoneError, RefusedError
 from slotwise.actions.form import CANCEL, CHANGE, CONFIRM, Draft, Form
 from slotwise.actions.ledger import Booking, OutdatedError
 from slotwise.actions.message import Message
+from slotwise.actions.notes import Notes, Step
 from slotwise.actions.reading import Context, Reading
 from slotwise.actions.references import new_reference
-from slotwise.dialogue import Belief, Row, Scalar
+from slotwise.dialogue import Belief, Row
 from slotwise.errors import SlotwiseError
 from slotwise.policy.memory import Recall
 from slotwise.policy.wording import Voice
 
 _log = logging.getLogger("slotwise")
-
-
-class Step(BaseModel):
-    """A booking, change or cancellation that this conversation recorded."""
-
-    reference: str
-    revision: int
-    replaced: dict[str, Scalar]
-    """For a change, the details before it."""
-
-
-class Notes(BaseModel):
-    """What the clerk remembers between turns."""
-
-    draft: Draft | None = None
-    references: list[str] = []
-    """Those that "my booking" may mean."""
-    wanted: str | None = None
-    """`CANCEL` or `CHANGE`, if the last reply asked of which booking."""
-    latest: Step | None = None
-    """What "undo" means, until the search changes."""
-    wants_several: bool = False
-    """The user searched for several rooms or the like, and has not been told that one is booked at a time."""
-
-    def is_unsure_since(self, before: "Notes") -> bool:
-        """Whether the turn put a detail in doubt, or asked for one again having read nothing."""
-        old, new = before.draft, self.draft
-        if new is None or new.asked not in new.asks or new.asked in (CONFIRM, CANCEL, CHANGE):
-            return False
-        return new.asked in new.unsure or (old is not None and (old.asked, old.details) == (new.asked, new.details))
 
 
 class Clerk:

@@ -1,130 +1,18 @@
-"""A person's email address, phone number and name, each read whole or not at all."""
+"""A person's name, read whole or not at all."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
+from slotwise.language.contacts import Found
 from slotwise.language.scan import Scan, Span
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import UNSPACED, Word, fold_text
 
-
-class Found(NamedTuple):
-    value: str | None
-    """None if something of the kind is there, but cannot be read whole."""
-    start: int
-    end: int
-
-
-_AROUND_AT = re.compile(rf"(?<![^\s{UNSPACED}，。；：！？、])[^\s{UNSPACED}，。；：！？、]++")
-_ADDRESS = re.compile(r"""(?:[A-Za-z-]+[:=])?[(<\["'“‘]*(.*?)[)>\]"'”’.,;:!?]*""")
-_PHONE = re.compile(r"(?<![\d/])(?<!\d[:.-])\(?(?:\+ ?)?\(?(?:0\d{2,4} ?/ ?)?\d[\d ().\u2010-\u2013-]{5,28}\d(?!\d)")
-_DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d\d?\b(?![-.]\d)|\d\d?[-. ]\d\d?[-. ](?:19|20)\d\d\b|\d\d?\.\d\d ?-")
-_PHONE_DIGITS = range(7, 16)
-_DIGITS_OF_A_SURE_PHONE = 9
 _PIECE = re.compile(r"""[^\s,;:!?()"“”，。；：！？、]+|\S""")
 _HAN = re.compile(f"[{UNSPACED}·•]+")
 _MOST_NAME_WORDS = 8
 _MOST_NAME_CHARACTERS = 4
-
-
-def find_emails(scan: Scan) -> Iterator[Found]:
-    """An address with a stray space in it, as in "ann. lee@example.org", has no value."""
-    for token in _AROUND_AT.finditer(scan.text):
-        if not re.search(r"[@＠]\D|\w[@＠]$", token[0]) or not (found := _ADDRESS.fullmatch(token[0])):
-            continue
-        start, end = (token.start() + it for it in found.span(1))
-        address = _valid_email(found[1])
-        is_whole = address and not _may_begin_earlier(scan, start, address) and not _may_go_on(scan, end, address)
-        yield Found(address if is_whole else None, start, end)
-
-
-def _valid_email(text: str) -> str | None:
-    from email_validator import EmailNotValidError, validate_email  # Only a booking pays for the import.
-
-    try:
-        address = validate_email(text.replace("＠", "@"), check_deliverability=False, test_environment=True).normalized
-    except EmailNotValidError:
-        return None
-    # The standard allows a slash, but people type one between two things.
-    return address if "." in address.partition("@")[2] and "/" not in address else None
-
-
-def _may_begin_earlier(scan: Scan, start: int, address: str) -> bool:
-    before = [word for word in scan.words if word.end <= start]
-    if not before or not re.fullmatch(r"[\s._+-]+", scan.text[before[-1].end : start]):
-        return False
-    word = before[-1]
-    if not scan.is_free(word.start, word.end) or _HAN.match(word.text):
-        return False
-    if scan.is_ordinary(word):
-        # A letter may be an initial, and "will" or "do" a name.
-        return len(before) == 1 and (len(word.text) == 1 or word.text in scan.phrases("also_names"))
-    is_full_name = len(before) > 1 and all(scan.text[it.start].isupper() for it in before[-2:])
-    is_full_name = is_full_name and not scan.is_ordinary(before[-2])
-    return not is_full_name and not (len(word.text) > 1 and address.lower().startswith(word.text))
-
-
-def _may_go_on(scan: Scan, end: int, address: str) -> bool:
-    if address.rpartition(".")[2] in scan.phrases("name_ends"):
-        return True
-    after = [word for word in scan.words if word.start >= end]
-    if not after or not after[0].text.isascii() or not after[0].text.isalpha():
-        return False
-    word, gap = after[0], scan.text[end : after[0].start]
-    is_last = scan.word_after(word.end) is None
-    if scan.is_ordinary(word):
-        return is_last and len(word.text) == 2 and word.text not in scan.phrases("courtesy")
-    is_name = scan.text[word.start : word.end].istitle() and not is_last
-    return gap.endswith(".") or (len(word.text) <= 3 and not is_name)
-
-
-def find_phones(scan: Scan, is_expected: bool) -> Iterator[Found]:
-    """With any extension. One that has a country code must be of a length that the country uses."""
-    fewest = _PHONE_DIGITS.start if is_expected else _DIGITS_OF_A_SURE_PHONE
-    for found in _PHONE.finditer(scan.text):
-        start, end = found.span()
-        # The last digits may count something: "01632 960001 2 guests".
-        count = re.search(r"(?<=\d{3}) \d\d?$", found[0])
-        if count and (scan.text[end : end + 1].isalpha() or scan.is_before_noun(end)):
-            end = start + count.start()
-        start += found[0].startswith("(") and ")" not in found[0]
-        number = scan.text[start:end]
-        if sum(map(str.isdigit, number)) < fewest or _DATE.match(number) or not scan.is_free(start, end):
-            continue
-        if extension := re.compile(r",? ?(?:x|ext\.?|extension|#|转|分机) ?\d{1,6}\b", re.I).match(scan.text, end):
-            end = extension.end()
-        is_whole = _is_possible_phone(number) and _stands_alone(scan, start, end)
-        yield Found(unicodedata.normalize("NFKC", scan.text[start:end]) if is_whole else None, start, end)
-
-
-def _is_possible_phone(number: str) -> bool:
-    if "+" not in number:
-        # A digit or two before the leading 0 is another number, or a country code that lacks its plus.
-        return sum(map(str.isdigit, number)) in _PHONE_DIGITS and not re.match(r"[1-9]\d? 0\d\d", number)
-    import phonenumbers  # Only a booking pays for the import.
-
-    try:
-        reason = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(number))
-    except phonenumbers.NumberParseException:
-        return False
-    return reason == phonenumbers.ValidationResult.IS_POSSIBLE
-
-
-def _stands_alone(scan: Scan, start: int, end: int) -> bool:
-    """No more of it lies on either side, as letters, after a slash or in words."""
-    before, after = scan.text[:start], scan.text[end:]
-    if re.search(r"(?:[A-Za-z]|\d[A-Za-z,] ?|\d[A-Za-z]\w* )$", before) or re.match(r"[A-Za-z]|[/:,]\d|, \d{3}", after):
-        return False
-    neighbours = [
-        it
-        for it in scan.words
-        if scan.touches(it.end, start) and not (it.end < start and _HAN.match(scan.text, it.start))
-    ]
-    if (word := scan.word_after(end)) and not scan.is_before_noun(word.end):
-        neighbours.append(word)
-    return not any(it.spelled or it.text in scan.phrases("in_phones") or it.text[0].isdigit() for it in neighbours)
 
 
 def find_name(scan: Scan, values: Sequence[Span], *, is_asked: bool) -> Found | None:
@@ -160,7 +48,7 @@ def _is_owned(scan: Scan, place: int) -> bool:
 
 def _bare_name(scan: Scan, values: Sequence[Span]) -> Found | None:
     """It opens the message, or follows a greeting, "it's" or a pause, with only ordinary words before it."""
-    leads = {end: (cue, start) for cue in ("greeting", "name_if_asked") for start, end in scan.spans(cue)}
+    leads = {end: start for cue in ("greeting", "name_if_asked") for start, end in scan.spans(cue)}
     starts = {0, *leads, *(it.end() for it in re.finditer(r"[,.!:;，。！：]| - ", scan.text))}
     starts |= {word.end for word in scan.words if not scan.is_free(word.start, word.end)}
     for start in sorted(starts):
@@ -168,7 +56,7 @@ def _bare_name(scan: Scan, values: Sequence[Span]) -> Found | None:
         if skipped or (scan.is_negated(start) and scan.start_before("no", start) != 0):
             return None
         # "Oh" is a greeting in "Oh it's Ann", and a name in "Oh Minji".
-        lead = next((end for end, (_, begin) in leads.items() if scan.touches(start, begin)), None)
+        lead = next((end for end, begin in leads.items() if scan.touches(start, begin)), None)
         is_lead_a_name = lead and fold_text(scan.text[start:lead].strip(), scan.language) in scan.phrases("also_names")
         if lead and not (is_lead_a_name and scan.end_after("name_if_asked", lead) is None):
             continue
@@ -277,6 +165,8 @@ def _ends_name(name: Sequence[_Piece], rest: Sequence[_Piece]) -> bool:
     if len(name) > 2 and name[0].is_capitalised and name[-2].is_capitalised and name[-1].text.islower():
         return False  # "Ann Lee vegetarian"
     words = [it for it in rest if it.kind != "pause"]
+    if len(name) == 1 and words and words[0] is rest[0] and words[0].kind == "end" and words[0].is_capitalised:
+        return False  # "Ann Here"
     if not words or words[0].kind in ("value", "end", "and", "date"):
         return True
     word = words[0]

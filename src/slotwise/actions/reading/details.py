@@ -11,7 +11,8 @@ from slotwise.actions.reading.quantities import find_dates_and_times, take_count
 from slotwise.actions.reading.times import place_times, settle_night
 from slotwise.dialogue import Scalar
 from slotwise.language import Expression
-from slotwise.language.people import find_emails, find_name, find_phones, whole_chinese_name
+from slotwise.language.contacts import find_emails, find_phones
+from slotwise.language.people import find_name, whole_chinese_name
 from slotwise.language.scan import Scan, Span
 
 _MOST_WORDS = 100  # In a longer message, any value may be of something else. Its details are asked for instead.
@@ -84,6 +85,7 @@ class Reading:
         for start, end in [(it.start, it.end) for each in (times, counts, choices) for it in each]:
             scan.take(start, end)
         add_directions(candidates, counts)
+        self._count_objects(counts)
         self.several = [(it.start, it.end) for it in counts if self._is_several(it)]
 
         place_counts(candidates, [it for it in counts if (it.start, it.end) not in self.several])
@@ -175,13 +177,22 @@ class Reading:
         givens = filter(None, map(self._candidates.settled, self._action.slots))
         return any(start <= place < end for start, end in (*self._skipped, *((it.start, it.end) for it in givens)))
 
+    def _count_objects(self, counts: Sequence[Count]) -> None:
+        """The 3 of "book 3 kayaks" counts what is booked, but that of "book 3 star" does not."""
+        scan, action = self._scan, self._action
+        slot = next((name for name, kind in self._candidates.kinds.items() if kind == "units"), None)
+        for count in counts:
+            word = scan.word_after(count.end)
+            is_plural = word is not None and word.text.endswith(tuple(scan.phrases("plural_endings")))
+            is_of_row = any(scan.touches(count.end, start) for start, end in self._skipped if start < end)
+            if not count.kind and scan.follows(action.verbs, count.start) and (is_plural or is_of_row):
+                count.kind, count.slot = "units", slot or (action.capacity and action.capacity.takes) or None
+            elif count.kind == "units" and not count.is_article:
+                count.slot = count.slot or slot
+
     def _is_several(self, count: Count) -> bool:
         scan = self._scan
-        if count.kind == "units" and not count.slot and not scan.follows("with", count.start):
-            is_added = count.direction == "more" and bool(self._context.held) and not scan.has("searching")
-            return is_added or (count.number != 1 and not scan.is_within("owning", count.start))
-        # "Book 3 kayaks", but not "book 4 star".
-        word = scan.word_after(count.end)
-        is_plural = word is not None and word.text.endswith(tuple(scan.phrases("plural_endings")))
-        is_object = scan.follows(self._action.verbs, count.start) and not count.kind and count.number != 1
-        return is_object and (is_plural or any(scan.touches(count.end, start) for start, _ in self._skipped))
+        if count.kind != "units" or count.slot or scan.follows("with", count.start):
+            return False
+        is_added = count.direction == "more" and bool(self._context.held) and not scan.has("searching")
+        return is_added or (count.number != 1 and not scan.is_within("owning", count.start))

@@ -18,7 +18,7 @@ def place_counts(candidates: Candidates, counts: Sequence[Count]) -> None:
             candidates.is_relative |= bool(count.direction)
             candidates.doubt([it for it, kind in candidates.kinds.items() if kind in PEOPLE], count.start, count.end)
     for count in counts:
-        if count.slot and count.slot != party and count.kind not in SPANS_OF_TIME:
+        if count.slot and (count.slot != party or count.kind == "units") and count.kind not in SPANS_OF_TIME:
             place_count(candidates, count.slot, count)
     bare = [it for it in counts if not it.kind and not any(size.start <= it.start < size.end for size in sizes)]
     for count in bare:

@@ -1,0 +1,36 @@
+"""What a conversation remembers of its actions. Stores hold it, so every later release must read it."""
+
+from pydantic import BaseModel
+
+from slotwise.actions.form import CANCEL, CHANGE, CONFIRM, Draft
+from slotwise.dialogue import Scalar
+
+
+class Step(BaseModel):
+    """A booking, change or cancellation that this conversation recorded."""
+
+    reference: str
+    revision: int
+    replaced: dict[str, Scalar]
+    """For a change, the details before it."""
+
+
+class Notes(BaseModel):
+    """What the clerk remembers between turns."""
+
+    draft: Draft | None = None
+    references: list[str] = []
+    """Those that "my booking" may mean."""
+    wanted: str | None = None
+    """`CANCEL` or `CHANGE`, if the last reply asked of which booking."""
+    latest: Step | None = None
+    """What "undo" means, until the search changes."""
+    wants_several: bool = False
+    """The user searched for several rooms or the like, and has not been told that one is booked at a time."""
+
+    def is_unsure_since(self, before: "Notes") -> bool:
+        """Whether the turn put a detail in doubt, or asked for one again having read nothing."""
+        old, new = before.draft, self.draft
+        if new is None or new.asked not in new.asks or new.asked in (CONFIRM, CANCEL, CHANGE):
+            return False
+        return new.asked in new.unsure or (old is not None and (old.asked, old.details) == (new.asked, new.details))
