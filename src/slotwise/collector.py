@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_M_ARENA_MAX = -8
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -23,6 +25,14 @@ def release_memory() -> None:
     """Return what is no longer used to the system. Left alone, an old table waits for a rare full collection."""
     if gc.collect():
         gc.collect()  # For what weak caches have dropped because of the first.
-    # Glibc keeps each thread's freed memory for that thread, and tables are read by whichever thread comes first.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _tell_glibc("malloc_trim", 0)
+
+
+def share_one_heap() -> None:
+    """Glibc gives each thread a heap. Any thread may be the one that reads a table, so each would grow in turn."""
+    _tell_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def _tell_glibc(function: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*arguments)

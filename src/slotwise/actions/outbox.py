@@ -7,6 +7,8 @@ import logging
 import os
 import time
 from contextlib import closing, suppress
+from functools import cache
+from ssl import SSLContext
 from typing import Any
 
 import sqlalchemy as sql
@@ -89,6 +91,14 @@ def _post(url: str, booking: dict[str, Any]) -> str | None:
     return failure
 
 
+@cache
+def _certificates() -> SSLContext:
+    """Loading them takes longer than most calls."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
 async def _send(url: str, body: bytes, headers: dict[str, str]) -> str | None:
     """A client's own timeouts start again with each byte that arrives, so the limit is put around the whole call."""
     import httpx2
@@ -96,7 +106,7 @@ async def _send(url: str, body: bytes, headers: dict[str, str]) -> str | None:
     try:
         async with (
             asyncio.timeout(_TIMEOUT_SECONDS),
-            httpx2.AsyncClient(timeout=None) as client,
+            httpx2.AsyncClient(timeout=None, verify=_certificates()) as client,
             client.stream("POST", url, content=body, headers=headers) as reply,
         ):
             return None if reply.is_success else f"status {reply.status_code}"

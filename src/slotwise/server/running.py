@@ -18,7 +18,7 @@ import uvicorn
 from fastapi import FastAPI
 from platformdirs import user_data_path
 
-from slotwise.collector import collector_paused, release_memory
+from slotwise.collector import collector_paused, release_memory, share_one_heap
 from slotwise.errors import SlotwiseError
 from slotwise.server.app import create_app
 from slotwise.server.metrics import SHARED_FOLDER
@@ -95,5 +95,6 @@ def _kept_token(file: Path) -> str:
 
 def _started(settings: Settings) -> FastAPI:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    share_one_heap()
     with collector_paused():
         return create_app(settings)
