@@ -35,10 +35,10 @@ class Answer:
     unsure: bool = False
     """The turn asked a question in place of changing the state, or did not follow the message at all."""
 
-    def to_dict(self, *, whole: bool = False) -> dict[str, Any]:
-        """Unless `whole`, it leaves out the fields from `nearest` on where they hold nothing."""
+    def to_dict(self) -> dict[str, Any]:
+        """It leaves out the fields from `nearest` on where they hold nothing."""
         fields = asdict(self) | {"order": self.order and self.order._asdict()}
-        optional = () if whole else ("nearest", "booking", "order", "unused", "unsure")
+        optional = ("nearest", "booking", "order", "unused", "unsure")
         return {key: value for key, value in fields.items() if value or key not in optional}
 
 

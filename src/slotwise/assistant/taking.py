@@ -115,7 +115,8 @@ class _NextTurn:
         if effect := proposal.effect:
             effect[0].ask(effect[1])
         number, now, insight = self.taken + 1, datetime.now(UTC), None if self.afresh else conversation.insight()
-        exchange = Exchange(number=number, at=now, text=self.text, insight=insight, **answer.to_dict(whole=True))
+        told = vars(answer) | {"order": answer.order and answer.order._asdict()}  # `to_dict` would copy every row.
+        exchange = Exchange.model_validate(told | {"number": number, "at": now, "text": self.text, "insight": insight})
         saved = self.store.erasable(conversation.saved())
         progress = {"turns": number, "saved": saved, "active_at": now.timestamp(), "is_held": False}
         turn = {

@@ -41,7 +41,7 @@ class LiveDomain(Generic[Prepared]):
         return self._prepared
 
     def _refresh(self) -> None:
-        stamps, began = _stamps(self._files()), time.time_ns()
+        stamps, began = _stamps(self._watched), time.time_ns()
         is_settled = all(abs(began - written) > _STILL_SECONDS * 1e9 for written, _ in stamps)
         if not is_settled or (stamps == self._stamps and time.monotonic() < self._due):
             return
@@ -56,8 +56,8 @@ class LiveDomain(Generic[Prepared]):
 
     def _note_read(self, began: int) -> None:
         """A file that was written while it was being read gets no stamp, so it is read again."""
-        now = time.time_ns()
-        self._stamps = [(0, 0) if began <= it[0] <= now else it for it in _stamps(self._files())]
+        now, self._watched = time.time_ns(), self._files()
+        self._stamps = [(0, 0) if began <= it[0] <= now else it for it in _stamps(self._watched)]
         tables = self._loaded.file.tables.values() if self._loaded.file else ()
         self._due = time.monotonic() + min((it.refresh_seconds for it in tables if it.database), default=math.inf)
 
