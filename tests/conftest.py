@@ -45,7 +45,7 @@ def skip_if_for_lack_of_training(report, call):
     while error:
         if isinstance(error, ModuleNotFoundError) and error.name.partition(".")[0] in TRAIN_EXTRA:
             report.outcome, report.longrepr = "skipped", (report.fspath, 0, "needs the train extra")
-        error = error.__cause__
+        error = error.__cause__ or error.__context__
     return report
 
 

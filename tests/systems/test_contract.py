@@ -77,6 +77,14 @@ def test_whoever_can_read_the_manifest_can_read_the_weights(folder):
     assert {file.stat().st_mode for file in folder.iterdir()} == {(folder / "model.json").stat().st_mode}
 
 
+def test_it_opens_without_checksums_as_format_1_did(folder, corpus, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "older")
+    manifest = json.loads((copy / "model.json").read_text())
+    assert set(manifest.pop("checksums")) == {file.name for file in copy.iterdir()} - {"model.json", "training.json"}
+    (copy / "model.json").write_text(json.dumps({**manifest, "format_version": 1}))
+    assert load_model(copy).schema == corpus.schema
+
+
 def test_a_newer_format_is_refused(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "newer")
     manifest = json.loads((copy / "model.json").read_text())

@@ -127,7 +127,9 @@ class Sqlite(Backend):
     def _connect(self) -> sqlite3.Connection:
         self._check_files()
         address = f"{self._path.as_uri()}?mode=rw"  # So that a deleted store is not begun again, empty.
-        connection = sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            address, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         for setting in _SETTINGS:
             connection.execute(f"PRAGMA {setting}")
         return connection
