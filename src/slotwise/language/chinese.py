@@ -5,20 +5,18 @@ from collections.abc import Iterator
 
 from slotwise.language.clock import Times
 
-_TIME = re.compile(
-    r"""
+# It is compiled at its first use, which other languages never make.
+_TIME = r"""
     (?P<part>凌晨|清晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|(?<=[今明])[早晚])?
     (?:(?<![\d.周期拜])|(?<=[周期拜]\d))(?P<hour>\d\d?)
     (?: [:：](?P<minute>[0-5]\d) | 点(?:(?P<half>半)|(?P<quarters>[13])刻|(?P<said>[0-5]\d|\d(?=分))分?|钟)? )
     (?:(?<!\d)|(?!\d))
-    """,
-    re.VERBOSE,
-)
+"""
 _MORNING = ("凌晨", "清晨", "早上", "早晨", "上午", "早")
 
 
 def find_chinese_times(folded: str) -> Iterator[Times]:
-    for found in _TIME.finditer(folded):
+    for found in re.finditer(_TIME, folded, re.VERBOSE):
         hour, part = int(found["hour"]), found["part"]
         minute = (
             int(found["minute"] or found["said"] or 0) + 30 * bool(found["half"]) + 15 * int(found["quarters"] or 0)

@@ -1,7 +1,7 @@
 """The words around a value that compare with it: "before May", "2019 or later", "about 90"."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import cast
 
 from slotwise.language.expressions import Bound
@@ -19,7 +19,7 @@ class Surroundings:
         self._after = fold_text(text[end : end + _REACH], language)
         self._lists, self._language = word_lists(language), language
 
-    @property
+    @cached_property
     def bound(self) -> Bound | None:
         """That of the longest phrase, so that "not before" is not "before"."""
         lists = self._lists
@@ -28,7 +28,7 @@ class Surroundings:
         phrase, bound = max(found, key=lambda it: len(it[0]), default=("", ""))
         return cast(Bound, bound) if phrase else None
 
-    @property
+    @cached_property
     def is_approximate(self) -> bool:
         """As in "about 90" and "90ish", but not in "how about 90" or "under about 90"."""
         about = self._leading(self._cues("about"))
@@ -38,7 +38,7 @@ class Surroundings:
             return not is_bounded and not self.bound
         return bool(self._trailing(self._cues("about_after"))) and not self.bound
 
-    @property
+    @cached_property
     def is_open_ended(self) -> bool:
         """As in "from May onwards"."""
         return any(map(self._trailing, self._lists.bounds_after.values()))

@@ -35,6 +35,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _WEEKDAY_DIGIT = re.compile(WEEKDAY_DIGIT)
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _FOUND = ("cued", "date", "range", "pair", "unread")  # The categories that are expressions. An earlier one wins a tie.
 _LONGEST_CELL = 50
 _NUMBERS = re.compile(r"(\d+)")
@@ -63,7 +64,7 @@ class _Language(NamedTuple):
 def read_dates(folded: Folded, language: str, today: date | None, order: DateOrder | None) -> list[Expression]:
     """In the order of the text. With no `order`, 3/4 has both readings, the language's usual one first."""
     known, tokens = _language(base_language(language)), list(_TOKEN.finditer(folded.text))
-    if not any(it[0] in known.triggers or (len(it[0]) > 2 and it[0][0].isdecimal()) for it in tokens):
+    if not any(it[0] in known.triggers or it.lastgroup or _YEAR.fullmatch(it[0]) for it in tokens):
         return []
     rules = DateRules(today, order)
     # Folding drops apostrophes, but "we'd" is not Wednesday.
@@ -200,7 +201,7 @@ def _number_categories(tokens: Sequence[re.Match[str]], at: int, folded: Folded,
         names += ["two_digits", "lone_two_digits"] if is_alone else ["two_digits"]
     if digits == 2 and ((is_alone and number > 31) or text[max(start - 1, 0) : start] in ("'", "’")):
         names.append("short_year")
-    if digits == 4 and 1900 <= number < 2100:
+    if _YEAR.fullmatch(token[0]):
         names.append("year")
     return dict.fromkeys(names, number)
 

@@ -77,7 +77,8 @@ class Grammar:
             agenda = agendas[start]
             for number, phrase in enumerate(agenda):
                 symbol = f"<{phrase.category}>" if number else phrase.category
-                if sum(other.stop == phrase.stop for other in chart[start][symbol]) == _PARSES_KEPT:
+                rivals = [other.value for other in chart[start][symbol] if other.stop == phrase.stop]
+                if len(rivals) == _PARSES_KEPT or any(value is phrase.value for value in rivals):
                     continue
                 chart[start][symbol].append(phrase)
                 if number:

@@ -21,20 +21,27 @@ class Quantity(NamedTuple):
 
 
 def read_values(
-    text: str, language: str = "en", now: datetime | None = None, order: DateOrder | None = None
+    text: str,
+    language: str = "en",
+    now: datetime | None = None,
+    order: DateOrder | None = None,
+    *,
+    types: Collection[str] = get_args(QuantityType),
 ) -> list[Expression]:
-    """Every amount, time and date, in the order of the text and then likeliest first.
+    """Every amount, time and date of the given `types`, in the order of the text and then likeliest first.
 
     Expressions of different types overlap where the words could be either, as in "at 7". Dates count from `now`, and
     `order` says how to read 3/4.
     """
     folded = Folded.of(text, language)
-    dates = read_dates(folded, language, now and now.date(), order)
-    times = read_times(folded, language, now, _claimed(dates))
-    numbers = read_amounts(folded, language, _claimed(dates + times))
+    # A type that is not wanted is read only for the digits that it takes from the others.
+    has_digits = any(map(str.isdecimal, folded.text))
+    dates = read_dates(folded, language, now and now.date(), order) if has_digits or "date" in types else []
+    times = read_times(folded, language, now, _claimed(dates)) if has_digits or "time" in types else []
+    numbers = read_amounts(folded, language, _claimed(dates + times)) if "number" in types else []
     dates = [it for it in dates if it.certainty != "possible" or it.start not in _claimed(times)]
     found = sorted(dates + times + numbers, key=lambda it: it.certainty == "possible")
-    return sorted(found, key=lambda it: it.start)
+    return sorted((it for it in found if it.type in types), key=lambda it: it.start)
 
 
 def find_quantities(
@@ -42,10 +49,10 @@ def find_quantities(
 ) -> list[Quantity]:
     """Every reading of every single value that `read_values` finds, and of both ends of a range that has two."""
     found = []
-    for expression in read_values(text, language, now):
+    for expression in read_values(text, language, now, types=types):
         is_doubtful = expression.problem not in (None, "length")
         is_doubtful |= (expression.type, expression.certainty) == ("date", "possible")
-        for it in (expression.ends or [expression]) if expression.type in types and not is_doubtful else ():
+        for it in (expression.ends or [expression]) if not is_doubtful else ():
             found += [Quantity(it.type, first, it.start, it.end) for first, last in it.readings if first == last]
     return sorted(found, key=lambda quantity: quantity.start)
 

@@ -108,4 +108,9 @@ def _folded(entries: object, language: str) -> object:
 def one_of(phrases: Iterable[str]) -> str:
     """A regular expression for the longest of `phrases` that ends with a word. With no phrases it never matches."""
     choices = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
-    return rf"(?:{choices})(?:(?<=[{UNSPACED}])|(?![^\W{UNSPACED}]))" if choices else "(?!)"
+    if not choices:
+        return "(?!)"
+    # A class of all Chinese characters takes a millisecond to compile, so Latin phrases make do without it.
+    if re.fullmatch(r"[\x00-\u024f\u2000-\u20cf]*", choices):
+        return rf"(?:{choices})(?!(?=\w)[\x00-\u024f])"
+    return rf"(?:{choices})(?:(?<=[{UNSPACED}])|(?![^\W{UNSPACED}]))"

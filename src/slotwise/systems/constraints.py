@@ -22,6 +22,7 @@ class ConstraintReader:
     def __init__(self, text: str, language: str, slots: Sequence[Slot], held: Mapping[int, Value]) -> None:
         """`held` is the state before the message, by each slot's place in `slots`."""
         self._text, self._language, self._slots, self._held = text, language, slots, held
+        self._surroundings: dict[tuple[int, int], Surroundings] = {}
 
     def edits(self, options: Sequence[Option]) -> list[Edit] | Literal["gap", "excluded"]:
         """Or else why a state cannot hold what was said: two ranges with a gap between them, or all but a range."""
@@ -74,7 +75,10 @@ class ConstraintReader:
         )
 
     def around(self, expression: Expression) -> Surroundings:
-        return Surroundings(self._text, expression.start, expression.end, self._language)
+        span = expression.start, expression.end
+        if span not in self._surroundings:
+            self._surroundings[span] = Surroundings(self._text, *span, self._language)
+        return self._surroundings[span]
 
     def _bound(self, option: Option) -> Relation | None:
         said = option.expression

@@ -54,7 +54,8 @@ class QuantityFinder:
     def find(self, text: str, now: datetime | None) -> Quantities:
         if not self._by_type and not (self.weekdays and now):
             return Quantities([], [])
-        expressions = list(map(self._with_length, read_values(text, self._language, now, self._order)))
+        types = {*self._by_type, *(["date"] if self._years or (self.weekdays and now) else [])}
+        expressions = list(map(self._with_length, read_values(text, self._language, now, self._order, types=types)))
         unread = [it for it in expressions if it.problem in ("unreadable", "impossible", "weekday")]
         options: list[Option] = []
         started = set()
