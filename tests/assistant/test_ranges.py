@@ -13,6 +13,12 @@ Moss and Stone,folk,10/09/2027,£22
 Late Tram,jazz,11/20/2027,£18
 Winter Reel,folk,01/02/2028,£9
 """,
+    "ferries": """\
+id,destination,departs
+F1,Eastport,22:15
+F2,Eastport,24:35
+F3,Westport,09:05
+""",
     "vans": """\
 name,fuel,price,year
 Courier One,diesel,£8k,1996
@@ -105,6 +111,10 @@ def test_the_rest_of_a_message_is_still_used(say):
     assert (answer.state, answer.unsure) == ({"concerts": {"style": "jazz"}}, False)
     assert answer.unused == ["every other Friday"]
     assert {"unused", "unsure"}.isdisjoint(say("concerts", "jazz every other Friday", "folk").to_dict())
+
+
+def test_a_row_is_asked_about_by_its_code(say):
+    assert "24:35" in say("ferries", "what time does F2 depart?").reply
 
 
 def test_a_guess_is_confirmed_before_it_counts(say):

@@ -35,7 +35,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _WEEKDAY_DIGIT = re.compile(WEEKDAY_DIGIT)
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = re.compile(r"(?:19|20)\d\d|1[5-8](?!00|15|30|45)\d\d")  # 1830 is likelier a time.
 _FOUND = ("cued", "date", "range", "pair", "unread")  # The categories that are expressions. An earlier one wins a tie.
 _LONGEST_CELL = 50
 _NUMBERS = re.compile(r"(\d+)")
@@ -64,12 +64,13 @@ class _Language(NamedTuple):
 def read_dates(folded: Folded, language: str, today: date | None, order: DateOrder | None) -> list[Expression]:
     """In the order of the text. With no `order`, 3/4 has both readings, the language's usual one first."""
     known, tokens = _language(base_language(language)), list(_TOKEN.finditer(folded.text))
-    if not any(it[0] in known.triggers or it.lastgroup or _YEAR.fullmatch(it[0]) for it in tokens):
+    if not any(
+        it[0] in known.triggers or it[0][:-1] in known.triggers or it.lastgroup or _YEAR.fullmatch(it[0])
+        for it in tokens
+    ):
         return []
     rules = DateRules(today, order)
-    # Folding drops apostrophes, but "we'd" is not Wednesday.
-    typed = (folded.original[slice(*folded.span(*it.span()))] for it in tokens)
-    words = [word if re.search("['’]d$", word) else it[0] for word, it in zip(typed, tokens, strict=True)]
+    words = [_word(it, folded, known) for it in tokens]
     phrases = known.grammar.parse(words, _given(tokens, folded, known, order), rules)
 
     def span(phrase: Phrase) -> tuple[int, int]:
@@ -161,6 +162,16 @@ def _language(language: str) -> _Language:
         frozenset(triggers),
         book.get("order", "day-first"),
     )
+
+
+def _word(token: re.Match[str], folded: Folded, known: _Language) -> str:
+    """Folding drops apostrophes, but "we'd" is not Wednesday, and "Friday's" is not "Fridays"."""
+    word = token[0]
+    if word[-1] not in "ds" or not re.search("['’].$", folded.original[slice(*folded.span(*token.span()))]):
+        return word
+    if word[-1] == "d":
+        return f"{word[:-1]}'d"
+    return word[:-1] if word[:-1] in known.triggers and word != "years" else word
 
 
 def _given(

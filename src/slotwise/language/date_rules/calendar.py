@@ -256,14 +256,14 @@ class CalendarRules:
         """As in "the week of the 18th". A weekend reaches to a holiday beside it."""
 
         def pick(day: Period) -> list[Period]:
-            if unit != "weekend":
+            if unit != "weekend" or day.days > 1:
                 return [containing(day.first, unit)]
             weekend = containing(day.first - DAY * 2, unit)
             if day.first.weekday() not in (0, 4):
                 return [weekend]
             return [Period(min(weekend.first, day.first), max(weekend.last, day.last))]
 
-        return derived(date, unit, pick) if date.unit == "day" and unit in _WEEKS else None
+        return derived(date, unit, pick) if date.unit in ("day", "week") and unit in _WEEKS else None
 
     def lasting(self, length: Length, date: Series, side: int = 1) -> Series | None:
         """As in "the week beginning 4 May", or with a negative `side`, "the week ending 4 May"."""

@@ -78,6 +78,10 @@ class DateRules(RelativeRules):
         found = self.range(self.named_day(0), last)
         return found and replace(found, ends_are_said=False)
 
+    def until_now(self, first: Series) -> Series | None:
+        found = self.range(first, self.named_day(0))
+        return found and replace(found, ends_are_said=False)
+
     def weekday_range(self, weekday: int, day: int, last: Series) -> Series | None:
         """As in "Fri 5 - Sun 7 March"."""
         first = self.weekday_and_day(weekday, day)
@@ -119,6 +123,10 @@ class DateRules(RelativeRules):
     def unreadable_period(self, date: Series, **_: object) -> Series | None:
         """Digits beside a day may be its time, but not beside a longer period."""
         return self.unreadable(date=date) if date.unit != "day" else None
+
+    def unknown_day_in(self, date: Series, word: object) -> Series | None:
+        """As in "Founders' Day next year", which is not the whole year."""
+        return UNREADABLE if date.unit == "year" else None
 
     def alternative_to(self, first: Series, last: Series) -> Series | None:
         """As in "Friday or the day after"."""

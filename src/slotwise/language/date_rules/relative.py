@@ -64,6 +64,9 @@ class RelativeRules(CalendarRules):
         since = once(lambda: one_day(moved(self.today, length.times(direction))))
         return Series(since, "day", stands_for_week=length.is_whole_weeks, composed=length.in_days > 28)
 
+    def roughly_away(self, length: Length) -> Series:
+        return replace(self.away(length), problem="ambiguous")
+
     def further_on(self, length: Length, direction: int) -> Series:
         """As in "a week later"."""
         return replace(self.away(length, direction), composed=True, anaphoric=True)
@@ -135,6 +138,11 @@ class RelativeRules(CalendarRules):
         # "Two years after 2011" may be a day or a year.
         problem = date.problem or ("ambiguous" if length.months and date.unit != "day" else None)
         return replace(fixed(date, "day", find), stands_for_week=length.is_whole_weeks, other=other, problem=problem)
+
+    def beside_for(self, length: Length, direction: int, date: Series) -> Series:
+        """As in "the two weeks before Easter"."""
+        near, far = self.offset(UNITS["day"], date, direction), self.offset(length, date, direction)
+        return fixed(date, "range", lambda: between(self.resolve(near).first, self.resolve(far).first))
 
     def day_offset(self, length: Length, date: Series) -> Series | None:
         """As in "a week today" and "two weeks on Friday"."""

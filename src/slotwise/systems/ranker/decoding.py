@@ -100,6 +100,10 @@ def _with_ranges(
 ) -> Completion:
     """Only the newest message can give a slot a value that the network passed over."""
     catalogue, newest = reading.layout.catalogue, reading.utterances[0]
+    copied = {it.slot for it in reading.candidates if it.origin == "copied"}
+    changes = {
+        slot: it for slot, it in changes.items() if slot in copied or not _is_unsaid_date(catalogue.slots[slot], it)
+    }
     sources = {it.span[:2] for it in changes.values() if it.span}
     for utterance in reading.utterances[2::2]:
         if (utterance.turn, utterance.speaker) in sources:
@@ -109,6 +113,11 @@ def _with_ranges(
     focus, kept = _focus(reading, scores, list(changes), domain), _probabilities(reading, scores)[0][:, outputs.KEEP]
     in_focus = (it for it in catalogue.informable if catalogue.keys[it].partition(".")[0] == focus)
     return RangeReader(catalogue, newest, held).complete(changes, {it: 1 - float(kept[it]) for it in in_focus})
+
+
+def _is_unsaid_date(slot: Slot, outcome: Outcome) -> bool:
+    """No synonym stands for a date, so one that was picked from the column's list is a guess."""
+    return slot.type == "date" and outcome.span is None and outcome.value in slot.values
 
 
 def _act(scores: Scores) -> Act | None:

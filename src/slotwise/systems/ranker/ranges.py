@@ -102,7 +102,8 @@ class RangeReader:
             is_doubtful = (
                 said.certainty == "possible" or said.problem is not None or self._reader.is_approximate(option)
             )
-            return option.is_range or said.composed or is_doubtful or self._is_only_request(said)
+            is_bounded = self._catalogue.slots[option.slot].comparison == "eq" and self._reader.around(said).bound
+            return option.is_range or said.composed or is_doubtful or bool(is_bounded) or self._is_only_request(said)
         if option.ends:
             is_rising = float(option.first) < float(option.last) or self._reader.around(said).follows("between")
             return is_rising and not self._is_correction(option)
