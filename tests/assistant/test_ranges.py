@@ -56,6 +56,8 @@ def between(first, last):
         (["concerts in October or November"], {"date": between("2027-10-01", "2027-11-30")}, 3),
         (["concerts after October"], {"date": {"gt": "2027-10-31"}}, 2),
         (["after 20 September but before November"], {"date": {"gt": "2027-09-20", "lt": "2027-11-01"}}, 2),
+        (["in October, or rather November"], {"date": between("2027-11-01", "2027-11-30")}, 1),
+        (["is there one in November?"], {"date": between("2027-11-01", "2027-11-30")}, 1),
         (["by the end of October"], {"date": {"lte": "2027-10-31"}}, 3),
         (["concerts in 2028"], {"date": between("2028-01-01", "2028-12-31")}, 1),
         (["concerts five days before 9 October"], {"date": "2027-10-04"}, 1),
@@ -115,6 +117,12 @@ def test_the_rest_of_a_message_is_still_used(say):
 
 def test_a_row_is_asked_about_by_its_code(say):
     assert "24:35" in say("ferries", "what time does F2 depart?").reply
+
+
+@pytest.mark.parametrize("line", ["concerts in October 4 9 12", "concerts 3 Friday", "concerts next month week"])
+def test_a_date_beside_words_that_may_belong_to_it_is_not_acted_on(say, line):
+    answer = say("concerts", line)
+    assert (answer.state, answer.unsure) == ({}, True)
 
 
 def test_a_guess_is_confirmed_before_it_counts(say):

@@ -87,6 +87,7 @@ def written(interval):
         ("十月四日到九日", "10-04 to 10-09"),
         ("下周五到周日", "09-24 to 09-26"),
         ("十月上旬", "10-01 to 10-10"),
+        ("二零二八年后半年", "2028-07-01 to 2028-12-31"),
         ("明年上半年", "2028-01-01 to 2028-06-30"),
     ],
 )
@@ -109,6 +110,7 @@ def test_an_expression_is_read_whole(text, expected):
         ("4 October give or take a week", "unreadable"),
         ("Friday or the day after", "unreadable"),
         ("Founders Day next year", "unreadable"),
+        ("October-2028-45", "unreadable"),
         ("next winter", "unreadable"),
         ("每周五", "unreadable"),
         ("春节后的周一", "unreadable"),

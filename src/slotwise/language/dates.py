@@ -90,6 +90,12 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
     return found
 
 
+def is_calendar_word(word: str, language: str) -> bool:
+    """Whether a folded word names a day, a month or a unit of the calendar."""
+    is_doubtful = len(word) < 2 or word in word_lists(language).doubtful_months
+    return not is_doubtful and word in _language(base_language(language)).triggers
+
+
 def whole_date(text: str, language: str = "en", order: DateOrder = "day-first") -> str | None:
     """The ISO date, if the text is one day with its year and nothing else. Its day and month must be in `order`."""
     if found := _WHOLE_NUMERIC.fullmatch(text):
@@ -206,6 +212,8 @@ def _number_categories(tokens: Sequence[re.Match[str]], at: int, folded: Folded,
         return {}
     names = ["digits", "count"] if digits < 4 else ["digits"]
     is_alone = known.closing.match(text, end) is not None
+    if re.search(r"\w[-/]\Z", text[max(start - 2, 0) : start]) and is_alone:
+        names.append("joined")
     if digits < 3:
         names += ["number", "lone"] if is_alone else ["number"]
     if digits == 2:
@@ -332,9 +340,9 @@ def _ends_of(phrase: Phrase) -> list[Phrase]:
     return [phrase.parts[0], phrase.parts[-1]] if len(phrase.parts) > 1 else []
 
 
-def _doubt(expression: Expression) -> tuple[bool, bool, bool]:
+def _doubt(expression: Expression) -> tuple[int, bool]:
     """Of two parses of the same words, one that makes sense is the one that is meant."""
-    return expression.problem == "impossible", expression.problem == "weekday", not expression.anaphoric
+    return {"impossible": 3, "weekday": 2, "ambiguous": 1}.get(expression.problem or "", 0), not expression.anaphoric
 
 
 def _interval(period: Period) -> Interval:

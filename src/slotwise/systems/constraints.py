@@ -39,13 +39,15 @@ class ConstraintReader:
             is_refused = (
                 lead.is_negated(said.start - previous_end) or cues.start_before("superseded", said.start) is not None
             )
-            previous_end = said.end
+            between, previous_end = self._text[previous_end : said.start], said.end
             if bound := self._bound(option):
                 edits.append(_bounded(option, bound))
             elif is_refused and (values := _each_of(first, last)):
                 edits += [Edit("not", value) for value in values]
             elif is_refused:
                 refused.append((first, last))
+            elif wanted and Cues(between, self._language).has("replacing"):  # "March, or rather April"
+                wanted = [(first, last)]
             else:
                 wanted.append((first, last))
         # "April, not March" needs no exclusion.

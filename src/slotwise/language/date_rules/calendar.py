@@ -207,7 +207,10 @@ class CalendarRules:
             return None
         if unit == "half" and whole and whole.unit != "year":
             return self.stretch([[0, 0.5], [0.5, 1]][nth - 1], whole) if nth in (1, 2) else None
-        return _nth(nth, unit, whole or every("year"), lambda period: _units_in(period, unit))
+        found = _nth(nth, unit, whole or every("year"), lambda period: _units_in(period, unit))
+        # A week's number that has gone by may be this year's or next year's.
+        has_passed = not whole and unit == "week" and self._today and nth < self._today.isocalendar().week
+        return replace(found, problem="ambiguous") if found and has_passed else found
 
     def doubtful_nth_unit(self, nth: int, unit: str) -> Series | None:
         """A bare "second week" may be a course's."""

@@ -88,7 +88,7 @@ class RelativeRules(CalendarRules):
         return (length := self.length(unit)) and (self.rolling(length, direction) if direction else None)
 
     def several(self, shift: int, count: float, unit: str) -> Series | None:
-        """As in "the next five days", which start tomorrow. Quarters and weekends are those of the calendar."""
+        """As in "the next five days", which start tomorrow. Quarters and decades are those of the calendar."""
 
         def whole_units() -> Period:
             periods = sorted(containing(self.today, unit, shift * step) for step in (1, int(count)))
@@ -96,7 +96,7 @@ class RelativeRules(CalendarRules):
 
         if abs(shift) != 1 or unit in ("weekend", "workweek") or count <= 0:
             return None
-        if unit == "quarter":
+        if unit in ("quarter", "decade"):
             return Series(once(whole_units), "range", composed=True)
         length = UNITS[unit].times(count)
         if shift < 0:
@@ -136,7 +136,9 @@ class RelativeRules(CalendarRules):
 
         other = date.other and self.offset(length, date.other, direction)
         # "Two years after 2011" may be a day or a year.
-        problem = date.problem or ("ambiguous" if length.months and date.unit != "day" else None)
+        problem = date.problem or (
+            "ambiguous" if date.unit != "day" and (length.months or date.unit == "year") else None
+        )
         return replace(fixed(date, "day", find), stands_for_week=length.is_whole_weeks, other=other, problem=problem)
 
     def beside_for(self, length: Length, direction: int, date: Series) -> Series:

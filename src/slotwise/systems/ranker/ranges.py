@@ -6,6 +6,7 @@ from typing import NamedTuple
 from slotwise.dialogue import DONTCARE, Span, Unused, Value, revise, scalars
 from slotwise.language import Expression
 from slotwise.language.cues import Cues
+from slotwise.language.dates import is_calendar_word
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import split_words
 from slotwise.systems.constraints import ConstraintReader
@@ -50,7 +51,7 @@ class RangeReader:
                 changes.pop(slot, None)
                 unused.append(Unused(self._text[span.start : span.end], edits))
                 continue
-            is_guess = any(it.expression.problem == "ambiguous" for it in said)
+            is_guess = any(it.expression.problem == "ambiguous" for it in said) or self._has_leftovers(said, changes)
             value = revise(self._held.get(slot), edits, self._catalogue.slots[slot].comparison)
             changes[slot] = Outcome(value, TO_CONFIRM if is_guess else probability, span)
         return Completion(changes, unused)
@@ -89,6 +90,29 @@ class RangeReader:
             used.append(expression)
         return assigned
 
+    def _has_leftovers(self, said: list[Option], changes: Mapping[int, Outcome]) -> bool:
+        """Whether a date stands beside words of the calendar, or digits, that nothing else accounts for."""
+        dates = [it.expression for it in said if it.expression.type == "date"]
+        if not dates:
+            return False
+        lists, words = word_lists(self._language), split_words(self._text, self._language)
+        used = [(it.start, it.end) for it in dates]
+        used += [(it.start, it.end) for it in self._mentions if it.entry.kind != "value" or it.origin == "exact"]
+        used += [it.span[2:] for slot, it in changes.items() if it.span and slot != said[0].slot]
+        content = [it for it in words if it.text not in lists.function_words or it.text == "for"]
+        for date in dates:
+            before = [it for it in content if it.end <= date.start][-2:]
+            after = [it for it in content if it.start >= date.end][:2]
+            # "For 2" and "2 people" are counts.
+            neighbours = before[-1:] if all(it.text != "for" for it in before) else []
+            neighbours += after[:1] if not after[1:] or after[1].text[0].isdecimal() or after[0].text.isalpha() else []
+            for word in (it for it in neighbours if not any(start <= it.start < end for start, end in used)):
+                gap = self._text[min(word.end, date.end) : max(word.start, date.start)]
+                is_digits = word.text.isdecimal() and not word.spelled and not any(map(str.isalpha, gap))
+                if is_digits or (word.text != "day" and is_calendar_word(word.text, self._language)):
+                    return True
+        return False
+
     def _far_sides(self, option: Option) -> list[Option]:
         """The other one of "under 50 or over 200"."""
         others = (it for it in self._options if it.slot == option.slot)
@@ -103,7 +127,8 @@ class RangeReader:
                 said.certainty == "possible" or said.problem is not None or self._reader.is_approximate(option)
             )
             is_bounded = self._catalogue.slots[option.slot].comparison == "eq" and self._reader.around(said).bound
-            return option.is_range or said.composed or is_doubtful or bool(is_bounded) or self._is_only_request(said)
+            is_known = not (option.is_range or said.composed or is_doubtful or is_bounded)
+            return not is_known or self._is_only_request(said) or self._has_leftovers([option], {})
         if option.ends:
             is_rising = float(option.first) < float(option.last) or self._reader.around(said).follows("between")
             return is_rising and not self._is_correction(option)
