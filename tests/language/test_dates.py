@@ -145,6 +145,8 @@ def test_a_wrong_weekday_gives_both_days_that_may_be_meant():
         ("not Monday, Tuesday", ["Monday", "Tuesday"]),
         ("I may sit on the 3rd floor", []),
         ("we'd like to come on the 12th June", ["12th June"]),
+        ("in a quarter of an hour", []),
+        ("十月以后", ["十月"]),
         ("the dish of the day", []),
     ],
 )

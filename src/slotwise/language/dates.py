@@ -59,6 +59,7 @@ class _Language(NamedTuple):
     triggers: frozenset[str]
     """Every expression has one of these tokens, or a year."""
     order: DateOrder
+    not_dates: tuple[str, ...]
 
 
 def read_dates(folded: Folded, language: str, today: date | None, order: DateOrder | None) -> list[Expression]:
@@ -167,12 +168,15 @@ def _language(language: str) -> _Language:
         re.compile(rf"\Z|[.,;!?)](?!\d)| ?[{UNSPACED}，。？]| (?:- |\d\d?(?::| ?[ap]m)|(?:19|20)\d\d\b|{closing})"),
         frozenset(triggers),
         book.get("order", "day-first"),
+        tuple(book.get("not_dates", ())),
     )
 
 
 def _word(token: re.Match[str], folded: Folded, known: _Language) -> str:
-    """Folding drops apostrophes, but "we'd" is not Wednesday, and "Friday's" is not "Fridays"."""
+    """The token as the grammar takes it. Folding drops apostrophes, but "we'd" is not Wednesday."""
     word = token[0]
+    if folded.text.startswith(known.not_dates, token.start()):
+        return ""
     if word[-1] not in "ds" or not re.search("['’].$", folded.original[slice(*folded.span(*token.span()))]):
         return word
     if word[-1] == "d":
