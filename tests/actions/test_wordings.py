@@ -68,6 +68,14 @@ HIRE = ["book Quince Yard from 9 to 12 August, 2 adults and 1 child, twin"]
     change the number of people | guests=?
     my son is joining us, plus his girlfriend | guests=?
     change the name to Foss | name=?
+    same nights but a week on | date=?
+    arrive on the 8th and keep the same departure date | date=08-08; nights=4
+    start two days sooner, same checkout | date=08-07; nights=5
+    we won't need the last two nights | nights=?
+    drop the first 2 nights | date=08-11; nights=1
+    2 nights in addition | nights=5
+    make it 2 adults and a 5 year old | guests=?
+    make it the following Monday | date=?
     one night less | nights=2
     two fewer nights | nights=1
     knock a night off | nights=2
@@ -172,6 +180,8 @@ def test_a_change_to_a_stay_is_relative_to_it(places, is_recorded, said, wanted)
     we're down to 3 | people=3
     we'll be 4 adults plus 2 children | people=6
     a bit later please |
+    we have a show at 9pm | time=?
+    six at 8 | time=20:00; people=?
     two more | people=6
     we are one short | people=3
     two of us have dropped out | people=2
@@ -265,6 +275,13 @@ def test_a_stay_is_read_whole_or_asked_about(places, said, wanted):
     on Friday // 8 | date=03-05; time=20:00
     on Friday // around 8ish | date=03-05; time=20:00
     on the 12th June, we'd like the terrace | date=06-12
+    on Friday // seven thirty | date=03-05; time=19:30
+    on Friday // 630 | date=03-05; time=18:30
+    on Friday // 7 99 | date=03-05
+    at 7pm // give me a second | time=19:00
+    at 7pm // somewhere in the sun | time=19:00
+    at 7pm // the first | date=04-01; time=19:00
+    at 7pm // sat | date=03-06; time=19:00
     on Friday // 1945 | date=03-05; time=19:45
     for 2 at 8:30 tonight | date=03-03; time=20:30; people=2
     on Friday at 7:30 no I mean 8:30 | date=03-05; time=20:30
@@ -338,6 +355,7 @@ def test_typed_dates_follow_the_domains_order(places):
     4 people and I would like the terrace | people=4
     4, my wife is vegan | people=4
     there will be seven of us | people=7
+    one of us smokes |
     one of us is vegan |
     I have 2 toddlers with me | people=?
     me plus one | people=2
@@ -585,6 +603,7 @@ def test_a_stay_in_chinese(places, said, wanted):
 @cases("""
     明天晚上七点半，四位 | date=03-04; time=19:30; people=4
     周五晚上七点四位 // 推迟半小时 | date=03-05; time=19:30; people=4
+    明天四位 // 七 | date=03-04; time=19:00; people=4
     今晚十二点 | date=03-04; time=00:00
     明天晚上七点 // 推迟三十分钟 | date=03-04; time=19:30
     明天晚上七点，四位 // 如果下雨可能要取消 | date=03-04; time=19:00; people=4; note=如果下雨可能要取消

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from slotwise.language.scan import Scan
-from slotwise.language.words import UNSPACED
+from slotwise.language.words import UNSPACED, Word
 
 
 class Found(NamedTuple):
@@ -92,6 +92,9 @@ def find_phones(scan: Scan, is_expected: bool) -> Iterator[Found]:
         if extension := re.compile(r",? ?(?:x|ext\.?|extension|#|转|分机) ?\d{1,6}\b", re.I).match(scan.text, end):
             end = extension.end()
         is_whole = _is_possible_phone(number) and _stands_alone(scan, start, end)
+        # The rest of one that is partly in words must not be taken for a count.
+        while not is_whole and (word := scan.word_after(end)) and _is_of_a_phone(scan, word):
+            end = word.end
         yield Found(unicodedata.normalize("NFKC", scan.text[start:end]) if is_whole else None, start, end)
 
 
@@ -120,4 +123,8 @@ def _stands_alone(scan: Scan, start: int, end: int) -> bool:
     ]
     if (word := scan.word_after(end)) and not scan.is_before_noun(word.end):
         neighbours.append(word)
-    return not any(it.spelled or it.text in scan.phrases("in_phones") or it.text[0].isdigit() for it in neighbours)
+    return not any(_is_of_a_phone(scan, it) for it in neighbours)
+
+
+def _is_of_a_phone(scan: Scan, word: Word) -> bool:
+    return word.text[0].isdigit() or word.text in scan.phrases("in_phones")

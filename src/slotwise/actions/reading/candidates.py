@@ -131,7 +131,7 @@ class Candidates:
     def _is_aside(self, slot: str, given: Given) -> bool:
         """Whether a value may be of something else: "I'll call back tomorrow", "my flight lands on Friday"."""
         clause = self.scan.clause(given.start, given.end)
-        if self.scan.free("asides", *clause):
+        if self.action.slots[slot].type in ("date", "time") and self.scan.free("asides", *clause):
             return True
         if self.held.get(slot, given.value) == given.value or slot == self.asked or self.is_labelled(slot):
             return False

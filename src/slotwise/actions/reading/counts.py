@@ -205,6 +205,8 @@ def _in_clause(candidates: Candidates, count: Count) -> tuple[str, Span] | None:
             if verbs and particles:
                 found.append((direction, verbs[0]))
                 scan.use(*particles[0])
+        if not found and (dangling := scan.free("dangling", count.end, until)) and not scan.word_after(dangling[-1][1]):
+            return "unclear", dangling[-1]  # "A week on."
         if not found and (unclear := scan.free("moving", since, until) or scan.free("somewhere", since, until)):
             return "unclear", unclear[0]
     elif not found and (by := scan.start_before("by", count.start)) is not None:

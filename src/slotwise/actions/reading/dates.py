@@ -47,6 +47,7 @@ class Dates:
         has_own = any(it.slot for it in lengths)
         for count in (it for it in lengths if it.slot or not (has_own and it.kind in ("days", "nights"))):
             self._place_length(count)
+        self._keep_end()
         self._move_end_with_start()
         if dates and (unread := candidates.unread_near("calendar", dates)):
             candidates.doubt([it for it in slots if it] or [stay.start], *unread)
@@ -101,6 +102,9 @@ class Dates:
             anchor = None
         options = candidates.context.options if slot == candidates.asked else ()
         anchor = options[0] if options else anchor
+        # "The following Monday" may follow the booking or today.
+        if anchor and any(found.overlaps(*span) for span in self._scan.spans("onward")):
+            return Given(None, found.start, found.end)
         readings = self._reckoned(found, date.fromisoformat(str(anchor)) if anchor else None, earliest, options)
         days = tuple(it.first for each in readings for it in each.readings[: 2 if each.problem == "weekday" else 1])
         if len(readings) == 1 and readings[0].value and not readings[0].bound:
@@ -239,6 +243,8 @@ class Dates:
             if is_at_start and first:
                 candidates.offer(stay.start, Given(later(first, -days).isoformat(), *span))
             self._lengthen(0 if is_at_start and stay.unit == "date" else days, count)
+        elif scan.follows("part", count.start):  # "The last two nights" may be those to keep or those to drop.
+            candidates.doubt([stay.end], *span)
         elif count.slot:
             place_count(candidates, count.slot, count)
         elif not count.is_article or is_meant(candidates, count, stay.end):
@@ -253,6 +259,13 @@ class Dates:
         # Three days are two nights or three, unless nights were asked for.
         is_unclear = {count.kind, stay.unit} == {"days", "nights"} and self._candidates.asked != stay.end
         return None if is_unclear or days % DAYS[stay.unit] else days // DAYS[stay.unit]
+
+    def _keep_end(self) -> None:
+        """As in "arrive on the 8th, with the same check-out"."""
+        scan, end = self._scan, self._stay.end_day(self._held)
+        kept = [it for cue in ("leaving", "ending") for it in scan.free(cue) if scan.follows("keeping", it[0])]
+        if kept and end and self._candidates.settled(self._stay.start):
+            self._offer_end(end, *kept[0])
 
     def _move_end_with_start(self) -> None:
         """A stay that is moved keeps its length. One that only starts on another day keeps its end."""

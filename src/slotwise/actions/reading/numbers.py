@@ -90,10 +90,13 @@ def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None
         fitting = [it for it in slots if not is_of_people or candidates.kinds.get(it, "people") == "people"]
         fitting = [it for it in fitting if count.old in (None, candidates.held.get(it))]
         slot = fitting[0] if len(fitting) == 1 else None
+    # The 6 of "6 at 8pm" must not be lost while the time is changed.
+    left, right = scan.surroundings(count.start, count.end)
+    is_beside_value = not scan.text[left : count.start].strip() and (left, right) != scan.clause(count.start, count.end)
     if slot:
         place_count(candidates, slot, count)
     elif (
-        (is_counted or count.direction)
+        (is_counted or count.direction or (is_beside_value and count.number not in candidates.held.values()))
         and not candidates.is_refused(count.start, count.end)
         and not scan.end_after("bound_after", count.end)
     ):

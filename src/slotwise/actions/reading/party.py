@@ -43,7 +43,9 @@ def _is_passing(candidates: Candidates, chain: Sequence[Count]) -> bool:
     if len(chain) == 1 and chain[0].is_article:
         return not (scan.free("inclusive") or scan.follows("plus", start))
     rest = scan.surroundings(start, end)[1]
-    is_subject = scan.end_after("predicate", end) is not None
+    is_subject = scan.end_after("predicate", end) is not None or [(it.number, it.kind) for it in chain] == [
+        (1, "people")
+    ]
     return is_subject and bool(candidates.strange_words(end, rest) or scan.free("supposing", end, rest))
 
 

@@ -1,12 +1,14 @@
 """Sorting a message's quantities into dates, times and counts, where the same words could be several."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from slotwise.actions.reading.candidates import Candidates
 from slotwise.actions.reading.counts import DAYS, SPANS_OF_TIME, Count, find_counts
-from slotwise.actions.reading.times import as_hour, is_near
+from slotwise.actions.reading.times import is_near
 from slotwise.language import Expression, read_values
 from slotwise.language.amounts import read_amounts
+from slotwise.language.scan import Scan
 from slotwise.language.words import Folded
 
 
@@ -28,19 +30,30 @@ def take_counts(candidates: Candidates) -> list[Count]:
 
 
 def find_dates_and_times(candidates: Candidates) -> list[Expression]:
-    """Words that may be something else, as "sat" and "the 2nd" may, count only if no noun follows them."""
-    scan, found = candidates.scan, []
-    for it in _read(candidates):
-        is_period = it.type == "date" and it.is_range and not it.ends
-        is_other = scan.is_before_noun(it.end) or scan.is_within("pronouns", it.start)
-        is_ordinal = it.repeats == "month" and scan.text[it.end - 1].isascii()
-        is_period = is_period or (it.type == "date" and not it.repeats and not it.ends)  # "The day."
-        is_bare_hour = it.type == "time" and it.certainty != "clear" and not it.composed
-        if not (
-            (is_other and (is_ordinal or is_bare_hour)) or (it.certainty == "possible" and (is_other or is_period))
-        ):
-            found.append(it)
-    return found
+    """Less those whose words mean something else here, as in "the 2nd floor" and "we sat outside"."""
+    return [it for it in _read(candidates) if (_is_date if it.type == "date" else _is_time)(candidates.scan, it)]
+
+
+def _is_time(scan: Scan, found: Expression) -> bool:
+    return found.certainty == "clear" or found.composed or not _is_of_a_noun(scan, found)
+
+
+def _is_date(scan: Scan, found: Expression) -> bool:
+    if found.certainty != "possible":
+        is_ordinal = found.repeats == "month" and scan.text[found.end - 1].isascii()
+        return not (is_ordinal and _is_of_a_noun(scan, found))
+    if _is_of_a_noun(scan, found) or not (found.ends or (found.repeats and not found.is_range)):
+        return False
+    lead = scan.skip_back("the", found.start)
+    is_first = not scan.text[scan.clause(lead, found.end)[0] : lead].strip()
+    is_led = any(scan.follows(cue, lead) for cue in ("lead_in", "change", "arriving", "leaving", "ending"))
+    return is_first or is_led or any(map(str.isdigit, scan.text[found.start : found.end]))
+
+
+def _is_of_a_noun(scan: Scan, found: Expression) -> bool:
+    word = scan.word_after(found.end)
+    is_part = scan.is_within("part", found.end - 1) and word is not None and word.text.isdecimal()  # "The first two."
+    return is_part or scan.is_before_noun(found.end) or scan.is_within("pronouns", found.start)
 
 
 def tell_times_from_counts(
@@ -63,7 +76,10 @@ def tell_times_from_counts(
     ]
     counted = [it for it in counts if it.kind]
     for count in bare:
-        hour = next(iter(_over(times, count.start, count.end)), None) or as_hour(count)
+        if _over(kept, count.start, count.end):  # The "thirty" of "seven thirty".
+            continue
+        end = next((it.end for it in bare if scan.touches(count.end, it.start)), count.end)
+        hour = next(iter(_over(times, count.start, count.end)), None) or _as_time(candidates, count.start, end)
         is_count = scan.is_before_noun(count.end) or scan.follows("party_follows", count.start)
         is_count = is_count or any(scan.end_after(cue, count.end) for cue in ("more_beside", "fewer_beside"))
         if not slots or hour is None or is_count or candidates.label_before(numbers, count.start) or sure:
@@ -80,6 +96,15 @@ def tell_times_from_counts(
         else:
             counted.append(count)
     return sorted(kept, key=lambda it: it.start), sorted(counted, key=lambda it: it.start)
+
+
+def _as_time(candidates: Candidates, start: int, end: int) -> Expression | None:
+    """Bare numbers as a time of day, as they would be read after "at"."""
+    scan = candidates.scan
+    lead, tail = (min(scan.phrases(cue), default="") for cue in ("at", "oclock"))
+    text = f"{lead} {scan.text[start:end]}{tail}"
+    whole = (it for it in read_values(text, scan.language) if it.type == "time" and it.end == len(text))
+    return next((replace(it, start=start, end=end) for it in whole if it.start <= len(lead) + 1), None)
 
 
 def _is_sure_time(candidates: Candidates, found: Expression) -> bool:

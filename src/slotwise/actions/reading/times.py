@@ -7,7 +7,7 @@ from slotwise.actions.reading.candidates import Candidates, Given
 from slotwise.actions.reading.counts import MINUTES, Count
 from slotwise.actions.reading.numbers import is_rough, place_count
 from slotwise.actions.stays import later
-from slotwise.language import Expression, Interval
+from slotwise.language import Expression
 
 SMALL_HOURS_END = "05:00"
 _EVENING = "17:00"
@@ -15,15 +15,6 @@ _DAY = 24 * 60
 # Without the owner's hours, "at 7" is taken to fall within these. "At 9" and "at 10" are asked about.
 _USUAL_HOURS = ("09:00", "20:59")
 _NEAR = 3 * 60  # Minutes within which "make it 8" is taken to move a booking's time.
-
-
-def as_hour(count: Count) -> Expression | None:
-    """A bare number as a time of day."""
-    if count.kind or count.direction or count.old or count.number not in range(1, 24):
-        return None
-    hour = int(count.number or 0)
-    hours = [hour, (hour + 12) % 24] if hour <= 12 else [hour]
-    return Expression("time", count.start, count.end, tuple(Interval(*[f"{it:02}:00"] * 2) for it in hours), "possible")
 
 
 def is_near(found: Expression, time: object) -> bool:
