@@ -182,6 +182,7 @@ def test_a_change_to_a_stay_is_relative_to_it(places, is_recorded, said, wanted)
     a bit later please |
     we have a show at 9pm | time=?
     six at 8 | time=20:00; people=?
+    I have a table on Friday, can it be Saturday? | date=08-14
     two more | people=6
     we are one short | people=3
     two of us have dropped out | people=2

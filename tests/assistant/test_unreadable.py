@@ -29,5 +29,7 @@ def test_the_owner_is_warned_if_the_model_cannot_read_the_domains_own_language(p
 def test_track_marks_the_turn_and_goes_on(tmp_path):
     turns = [{"system": "", "user": text} for text in ("a Thai restaurant", "спасибо", "what is its address?")]
     (path := tmp_path / "talks.jsonl").write_text(json.dumps({"id": "1", "turns": turns}))
-    tracked = json.loads(CliRunner().invoke(app, ["track", "town", str(path)]).stdout)["turns"]
+    result = CliRunner().invoke(app, ["track", "town", str(path)])
+    assert '"unparsable": 1' in result.stderr
+    tracked = json.loads(result.stdout)["turns"]
     assert [(turn["state"], turn.get("unparsable")) for turn in tracked] == [(THAI, None), (THAI, True), (THAI, None)]

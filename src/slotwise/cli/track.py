@@ -42,8 +42,13 @@ def track(
     if (first := next(given, None)) is None:
         raise SlotwiseError(f"{place_of(dialogues)} is empty. Write one dialogue a line.")
     tracker = load_model(model).tracker
+    unread = 0
     for prediction in track_dialogues(tracker, schema, chain([first], given), probabilities=probabilities):
         typer.echo(json.dumps(prediction.to_dict()))
+        unread += sum(turn.unparsable for turn in prediction.turns)
+    if unread:
+        remedy = "If they are in a script that the model lacks, choose another with --model."
+        typer.echo(f'Turns marked "unparsable": {unread:,}. {remedy}', err=True)
 
 
 def _checked_count(path: Path) -> int | None:

@@ -1,13 +1,10 @@
 """One turn: text to belief, belief to reply."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from slotwise.dialogue import Belief, Context, Database, Memory, Responder, Response, Tracker, Turn
 from slotwise.errors import UnreadableError
-
-_log = logging.getLogger("slotwise")
 
 
 def run_turn(
@@ -27,6 +24,5 @@ def track_or_skip(tracker: Tracker, context: Context) -> Belief:
     """Track a turn. One in a script that the model cannot read keeps the state, and is marked `unparsable`."""
     try:
         return tracker.track(*context)
-    except UnreadableError as error:
-        _log.warning("%s", error)
+    except UnreadableError:
         return replace(context.previous.standing(), unparsable=True)

@@ -131,7 +131,10 @@ class Candidates:
     def _is_aside(self, slot: str, given: Given) -> bool:
         """Whether a value may be of something else: "I'll call back tomorrow", "my flight lands on Friday"."""
         clause = self.scan.clause(given.start, given.end)
-        if self.action.slots[slot].type in ("date", "time") and self.scan.free("asides", *clause):
+        is_of_booking = any(
+            clause[0] <= it[0] < clause[1] for cue in ("any_action", "units") for it in self.scan.spans(cue)
+        )
+        if self.action.slots[slot].type in ("date", "time") and self.scan.free("asides", *clause) and not is_of_booking:
             return True
         if self.held.get(slot, given.value) == given.value or slot == self.asked or self.is_labelled(slot):
             return False
