@@ -58,6 +58,7 @@ def between(first, last):
         (["after 20 September but before November"], {"date": {"gt": "2027-09-20", "lt": "2027-11-01"}}, 2),
         (["in October, or rather November"], {"date": between("2027-11-01", "2027-11-30")}, 1),
         (["is there one in November?"], {"date": between("2027-11-01", "2027-11-30")}, 1),
+        (["concerts on Friday", "I'm working then. Saturday instead"], {"date": "2027-09-18"}, 1),
         (["by the end of October"], {"date": {"lte": "2027-10-31"}}, 3),
         (["concerts in 2028"], {"date": between("2028-01-01", "2028-12-31")}, 1),
         (["concerts five days before 9 October"], {"date": "2027-10-04"}, 1),

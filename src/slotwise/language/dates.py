@@ -60,6 +60,8 @@ class _Language(NamedTuple):
     """Every expression has one of these tokens, or a year."""
     order: DateOrder
     not_dates: tuple[str, ...]
+    names: frozenset[str]
+    """The triggers that are wordings by themselves."""
 
 
 def read_dates(folded: Folded, language: str, today: date | None, order: DateOrder | None) -> list[Expression]:
@@ -94,7 +96,7 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
 def is_calendar_word(word: str, language: str) -> bool:
     """Whether a folded word names a day, a month or a unit of the calendar."""
     is_doubtful = len(word) < 2 or word in word_lists(language).doubtful_months
-    return not is_doubtful and word in _language(base_language(language)).triggers
+    return not is_doubtful and word in _language(base_language(language)).names
 
 
 def whole_date(text: str, language: str = "en", order: DateOrder = "day-first") -> str | None:
@@ -169,6 +171,7 @@ def _language(language: str) -> _Language:
         frozenset(triggers),
         book.get("order", "day-first"),
         tuple(book.get("not_dates", ())),
+        frozenset(tokenise(wording)[0] for wording in wordings if len(tokenise(wording)) == 1),
     )
 
 

@@ -37,7 +37,11 @@ def read_values(
     # A type that is not wanted is read only for the digits that it takes from the others.
     has_digits = any(map(str.isdecimal, folded.text))
     dates = read_dates(folded, language, now and now.date(), order) if has_digits or "date" in types else []
-    times = read_times(folded, language, now, _claimed(dates)) if has_digits or "time" in types else []
+    times = (
+        read_times(folded, language, now if "time" in types else None, _claimed(dates))
+        if has_digits or "time" in types
+        else []
+    )
     numbers = read_amounts(folded, language, _claimed(dates + times)) if "number" in types else []
     dates = [it for it in dates if it.certainty != "possible" or it.start not in _claimed(times)]
     found = sorted(dates + times + numbers, key=lambda it: it.certainty == "possible")

@@ -63,6 +63,11 @@ def base_language(language: str) -> str:
 
 def split_words(text: str, language: str = "en") -> list[Word]:
     """The folded words of a text. A number in words, however many, becomes one word in digits."""
+    return list(_split_words(text, language))
+
+
+@lru_cache(maxsize=16)  # A turn's readers all split the same few texts.
+def _split_words(text: str, language: str) -> list[Word]:
     words: list[Word] = []
     for found in _WORD.finditer(text):
         folded, spelled = _fold(found[0], language)
