@@ -6,6 +6,7 @@ The store is a dump from SQLite. The ranker is a tiny one that learnt `plain_tur
 import re
 import shutil
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 import sqlalchemy as sql
 
 from slotwise import Assistant
-from slotwise.actions import Booking
+from slotwise.actions import Booking, Ledger
 from slotwise.actions.outbox import undelivered
 from slotwise.assistant.exchange import for_visitor
 from slotwise.assistant.records import Records
@@ -22,6 +23,7 @@ from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Dialogue, Schema, Turn
 from slotwise.domains import load_domain
 from slotwise.pipeline import track_dialogues
+from slotwise.store import Store
 from slotwise.systems import load_model
 
 KEPT = Path(__file__).with_name("1")
@@ -123,6 +125,15 @@ def test_old_turns_are_whole_until_a_column_is_hidden(bot):
     (inn,) = bot.schema.domains
     without_rate = Schema((replace(inn, slots=tuple(slot for slot in inn.slots if slot.name != "rate")),))
     assert not re.search(r"£85|'rate'|inn\.rate", str(turns(without_rate)))
+
+
+def test_many_can_open_the_old_store_at_once(restored):
+    location = restored(KEPT / "store.sql")
+    with ThreadPoolExecutor() as pool:
+        stores = list(pool.map(Store, [location] * 6))
+    assert [Ledger(store).bookings() for store in stores] == [[BOOKED]] * 6
+    for store in stores:
+        store.close()
 
 
 def test_an_old_guest_can_be_erased(bot):

@@ -36,6 +36,10 @@ class Backend(ABC):
         """Hold a lock that all processes share and that no transaction waits for. It ends with its holder."""
 
     @abstractmethod
+    def repack(self) -> None:
+        """Lay an old store out as a new one is, before its texts are padded."""
+
+    @abstractmethod
     def opened(self) -> None:
         """Finish setting up, once the store's format is known to be readable."""
 

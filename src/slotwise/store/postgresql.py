@@ -36,6 +36,9 @@ class Postgresql(Backend):
         with self._begun(_CALLBACK):
             yield
 
+    def repack(self) -> None:
+        """Nothing is padded."""
+
     def opened(self) -> None:
         """Each connection sets itself up."""
 

@@ -9,7 +9,7 @@ import stat
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -85,6 +85,13 @@ class Sqlite(Backend):
         """
         with self.engine.connect() as connection:
             return " " * int(connection.exec_driver_sql("PRAGMA page_size").scalar_one())
+
+    def repack(self) -> None:
+        self.engine.dispose()
+        # Pages change their size only outside the log's mode, which cannot be left while another has the file open.
+        # They then stay large, which costs only space.
+        with closing(self._connect()) as connection, suppress(sqlite3.OperationalError):
+            connection.executescript(f"PRAGMA journal_mode = DELETE; PRAGMA page_size = {_PAGE_BYTES}; VACUUM")
 
     def opened(self) -> None:
         self.engine.dispose()  # Its connection was made before the switch below.

@@ -114,11 +114,15 @@ class Store:
 
     def _open(self, create: bool) -> None:
         with self.reading() as connection:
-            version, padding = format_of(connection), self._backend.padding
+            version = format_of(connection)
         if version > FORMAT:
             raise SlotwiseError(f"{self.name} has format {version}, which is newer than {FORMAT}. Upgrade slotwise.")
         if not version and not create:
             raise SlotwiseError(f"{self.name} holds no store. Check the domain and --store.")
+        with self._explaining():
+            if version == 1:
+                self._backend.repack()
+            padding = self._backend.padding
         if version < FORMAT:
             with self.writing(alone=True) as connection:
                 upgrade(connection, padding)
