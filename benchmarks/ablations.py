@@ -11,10 +11,16 @@ from typing import Annotated
 import typer
 from experiments import Variant, compare
 
+ONE_DEV_SCORE = ["training.choose_from=1", "training.dev_dialogues=1"]
+# From the paper's AG-DST to the recipe's, one step at a time.
+PAPER = ["model.mark_names=false", "model.amending_exchanges=1", "model.inherited_rate=0", "model.rollout_share=0"]
+NAMES = [*PAPER, "model.mark_names=true"]
+EXCHANGES = [*NAMES, "model.amending_exchanges=2"]
+INHERITED = [*EXCHANGES, "model.inherited_rate=0.3"]
 # For each recipe, what all its variants change, and then what each does.
 ABLATIONS = {
     "simpletod-woz2": (
-        ["dialogues=300", "training.epochs=1", "training.batch_size=2", "training.dev_dialogues=1"],
+        ["training.epochs=10", *ONE_DEV_SCORE],
         {
             "The recipe": [],
             "No markers": ["model.markers=false"],
@@ -22,16 +28,33 @@ ABLATIONS = {
             "GPT-2": ["model.backbone=openai-community/gpt2"],
         },
     ),
-    "agdst-woz2": (
-        ["dialogues=300", "training.epochs=1", "training.batch_size=8", "training.dev_dialogues=1"],
+    "simpletod-multiwoz21": (
+        ["training.epochs=2", "training.batch_size=8", *ONE_DEV_SCORE],
         {
-            "The recipe: heuristic sampling, previous state": [],
-            "Random sampling": ["model.sampling=random"],
-            "No sampling": ["model.sampling=none"],
+            "Dynamic database": [],
+            "Oracle database": ["model.database=oracle"],
+            "No database": ["model.database=none"],
+            "Three models": ["model.models=3"],
+        },
+    ),
+    "agdst-woz2": (
+        ["training.epochs=8", *PAPER, *ONE_DEV_SCORE],
+        {
+            "Two passes, previous state": [],
             "One pass": ["model.passes=1"],
             "History": ["model.inputs=history"],
-            "History and previous state": ["model.inputs=both"],
             "No special tokens": ["model.special_tokens=false"],
+        },
+    ),
+    "agdst-multiwoz21": (
+        ["training.epochs=2", *ONE_DEV_SCORE],
+        {
+            "Random sampling": [*PAPER, "model.sampling=random"],
+            "Heuristic sampling": PAPER,
+            "And names marked": NAMES,
+            "And the previous exchange": EXCHANGES,
+            "And inherited errors": INHERITED,
+            "And rollouts": [*INHERITED, "model.rollout_share=0.3"],
         },
     ),
     "sequicity-camrest676": (
@@ -45,11 +68,14 @@ ABLATIONS = {
         },
     ),
 }
+# These differ from their recipe's first variant only as they run.
+SAME_WEIGHTS = {"Oracle database"}
 
 
 def variants_of(recipe):
-    common, variants = ABLATIONS[recipe]
-    return [Variant(title, recipe, [*common, *own]) for title, own in variants.items()]
+    common, own = ABLATIONS[recipe]
+    variants = [Variant(title, recipe, [*common, *settings]) for title, settings in own.items()]
+    return [it._replace(weights_of=variants[0]) if it.title in SAME_WEIGHTS else it for it in variants]
 
 
 def main(runs: Path, recipes: Annotated[list[str] | None, typer.Argument()] = None):

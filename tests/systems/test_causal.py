@@ -17,7 +17,7 @@ from slotwise.systems.causal.cache import CachedAttention, PaddedAttention
 from slotwise.systems.causal.config import CausalConfig
 from slotwise.systems.causal.decoding import Job
 from slotwise.systems.causal.history import first_turn_kept
-from slotwise.systems.causal.packing import Pack, Piece, target_logits
+from slotwise.systems.causal.packing import Pack, Piece, TreeAttention, target_logits
 from slotwise.systems.causal.pretrained import to_transformers
 from slotwise.systems.causal.states import Spelling, StateFormat, slot_token, slots_of
 from slotwise.systems.causal.vocabulary import TAG, TARGET, USER, mark, plain
@@ -87,6 +87,17 @@ def test_packed_targets_have_the_logits_of_one_sequence_a_turn(tiny_gpt2):
         expected.append(model(torch.tensor([prompt.tokens + target.tokens])).logits[0, len(prompt.tokens) - 1 : -1])
     logits = target_logits(backbone.networks[0], pack, torch.arange(model.config.vocab_size))
     torch.testing.assert_close(logits.log_softmax(1), torch.cat(expected).log_softmax(1))
+
+
+def test_fused_tree_attention_gives_the_same_outputs_and_gradients():
+    rng = Random(2)
+    pack = Pack(dialogue_passages(rng) + dialogue_passages(rng), 192)
+    projected = torch.randn(len(pack.tokens), 3, 2, 8, requires_grad=True)
+    results = []
+    for fused in (False, True):
+        attended = TreeAttention(pack.branches, len(pack.tokens), projected.device, fused=fused)(0, projected)
+        results.append([attended, *torch.autograd.grad(attended.square().sum(), projected)])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
 def test_packing_changes_neither_the_loss_nor_its_gradient(tiny_gpt2):

@@ -72,7 +72,8 @@ def target_logits(network: Network, pack: Pack, candidates: Tensor) -> Tensor:
         torch.tensor(_padded(numbers), device=device)
         for numbers in (pack.tokens, pack.positions, [node for node, _ in pack.targets])
     )
-    states = network(tokens, positions, _TreeAttention(pack.branches, len(tokens), device), nodes)
+    attention = TreeAttention(pack.branches, len(tokens), device, fused=device.type != "cpu")
+    states = network(tokens, positions, attention, nodes)
     outputs = network.embed(candidates)
     # GPT-2's logits lie near -100, where bf16 has steps of 0.5. Centring moves them all alike, to near 0.
     return functional.linear(states, outputs - outputs.mean(0).detach())[: len(pack.targets)].float()
@@ -87,25 +88,31 @@ def summed_loss(network: Network, pack: Pack, shortlist: Tensor) -> Tensor:
     return (losses * losses.new_tensor(list(pack.targets.values()))).sum()
 
 
-class _TreeAttention:
-    """Branches of like size attend together, each over its own path. One mask over the tree would be mostly holes."""
+class TreeAttention:
+    """Branches of like size attend together, each over its own path. One mask over the tree would be mostly holes.
 
-    def __init__(self, branches: Sequence[Branch], size: int, device: torch.device) -> None:
+    With `fused`, all are padded to one size for one fused kernel, since a GPU's time goes on starting small operations.
+    """
+
+    def __init__(self, branches: Sequence[Branch], size: int, device: torch.device, *, fused: bool) -> None:
+        sizes = [(_rounded(own), _rounded(len(path))) for path, own in branches]
+        largest = max(own for own, _ in sizes), max(whole for _, whole in sizes)
         groups: dict[tuple[int, int], list[Branch]] = defaultdict(list)
-        for branch in branches:
-            groups[_rounded(branch.own), _rounded(len(branch.path))].append(branch)
+        for branch, own_size in zip(branches, sizes, strict=True):
+            groups[largest if fused else own_size].append(branch)
         queries: list[int] = []
         keys: list[int] = []
         places = [0] * size
-        self._masks = []
+        self._fused, self._masks = fused, []
         for (query_count, key_count), members in groups.items():
             for path, own in members:
                 places[path[-own] : path[-1] + 1] = range(len(queries), len(queries) + own)
-                queries += _padded(path[-own:])
-                keys += _padded(path)
-            shared = torch.tensor([len(path) - own for path, own in members])
-            is_later = torch.arange(key_count) > (shared[:, None] + torch.arange(query_count))[:, None, :, None]
-            self._masks.append((is_later * RULED_OUT).to(device))  # [branches, 1, Q, K]
+                queries += _filled(path[-own:], query_count)
+                keys += _filled(path, key_count)
+            shared = torch.tensor([len(path) - own for path, own in members], device=device)
+            depths = shared[:, None] + torch.arange(query_count, device=device)
+            is_later = torch.arange(key_count, device=device) > depths[:, None, :, None]
+            self._masks.append(is_later * RULED_OUT)  # [branches, 1, Q, K]
         self._queries, self._keys, self._places = (
             torch.tensor(each, device=device) for each in (queries, keys, places)
         )
@@ -119,9 +126,11 @@ class _TreeAttention:
         for query, pair, mask in zip(query_groups, pair_groups, self._masks, strict=True):
             query = query.view(len(mask), -1, heads, head_width).transpose(1, 2)
             key, value = pair.view(len(mask), -1, 2, heads, head_width).permute(2, 0, 3, 1, 4).contiguous()
-            # Plain products: the fused CPU kernel's backward pass is slow.
-            weights = (query @ key.transpose(2, 3) + mask.to(query.dtype)).softmax(-1)
-            mixed.append((weights @ value).transpose(1, 2).reshape(-1, heads * head_width))
+            if self._fused:
+                attended = functional.scaled_dot_product_attention(query, key, value, mask.to(query.dtype), scale=1)
+            else:  # The fused CPU kernel's backward pass is slow.
+                attended = (query @ key.transpose(2, 3) + mask.to(query.dtype)).softmax(-1) @ value
+            mixed.append(attended.transpose(1, 2).reshape(-1, heads * head_width))
         return torch.cat(mixed).index_select(0, self._places)
 
     def _rows(self, axis: int) -> list[int]:
@@ -134,3 +143,8 @@ def _rounded(size: int) -> int:
 
 def _padded(numbers: list[int]) -> list[int]:
     return numbers + [0] * (-len(numbers) % _STEP)
+
+
+def _filled(numbers: list[int], size: int) -> list[int]:
+    """Repeated up to `size`. Were all padding one node, a GPU would add its gradients one after another."""
+    return (numbers * (size // len(numbers) + 1))[:size]
