@@ -2,8 +2,8 @@
 
     python benchmarks/play_conversations.py [MODEL] [--split dev|test] [--chinese] [--misses]
 
-A conversation is right if, after its last line, each column's wish selects the same rows as the expected one, the same
-columns are asked about, and any order expected is the one in force.
+A conversation is right if, after its last line, each column's constraint selects the same rows as the expected one,
+the same columns are asked about, and any order expected is the one in force.
 """
 
 import json
@@ -22,7 +22,7 @@ NOW = "2026-03-04T09:00"
 
 
 def selections(database, state):
-    """The rows that each wish selects. So "over 3" and "at least 4" stars are one wish, and `dontcare` is none."""
+    """The rows that each constraint selects. So "over 3" and "at least 4" stars are alike, and `dontcare` is none."""
     selected = {}
     for key, value in flatten(state).items():
         table, _, column = key.partition(".")

@@ -16,10 +16,9 @@ from typing import Annotated
 import typer
 from play_conversations import selections
 
-from slotwise.assistant.progress import Progress
-from slotwise.assistant.table_talk import TableTalk
-from slotwise.dialogue import DONTCARE, Edit, edits_between, flatten, nest
-from slotwise.policy import Manner, order_for
+from slotwise.dialogue import DONTCARE, Edit, Turn, edits_between, flatten, nest
+from slotwise.pipeline import Agent, ConversationState, TurnState, run_turn
+from slotwise.policy import TablePolicy, order_for
 from slotwise.simulation import Behaviour, made_up_databases, read_phrasebooks
 from slotwise.simulation.dialogues import MAX_TURNS, moment_for
 from slotwise.simulation.moves import next_move
@@ -38,7 +37,7 @@ class Talk:
     def __init__(self, tracker, database, book, name):
         self.database, self.book = database, book
         self.user = User(database, read_topics(database, book), Behaviour(), Random(name))
-        self.assistant, self.progress = TableTalk(tracker, database, Manner(), None), Progress()
+        self.agent, self.state = Agent(tracker, TablePolicy(), is_live=True), ConversationState()
         self.now = moment_for(self.user.topics, self.user.rng)
 
     def run(self, corrects):
@@ -57,14 +56,16 @@ class Talk:
                 break
 
     def reply(self):
-        response = self.progress.response
+        response = self.state.response
         if response.domain != self.user.topic.name:
             return Reply(response.reply)
-        return policy_reply(response, self.progress.belief, self.database)
+        return policy_reply(response, self.state.belief, self.database)
 
     def say(self, sentence):
         text, _ = self.user.utter(sentence)
-        self.progress = self.assistant.step(self.progress, text, self.now or datetime(2026, 3, 4))
+        heard = Turn(self.state.said_to_tracker, text, now=self.now or datetime(2026, 3, 4))
+        run_turn([turn := TurnState(self.agent, self.database.schema, self.database, self.state, heard)])
+        self.state = turn.after
 
     def misread(self, belief):
         heard, meant = (selections(self.database, it) for it in (belief.state, nest(self.user.state)))
@@ -73,25 +74,25 @@ class Talk:
 
     def put_right(self):
         user = self.user
-        if self.progress.doubted:
+        if self.state.doubted:
             user.undoable = None
-            self.say(user.say("deny" if self.misread(self.progress.doubted) else "affirm"))
-        for key in self.misread(self.progress.belief):
+            self.say(user.say("deny" if self.misread(self.state.doubted) else "affirm"))
+        for key in self.misread(self.state.belief):
             user.undoable = None
             user.take_the_floor(self.book, self.now, None)
             column, meant = user.topic.columns[key], user.state.get(key, DONTCARE)
-            heard = flatten(self.progress.belief.state).get(key)
+            heard = flatten(self.state.belief.state).get(key)
             if meant == DONTCARE or (isinstance(heard, dict) and isinstance(meant, dict)):
                 self.say(user.say("drop", slot=user.speaker.name(column)))
             if meant != DONTCARE:
                 edits = edits_between(None, meant, column.slot.comparison) or [Edit("is", meant)]
                 self.say(user.say("more", [Wish(column, tuple(edits))], named=len(user.topics) > 1))
-            if self.progress.doubted:
-                self.say(user.say("deny" if key in self.misread(self.progress.doubted) else "affirm"))
+            if self.state.doubted:
+                self.say(user.say("deny" if key in self.misread(self.state.doubted) else "affirm"))
 
     def outcome(self):
         """None for a user who is not counted."""
-        name, wanted, belief = self.user.topic.name, self.user.wanted(), self.progress.belief
+        name, wanted, belief = self.user.topic.name, self.user.wanted(), self.state.belief
         fitting = self.database.rows(name, wanted, limit=1000)
         if not fitting or not selections(self.database, {name: wanted}):
             return None

@@ -3,7 +3,7 @@
     python benchmarks/table_size.py
 
 Each size runs in a process of its own. Every row has its own name, and the bounds differ from one conversation to the
-next, so that few wishes are cached.
+next, so that few constraints are cached.
 """
 
 import csv

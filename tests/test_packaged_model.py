@@ -55,17 +55,17 @@ def test_a_date_is_its_weekday_in_a_column_of_those(town):
 
 
 @pytest.mark.parametrize(
-    ("message", "wanted"),
+    ("message", "constraints"),
     [
         ("I also need a place to stay in the same area", {"area": "north"}),
         ("I also need a place to stay", None),
         ("now I need a room with wifi", {"wifi": True}),
     ],
 )
-def test_it_carries_a_value_to_another_table_only_when_asked(town, message, wanted):
+def test_it_carries_a_value_to_another_table_only_when_asked(town, message, constraints):
     chat = town.conversation()
     chat.say("an Italian restaurant in the north")
-    assert chat.say(message).state.get("hotel") == wanted
+    assert chat.say(message).state.get("hotel") == constraints
 
 
 @pytest.mark.parametrize("message", ["never mind the parking", "forget the parking", "parking isn't important"])

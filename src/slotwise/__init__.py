@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from slotwise.actions import Booking, RefusedError
     from slotwise.assistant import Assistant
     from slotwise.assistant.upkeep import backup, erase
     from slotwise.errors import SlotwiseError
+    from slotwise.policy.form import Booking, RefusedError
 
 __all__ = ["Assistant", "Booking", "RefusedError", "SlotwiseError", "backup", "erase"]
 
 _HOMES = {
     "Assistant": "assistant",
-    "Booking": "actions",
-    "RefusedError": "actions",
+    "Booking": "policy.form",
+    "RefusedError": "policy.form",
     "SlotwiseError": "errors",
     "backup": "assistant.upkeep",
     "erase": "assistant.upkeep",

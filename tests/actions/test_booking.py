@@ -52,7 +52,7 @@ def test_details_are_collected_summarised_and_recorded_once(open_inns, folder):
     }
 
 
-def test_a_wish_to_book_waits_for_a_row(open_inns):
+def test_a_request_to_book_waits_for_a_row(open_inns):
     chat = open_inns().conversation()
     first = chat.say("I want to book somewhere in the north for 4 nights")
     assert first.state == {"inn": {"area": "north"}}
@@ -312,19 +312,21 @@ def test_a_booking_that_was_cancelled_elsewhere_is_not_said_to_stay(open_inns):
     assert "changed since I read it" in chat.say("never mind").reply
 
 
-@pytest.mark.parametrize("wish", ["cancel {}", "move {} to 5 July", "add a night to {}", "{}", "change the name on {}"])
-def test_a_past_booking_cannot_be_changed_or_cancelled(open_inns, folder, wish):
+@pytest.mark.parametrize(
+    "message", ["cancel {}", "move {} to 5 July", "add a night to {}", "{}", "change the name on {}"]
+)
+def test_a_past_booking_cannot_be_changed_or_cancelled(open_inns, folder, message):
     _, booking = booked(open_inns())
     chat = open_inns(now="2027-01-11T09:00").conversation()
-    assert "in the past" in chat.say(wish.format(booking.reference)).reply
+    assert "in the past" in chat.say(message.format(booking.reference)).reply
     chat.say("yes")
     assert recorded(folder) == [booking]
 
 
-@pytest.mark.parametrize("wish", ["cancel it", "move it to 1 July"])
-def test_nor_by_a_yes_that_comes_too_late(open_inns, folder, wish):
+@pytest.mark.parametrize("message", ["cancel it", "move it to 1 July"])
+def test_nor_by_a_yes_that_comes_too_late(open_inns, folder, message):
     chat, booking = booked(bot := open_inns())
-    chat.say(wish)
+    chat.say(message)
     bot.now = datetime(2027, 1, 9)
     assert "has begun" in chat.say("yes").reply
     assert recorded(folder) == [booking]

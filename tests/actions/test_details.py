@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.actions.reading import Context, Reading
-from slotwise.actions.references import find_reference, new_reference
 from slotwise.domains.actions import Action
+from slotwise.policy.form.filling import Context, SlotFiller
+from slotwise.policy.form.references import find_reference, new_reference
 
 MONDAY = datetime(2027, 1, 4, 10)
 SLOTS = {
@@ -25,7 +25,7 @@ STAY = Action.model_validate({"verbs": "book", "slots": SLOTS})
 
 
 def read(text, asked=None, **held):
-    return Reading(text, Context(STAY, "en", MONDAY, asked, held)).values
+    return SlotFiller(text, Context(STAY, "en", MONDAY, asked, held)).values
 
 
 @pytest.mark.parametrize(
@@ -81,12 +81,12 @@ def test_what_a_message_gives(text, asked, details):
 def test_the_end_of_a_stay_is_reckoned_from_its_start(text):
     capacity = {"per_day": 1, "date": "arrival", "until": "departure"}
     hire = Action.model_validate({"verbs": "hire", "slots": SLOTS, "capacity": capacity})
-    assert Reading(text, Context(hire, "en", MONDAY)).values == {"arrival": "2027-01-08", "departure": "2027-01-12"}
+    assert SlotFiller(text, Context(hire, "en", MONDAY)).values == {"arrival": "2027-01-08", "departure": "2027-01-12"}
 
 
 def test_a_time_falls_within_the_owners_hours():
     breakfast = Action.model_validate({"verbs": "book", "slots": {"time": {"type": "time", "max": "11am"}}})
-    assert Reading("at 8", Context(breakfast, "en", MONDAY)).values == {"time": "08:00"}
+    assert SlotFiller("at 8", Context(breakfast, "en", MONDAY)).values == {"time": "08:00"}
 
 
 WORDS = [
@@ -110,7 +110,7 @@ WORDS = [
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), st.sampled_from([None, *SLOTS]))
 def test_each_detail_has_words_of_its_own(text, asked):
-    details = Reading(text, Context(STAY, "en", MONDAY, asked)).details
+    details = SlotFiller(text, Context(STAY, "en", MONDAY, asked)).details
     places = [place for span in {it[1:3] for it in details.values()} for place in range(*span)]
     assert len(places) == len(set(places))
 

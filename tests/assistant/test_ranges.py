@@ -48,7 +48,7 @@ def between(first, last):
 
 
 @pytest.mark.parametrize(
-    ("lines", "wanted", "matches"),
+    ("lines", "constraints", "matches"),
     [
         (["concerts 4-9 October"], {"date": between("2027-10-04", "2027-10-09")}, 2),
         (["jazz in November"], {"style": "jazz", "date": between("2027-11-01", "2027-11-30")}, 1),
@@ -72,13 +72,18 @@ def between(first, last):
         (["how about £22?"], {"price": 22}, 1),
     ],
 )
-def test_dates_reach_the_search(say, lines, wanted, matches):
+def test_dates_reach_the_search(say, lines, constraints, matches):
     answer = say("concerts", *lines)
-    assert (answer.state, answer.matches, answer.unused, answer.unsure) == ({"concerts": wanted}, matches, [], False)
+    assert (answer.state, answer.matches, answer.unused, answer.unsure) == (
+        {"concerts": constraints},
+        matches,
+        [],
+        False,
+    )
 
 
 @pytest.mark.parametrize(
-    ("line", "wanted"),
+    ("line", "constraints"),
     [
         ("£10-35k", {"price": between(10_000, 35_000)}),
         ("between thirty and fifty thousand pounds", {"price": between(30_000, 50_000)}),
@@ -87,8 +92,8 @@ def test_dates_reach_the_search(say, lines, wanted, matches):
         ("a year of around 2010", {"year": between(2008, 2012)}),
     ],
 )
-def test_amounts_reach_the_search(say, line, wanted):
-    assert say("vans", line).state == {"vans": wanted}
+def test_amounts_reach_the_search(say, line, constraints):
+    assert say("vans", line).state == {"vans": constraints}
 
 
 @pytest.mark.parametrize(

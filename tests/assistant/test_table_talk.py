@@ -136,7 +136,7 @@ def test_hiding_a_column_takes_effect_at_once(folder, chat):
 
 
 def test_the_owners_wording_is_used(folder, chat):
-    wording = 'columns.brand = { wish = "built by {value}", fact = "{value} built {it}" }'
+    wording = 'columns.brand = { constraint = "built by {value}", fact = "{value} built {it}" }'
     save(folder / "domain.toml", f'{DOMAIN}{wording}\n[replies]\noffer = "Fancy {{row}}?"\n')
     reply = chat.say("a Nimbus laptop").reply
     assert "laptops built by Nimbus" in reply

@@ -122,13 +122,13 @@ LISTED_TURNS = st.tuples(
 
 @seeded
 @given(st.lists(LISTED_TURNS, min_size=1, max_size=4))
-def test_a_lists_wishes_follow_the_newest_words_and_never_contradict(turns):
+def test_a_lists_constraints_follow_the_newest_words_and_never_contradict(turns):
     value = None
     for said, manner in turns:
         value = revise_listed(value, said, **manner)
         parts = value if isinstance(value, dict) else {"all_of": [value]}
         wanted, unwanted = {*parts.get("all_of", ()), *parts.get("any_of", ())}, set(parts.get("none_of", ()))
-        wished = {edit.value for edit in said if edit.relation != "not"}
-        assert wished <= wanted
-        assert {edit.value for edit in said} - wished <= unwanted
+        added = {edit.value for edit in said if edit.relation != "not"}
+        assert added <= wanted
+        assert {edit.value for edit in said} - added <= unwanted
         assert wanted.isdisjoint(unwanted)

@@ -53,7 +53,10 @@ def test_a_domain_file_overrides_what_is_inferred(load):
         (TABLE + "columns.view.hidden = true", r"columns.view: unknown key 'hidden'. Choose from: .*use"),
         (TABLE + "key = 'code'\ncolumns.code.use = 'hidden'", "'code' is hidden, so it cannot be `key`"),
         (TABLE + "other_columns = 'hidden'", "every column is hidden"),
-        (TABLE + "columns.view.wish = '{value.__class__}'", "is not a field of this wording. Its fields are: {value}"),
+        (
+            TABLE + "columns.view.constraint = '{value.__class__}'",
+            "is not a field of this wording. Its fields are: {value}",
+        ),
         (TABLE + "columns.view.fact = '{it'", "columns.view.fact: expected '}'"),
         (TABLE + "[replies]\noffer = '{name}?'", r"replies.offer: {name} is not a field.*{row}"),
         (TABLE + "[replies]\nofer = 'Well?'", "unknown message 'ofer'"),

@@ -14,7 +14,7 @@ import pytest
 import sqlalchemy as sql
 
 from slotwise import Assistant
-from slotwise.actions import Booking, Ledger
+from slotwise.actions import Ledger
 from slotwise.actions.outbox import undelivered
 from slotwise.assistant.exchange import for_visitor
 from slotwise.assistant.records import Records
@@ -23,6 +23,7 @@ from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Dialogue, Schema, Turn
 from slotwise.domains import load_domain
 from slotwise.pipeline import track_dialogues
+from slotwise.policy.form import Booking
 from slotwise.store import Store
 from slotwise.systems import load_model
 

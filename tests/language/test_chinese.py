@@ -11,11 +11,11 @@ from slotwise.cli.main import app
 from slotwise.dialogue import Belief, Tracker, flatten, scalars
 from slotwise.domains import load_domain
 from slotwise.language import find_quantities
+from slotwise.language.mentions import MentionFinder
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.simulation import Behaviour, open_domain, simulate
 from slotwise.simulation.phrases import rules_of
 from slotwise.systems import Model
-from slotwise.systems.mentions import MentionFinder
 from slotwise.tables.settings import fields_of
 
 MONDAY = datetime(2027, 1, 4, 10)

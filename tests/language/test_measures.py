@@ -1,7 +1,7 @@
 import pytest
 
 from slotwise.dialogue import Domain, Schema, Slot
-from slotwise.systems.mentions import MentionFinder
+from slotwise.language.mentions import MentionFinder
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Belief, Dialogue, Domain, Labels, Response, Schema, Slot, Tracker, Turn
 from slotwise.errors import SlotwiseError
-from slotwise.pipeline import evaluate, run_turn, track_dialogues
+from slotwise.pipeline import Agent, ConversationState, TurnState, evaluate, run_turn, track_dialogues
 from slotwise.tables import SqlDatabase, Table
 
 SCHEMA = Schema((Domain("a", (Slot("said"),)), Domain("b", (Slot("said"),))))
@@ -101,6 +101,9 @@ def test_a_turn_is_answered_from_the_new_belief():
             return Response(f"{database.count('b', belief.state['b'])} found", {"replies": memory["replies"] + 1})
 
     database = SqlDatabase([Table.from_rows("b", [{"said": "xy"}, {"said": "z"}])])
-    previous = Belief({"b": {"said": "x"}})
-    belief, response = run_turn(Appender(), Counter(), database, [Turn("", "y")], previous, {"replies": 1})
-    assert (belief.state, response) == ({"b": {"said": "xy"}}, Response("1 found", {"replies": 2}))
+    before = ConversationState(belief=Belief({"b": {"said": "x"}}), response=Response("", {"replies": 1}))
+    run_turn([turn := TurnState(Agent(Appender(), Counter()), database.schema, database, before, Turn("", "y"))])
+    assert (turn.after.belief.state, turn.after.response) == (
+        {"b": {"said": "xy"}},
+        Response("1 found", {"replies": 2}),
+    )

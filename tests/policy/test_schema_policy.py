@@ -82,12 +82,12 @@ def test_the_reference_is_repeated_only_to_one_who_asks_or_agrees_again():
     assert "R2" in talk(inn(name="Elm", day="monday", guests="2"))
 
 
-def test_a_row_that_fails_a_wish_is_booked_only_once_it_has_been_seen():
-    talk, wishes = Talk(), {"area": "south", "parking": "yes"}
-    talk(inn(**wishes))
-    assert "Cedar" in talk(inn(**wishes, **READY))
+def test_a_row_that_fails_a_constraint_is_booked_only_once_it_has_been_seen():
+    talk, constraints = Talk(), {"area": "south", "parking": "yes"}
+    talk(inn(**constraints))
+    assert "Cedar" in talk(inn(**constraints, **READY))
     assert talk.booked == []
-    talk(inn(**wishes, **READY), act="affirm")
+    talk(inn(**constraints, **READY), act="affirm")
     assert talk.booked == [("Cedar", READY)]
 
 
@@ -107,7 +107,7 @@ def test_with_nowhere_to_book_it_says_so(state, words):
     assert "booked" not in reply
 
 
-def test_a_wish_that_is_no_column_is_no_booking_if_there_is_nothing_to_be_told():
+def test_a_constraint_that_is_no_column_is_no_booking_if_there_is_nothing_to_be_told():
     database = rows_database(Schema((Domain("inn", (*COLUMNS, Slot("view"))),)), {"inn": INNS})
     reply = SchemaPolicy(assume_booked).respond([Turn("", "")], Belief(inn(name="Elm", view="sea")), database, {}).reply
     assert ("Elm" in reply, "view" in reply, "book" in reply) == (True, True, False)

@@ -42,8 +42,8 @@ class Talk:
         return self.memory.get("offered") and self.memory["offered"]["name"]
 
 
-def cafe(**wanted):
-    return {"cafe": wanted}
+def cafe(**constraints):
+    return {"cafe": constraints}
 
 
 def test_it_greets_and_asks_what_narrows_most():
@@ -75,7 +75,7 @@ def test_nor_is_the_question_of_which_table():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "closest"),
+    ("constraints", "closest"),
     [
         ({"price": {"lt": 9}}, "Birch, Alder and Damson"),
         ({"price": {"gt": 1200}}, "Cedar, Elm and Damson"),
@@ -83,8 +83,8 @@ def test_nor_is_the_question_of_which_table():
         ({"area": "south", "food": "Thai"}, "is Damson"),
     ],
 )
-def test_with_no_match_it_names_the_closest_rows(wanted, closest):
-    assert Talk()(cafe(**wanted)).endswith(f"{closest}.")
+def test_with_no_match_it_names_the_closest_rows(constraints, closest):
+    assert Talk()(cafe(**constraints)).endswith(f"{closest}.")
 
 
 def test_it_says_what_it_understood_and_offers_once_few_are_left():
@@ -114,14 +114,14 @@ def test_questions_are_answered_from_the_row_on_offer():
     assert "the price is ask us" in talk(cafe(name="fir"), requests=("cafe.price",)).lower()
 
 
-def test_a_new_wish_wins_over_the_act():
+def test_a_new_constraint_wins_over_the_act():
     talk = Talk()
     talk(cafe(food="Thai"))
     talk(cafe(food="Greek"), act="another")
     assert talk.offered == "Cedar"
 
 
-def test_a_question_with_a_wish_stays_with_the_row_that_fits_it():
+def test_a_question_with_a_constraint_stays_with_the_row_that_fits_it():
     talk = Talk()
     talk(requests=("cafe.area",))
     talk(act="another")
@@ -144,7 +144,7 @@ def test_no_after_thanks_does_not_turn_the_offer_down():
     assert talk.offered == "Alder"
 
 
-def test_no_match_names_the_failing_wish_and_what_is_left_without_it():
+def test_no_match_names_the_failing_constraint_and_what_is_left_without_it():
     talk = Talk()
     reply = talk(cafe(food="Danish", area="north"))
     assert "none serving Danish food" in reply
@@ -152,13 +152,13 @@ def test_no_match_names_the_failing_wish_and_what_is_left_without_it():
     assert talk.offered is None
 
 
-def test_of_wishes_that_clash_the_newest_is_blamed():
+def test_of_constraints_that_clash_the_newest_is_blamed():
     talk = Talk()
     talk(cafe(area="south"))
     assert "one cafe in the south" in talk(cafe(food="Thai", area="south"))
 
 
-def test_a_named_row_outweighs_older_wishes_and_is_answered_about():
+def test_a_named_row_outweighs_older_constraints_and_is_answered_about():
     talk = Talk()
     talk(cafe(food="Thai"))
     reply = talk(cafe(food="Thai", name="Damson"), requests=("cafe.phone",))
@@ -182,7 +182,7 @@ def test_the_template_has_a_placeholder_for_each_value_and_count():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "words"),
+    ("constraints", "words"),
     [
         ({"hull": "fibreglass"}, "boats whose hull is fibreglass."),
         ({"hull": {"none_of": ["steel"]}, "sails": "red"}, "whose sails are red and whose hull is not steel."),
@@ -190,11 +190,11 @@ def test_the_template_has_a_placeholder_for_each_value_and_count():
         ({"cabin": False, "engine": True}, "boats with engine and no cabin."),
     ],
 )
-def test_columns_that_the_phrasebook_does_not_know_are_worded(wanted, words):
+def test_columns_that_the_phrasebook_does_not_know_are_worded(constraints, words):
     headers = ("name", "hull", "sails", "made in", "cabin", "engine")
     boats = [("Tern", "fibreglass", "red", "Wales", "no", "yes"), ("Gull", "steel", "white", "Peru", "yes", "no")]
     table = Table.from_rows("boat", [dict(zip(headers, row, strict=True)) for row in boats])
-    assert words in Talk(SqlDatabase([table]))({"boat": wanted})
+    assert words in Talk(SqlDatabase([table]))({"boat": constraints})
 
 
 def test_undo_and_restart_follow_the_tracker():
@@ -219,7 +219,7 @@ def test_several_tables_each_keep_their_offer():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "words"),
+    ("constraints", "words"),
     [
         ({"food": {"any_of": ["Thai", "Greek"]}}, "serving Thai or Greek food"),
         ({"area": {"none_of": ["south"]}}, "not in the south"),
@@ -228,18 +228,20 @@ def test_several_tables_each_keep_their_offer():
         ({"food": "{row}"}, "serving {row} food"),
     ],
 )
-def test_every_kind_of_value_is_put_into_words(wanted, words):
-    assert words in Talk()(cafe(**wanted))
+def test_every_kind_of_value_is_put_into_words(constraints, words):
+    assert words in Talk()(cafe(**constraints))
 
 
-WISHES = {
+CONSTRAINTS = {
     "food": st.sampled_from(["thai", "Danish", "dontcare", {"none_of": ["Greek"]}]),
     "price": st.sampled_from([9, {"gt": 14}, "cheap"]),
     "garden": st.booleans(),
 }
 BELIEFS = st.fixed_dictionaries(
     {
-        "state": st.none() | st.just({}) | st.fixed_dictionaries({"cafe": st.fixed_dictionaries({}, optional=WISHES)}),
+        "state": st.none()
+        | st.just({})
+        | st.fixed_dictionaries({"cafe": st.fixed_dictionaries({}, optional=CONSTRAINTS)}),
         "act": st.sampled_from([None, *ACTS]),
         "domain": st.sampled_from([None, "cafe", "inn"]),
         "requests": st.sampled_from([(), ("cafe.price",), ("inn.name", "inn.stars")]),

@@ -144,7 +144,7 @@ def test_tracking_stores_nothing_and_can_go_on_from_its_last_answer(town, admin)
 
 
 @pytest.mark.parametrize(
-    ("wish", "expected"),
+    ("constraint", "expected"),
     [
         ({"area": {"any_of": ["NORTH "]}, "stars": {"gte": 3}}, {"area": "north", "stars": {"gte": 3}}),
         ({"parking": "dontcare", "type": "Yurt"}, {"parking": "dontcare", "type": "yurt"}),
@@ -154,9 +154,11 @@ def test_tracking_stores_nothing_and_can_go_on_from_its_last_answer(town, admin)
         ({"phone": "1"}, "unknown slot"),
     ],
 )
-def test_a_correction_is_checked_against_the_schema(town, admin, wish, expected):
+def test_a_correction_is_checked_against_the_schema(town, admin, constraint, expected):
     town.say(id_ := town.start_talking(), "a hotel")
-    body = town.call("PUT", f"/admin/conversations/{id_}/turns/1/correction", {"state": {"hotel": wish}}, admin).body
+    body = town.call(
+        "PUT", f"/admin/conversations/{id_}/turns/1/correction", {"state": {"hotel": constraint}}, admin
+    ).body
     assert expected in body["detail"] if isinstance(expected, str) else body == {"state": {"hotel": expected}}
 
 

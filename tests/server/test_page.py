@@ -54,7 +54,7 @@ def test_the_state_stands_beside_the_chat_and_survives_a_reload(page, town):
         expect(page.locator("#rows tbody tr").first).to_contain_text("north")
         page.reload()
     page.get_by_role("button", name="New").press("Enter")
-    expect(page.locator("#state")).to_have_text("Nothing is wanted yet.")
+    expect(page.locator("#state")).to_have_text("No constraints yet.")
 
 
 def test_it_fits_a_phone_and_asks_for_the_token_when_it_is_needed(page, town, admin):
@@ -105,7 +105,7 @@ def test_a_missed_phrase_is_corrected_and_understood_after_adapting(page, start,
         say(page, phrase)
         page.get_by_role("link", name="Review").click()
         form = page.get_by_role("form", name=phrase)
-        form.get_by_role("button", name="Add a wish").click()
+        form.get_by_role("button", name="Add a constraint").click()
         while form.get_by_role("listitem").count() > 1:
             form.get_by_role("button", name="Remove").first.click()
         form.get_by_label("Column").select_option("restaurant.area")

@@ -68,8 +68,8 @@ def test_a_query_holds_the_state_and_its_result_is_the_databases(seaside):
         assert bool(query) == is_result(turn.user)
         if query:
             queries += 1
-            assert query.wanted == labels.state[labels.domain]
-            rows = seaside.rows(labels.domain, query.wanted, limit=1)
+            assert query.constraints == labels.state[labels.domain]
+            rows = seaside.rows(labels.domain, query.constraints, limit=1)
             assert turn.user == write_result({name: row[name] for row in rows for name in query.goals})
             assert (after.response_acts[0].act == "no_match") == (not rows)
     assert queries > 50

@@ -22,12 +22,12 @@ NO_MATCH = "Sorry, nothing matches all of that. Is there something that you coul
 AGAIN = "Sorry, could you put that another way?"
 
 
-def filled(template, wanted, domain="cafe", memory=None):
-    return fill(template, domain, Situation((), Belief({domain: wanted}), DATABASE, memory or {}))
+def filled(template, constraints, domain="cafe", memory=None):
+    return fill(template, domain, Situation((), Belief({domain: constraints}), DATABASE, memory or {}))
 
 
 @pytest.mark.parametrize(
-    ("template", "wanted", "reply"),
+    ("template", "constraints", "reply"),
     [
         ("i have [choice] . [name] is in the [area] .", NORTH, "I have 2. iCafe is in the north."),
         ("try [name] on [phone] or [name] on [phone] .", NORTH, "Try iCafe on 111 or Bean There on 222."),
@@ -48,8 +48,8 @@ def filled(template, wanted, domain="cafe", memory=None):
         ("", NORTH, AGAIN),
     ],
 )
-def test_a_reply_is_filled_or_withheld(template, wanted, reply):
-    response = filled(template, wanted)
+def test_a_reply_is_filled_or_withheld(template, constraints, reply):
+    response = filled(template, constraints)
     assert (response.reply, response.template) == (reply, template)
 
 
@@ -80,7 +80,7 @@ PARTS = ["[name]", "[phone]", "[ref]", "[choice]", "[bookday]", "[car]", "[x y]"
     st.sampled_from([{}, NORTH, SOUTH, {"area": "east"}]),
     st.sampled_from(["cafe", "taxi", "zoo", None]),
 )
-def test_no_placeholder_reaches_the_user(template, wanted, domain):
-    reply = filled(template, wanted, domain).reply
+def test_no_placeholder_reaches_the_user(template, constraints, domain):
+    reply = filled(template, constraints, domain).reply
     assert reply
     assert not set(reply) & set("[]")

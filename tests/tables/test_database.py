@@ -24,12 +24,12 @@ def database():
     return SqlDatabase([Table.from_rows("inn", ROWS, TableSettings(columns={"opens": {"comparison": "gte"}}))])
 
 
-def names(database, wanted, **options):
-    return "".join(row["name"] for row in database.rows("inn", wanted, **{"limit": 9, **options}))
+def names(database, constraints, **options):
+    return "".join(row["name"] for row in database.rows("inn", constraints, **{"limit": 9, **options}))
 
 
 @pytest.mark.parametrize(
-    ("wanted", "expected"),
+    ("constraints", "expected"),
     [
         ({}, "ABCDE"),
         ({"area": "dontcare"}, "ABCDE"),
@@ -56,8 +56,8 @@ def names(database, wanted, **options):
         ({"opens": "teatime"}, ""),
     ],
 )
-def test_a_state_selects_its_rows(database, wanted, expected):
-    assert (names(database, wanted), database.count("inn", wanted)) == (expected, len(expected))
+def test_a_state_selects_its_rows(database, constraints, expected):
+    assert (names(database, constraints), database.count("inn", constraints)) == (expected, len(expected))
 
 
 def test_blanks_sort_last_and_ties_keep_the_table_order(database):
@@ -72,16 +72,16 @@ def test_a_tally_counts_filled_cells_commonest_first(database):
 
 
 @pytest.mark.parametrize(
-    ("domain", "wanted", "message"),
+    ("domain", "constraints", "message"),
     [
         ("inn", {"colour": "dontcare"}, r"unknown slot 'colour'.*area"),
         ("inn", {"price": {"near": 5}}, "unknown relation 'near'"),
         ("pub", {}, "unknown table 'pub'"),
     ],
 )
-def test_an_unknown_name_is_an_error(database, domain, wanted, message):
+def test_an_unknown_name_is_an_error(database, domain, constraints, message):
     with pytest.raises(SlotwiseError, match=message):
-        database.count(domain, wanted)
+        database.count(domain, constraints)
 
 
 def test_threads_share_a_database(database):
@@ -98,19 +98,20 @@ TAGS = st.lists(st.sampled_from(["bar", "barn", "50%", "a_b"]), unique=True, max
     st.dictionaries(st.sampled_from(["any_of", "all_of", "none_of"]), TAGS),
     st.booleans(),
 )
-def test_it_answers_as_a_plain_reading_of_the_rows_does(cells, wanted, descending):
+def test_it_answers_as_a_plain_reading_of_the_rows_does(cells, constraints, descending):
     rows = [{"name": f"n{at}", "tags": tags, "size": size} for at, (tags, size) in enumerate(cells)]
     declared = TableSettings(columns={"tags": {"type": "list"}, "size": {"type": "number"}})
     database = SqlDatabase([Table.from_rows("inn", rows, declared)])
     found = [
         row
         for row in rows
-        if set(row["tags"]) >= set(wanted.get("all_of", ())) and set(row["tags"]).isdisjoint(wanted.get("none_of", ()))
-        if "any_of" not in wanted or set(row["tags"]) & set(wanted["any_of"])
+        if set(row["tags"]) >= set(constraints.get("all_of", ()))
+        and set(row["tags"]).isdisjoint(constraints.get("none_of", ()))
+        if "any_of" not in constraints or set(row["tags"]) & set(constraints["any_of"])
     ]
     sizes = Counter(row["size"] for row in found if row["size"])
-    assert list(database.tally("inn", {"tags": wanted}, "size").items()) == sizes.most_common()
-    assert database.tally("inn", {"tags": wanted}, "tags") == Counter(tag for row in found for tag in row["tags"])
+    assert list(database.tally("inn", {"tags": constraints}, "size").items()) == sizes.most_common()
+    assert database.tally("inn", {"tags": constraints}, "tags") == Counter(tag for row in found for tag in row["tags"])
     found.sort(key=lambda row: row["size"] * (-1 if descending else 1) if row["size"] else 9)
-    ordered = names(database, {"tags": wanted}, order=Order("inn.size", descending))
+    ordered = names(database, {"tags": constraints}, order=Order("inn.size", descending))
     assert ordered == "".join(row["name"] for row in found)

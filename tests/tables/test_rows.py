@@ -25,7 +25,7 @@ def database():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "positions"),
+    ("constraints", "positions"),
     [
         ({}, [0, 1, 2]),
         ({"port": "WEXBY", "bookpeople": "4", "invented": "x"}, [1, 2]),
@@ -39,9 +39,9 @@ def database():
         ({"cars": "yes", "deck": 2}, [2]),
     ],
 )
-def test_a_state_is_read_as_a_tracker_writes_it(database, wanted, positions):
-    assert database.rows("ferry", wanted, limit=5) == [ROWS[at] for at in positions]
-    assert database.count("ferry", wanted) == len(positions)
+def test_a_state_is_read_as_a_tracker_writes_it(database, constraints, positions):
+    assert database.rows("ferry", constraints, limit=5) == [ROWS[at] for at in positions]
+    assert database.count("ferry", constraints) == len(positions)
 
 
 def test_tally_and_order(database):
@@ -52,7 +52,7 @@ def test_tally_and_order(database):
 
 
 def test_a_domain_without_a_table_has_no_rows(database):
-    wanted = {"destination": "wexby"}
-    assert database.count("taxi", wanted) == 0
-    assert database.rows("taxi", wanted, limit=1) == []
-    assert database.tally("taxi", wanted, "destination") == {}
+    constraints = {"destination": "wexby"}
+    assert database.count("taxi", constraints) == 0
+    assert database.rows("taxi", constraints, limit=1) == []
+    assert database.tally("taxi", constraints, "destination") == {}

@@ -18,11 +18,11 @@ DATABASE = SqlDatabase([Table.from_rows("my kites", ROWS)])
 kinds, numbers = st.sampled_from(KINDS), st.integers(0, 31)
 lists = st.dictionaries(st.sampled_from(["any_of", "none_of"]), st.lists(kinds, min_size=1, max_size=3))
 bounds = st.dictionaries(st.sampled_from(["gt", "gte", "lt", "lte"]), numbers)
-wishes = st.fixed_dictionaries({}, optional={KIND: kinds | lists | st.just("dontcare"), "order": numbers | bounds})
+constraints = st.fixed_dictionaries({}, optional={KIND: kinds | lists | st.just("dontcare"), "order": numbers | bounds})
 
 
 @settings(derandomize=True, deadline=None)
-@given(wishes, st.booleans())
+@given(constraints, st.booleans())
 def test_the_statement_selects_what_the_database_does(wanted, descending):
     order = Order("my kites.order", descending)
     with closing(sqlite3.connect(":memory:")) as real:

@@ -1,8 +1,6 @@
-"""Actions such as booking: collecting their details, confirming them, and recording them exactly once."""
+"""Recording bookings exactly once, under the owner's rules, and posting them to a webhook."""
 
-from slotwise.actions.clerk import Clerk
-from slotwise.actions.desk import Desk, RefusedError
-from slotwise.actions.ledger import Booking, Ledger, NotRecordedError
-from slotwise.actions.notes import Notes
+from slotwise.actions.bookings import StoredBookings
+from slotwise.actions.ledger import Ledger
 
-__all__ = ["Booking", "Clerk", "Desk", "Ledger", "NotRecordedError", "Notes", "RefusedError"]
+__all__ = ["Ledger", "StoredBookings"]

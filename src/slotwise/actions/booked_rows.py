@@ -4,9 +4,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from slotwise.actions.ledger import Booking
 from slotwise.dialogue import Row
-from slotwise.policy.wording import Voice
+from slotwise.policy.form import Booking
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.tables import Table
 from slotwise.tables.keys import loose, loose_key
 
@@ -24,7 +24,7 @@ class Match(NamedTuple):
 
 class BookedRows:
     def __init__(self, table: Table) -> None:
-        self.table, self._voice = table, Voice(table.language)
+        self.table, self._nlg = table, TemplateNLG(table.language)
         self._names = next((slot.name for slot in table.domain.slots if slot.names_row), None)
 
     def match(self, booking: Booking) -> Match:
@@ -40,7 +40,7 @@ class BookedRows:
         return self.table.domain.key_of(self.table.row(position))
 
     def name(self, position: int) -> str:
-        return self._voice.name(self.table.domain, self.table.row(position))
+        return self._nlg.name(self.table.domain, self.table.row(position))
 
     def whole(self, position: int) -> Row:
         """The row with its hidden cells."""
@@ -64,5 +64,5 @@ class BookedRows:
         for column in (it for it in self.table.columns if it.header == self._names):
             for position, cell in enumerate(column.cells):
                 if cell is not None:
-                    found[loose(self._voice.name(self.table.domain, {column.header: cell}))].append(position)
+                    found[loose(self._nlg.name(self.table.domain, {column.header: cell}))].append(position)
         return found

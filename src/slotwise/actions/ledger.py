@@ -2,41 +2,16 @@
 
 import time
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, fields, replace
-from typing import Literal
+from dataclasses import asdict, fields, replace
 
 import sqlalchemy as sql
 
-from slotwise.dialogue import Row, Scalar
+from slotwise.dialogue import Row
 from slotwise.errors import NotFoundError
+from slotwise.policy.form.booking import Booking, OutdatedError
 from slotwise.store import Store
 from slotwise.store.tables import BOOKINGS, OUTBOX
 from slotwise.tables.keys import loose, loose_key
-
-
-@dataclass(frozen=True)
-class Booking:
-    """One action on one row, whatever the domain calls it."""
-
-    reference: str
-    revision: int
-    """It is 1 at first, and rises with each change."""
-    status: Literal["confirmed", "cancelled"]
-    action: str
-    table: str
-    key: Row
-    row_name: str
-    details: dict[str, Scalar]
-    holds: dict[str, int]
-    """How much of the row's capacity it takes on each day. It stands, however the action is declared later."""
-
-
-class NotRecordedError(Exception):
-    """A booking was turned down, for a reason that the user is told."""
-
-
-class OutdatedError(NotRecordedError):
-    """The booking was changed elsewhere in the meantime."""
 
 
 class Ledger:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from slotwise.actions.ledger import Booking
+from slotwise.policy.form import Booking
 
 _COLUMNS = ("reference", "status", "action", "table", "row_name")
 

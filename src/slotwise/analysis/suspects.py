@@ -10,8 +10,8 @@ from slotwise.analysis.mistakes import GENERIC, Judged
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, Scalar, Turn, Value
 from slotwise.language.cues import Cues
+from slotwise.language.mentions import Mention, MentionFinder
 from slotwise.language.normalise import normalise
-from slotwise.systems.mentions import Mention, MentionFinder
 
 Noise = Literal["no support in the text", "stated but unlabelled", "misspelt", "one of several options"]
 

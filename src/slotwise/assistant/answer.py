@@ -4,11 +4,11 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from slotwise.actions import Booking
-from slotwise.assistant.progress import Progress
 from slotwise.dialogue import Database, Order, Row, State
+from slotwise.pipeline.state import ConversationState
 from slotwise.policy import order_for
-from slotwise.policy.memory import nearest_rows
+from slotwise.policy.form import Booking
+from slotwise.policy.state import nearest_rows
 
 _ROWS_SHOWN = 5
 
@@ -42,15 +42,15 @@ class Answer:
         return {key: value for key, value in fields.items() if value or key not in optional}
 
 
-def answer_from(reply: str, progress: Progress, database: Database) -> Answer:
+def answer_from(reply: str, conversation: ConversationState, database: Database) -> Answer:
     """The state and its rows as they stand."""
-    belief, focus = progress.belief, progress.response.domain
+    belief, focus = conversation.belief, conversation.response.domain
     matches, rows, near = 0, [], []
     for domain in [focus] if focus else [each.name for each in database.schema.domains]:
-        wanted = belief.state.get(domain, {})
-        matches += database.count(domain, wanted)
-        rows += database.rows(domain, wanted, order=order_for(domain, belief), limit=_ROWS_SHOWN)
+        constraints = belief.state.get(domain, {})
+        matches += database.count(domain, constraints)
+        rows += database.rows(domain, constraints, order=order_for(domain, belief), limit=_ROWS_SHOWN)
     if focus and not matches:
-        near = nearest_rows(progress.response.memory, database, focus, _ROWS_SHOWN)
+        near = nearest_rows(conversation.response.memory, database, focus, _ROWS_SHOWN)
     order = order_for(focus or "", belief)
     return Answer(reply, deepcopy(belief.state), [], matches, rows[:_ROWS_SHOWN], near, order=order)

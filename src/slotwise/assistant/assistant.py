@@ -5,25 +5,21 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, tzinfo
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from slotwise.actions import Desk, Ledger
+from slotwise.actions import Ledger, StoredBookings
 from slotwise.actions.outbox import deliver_due
 from slotwise.assistant.conversation import Conversation, Service
 from slotwise.assistant.erasure import Erased, erase_person
-from slotwise.assistant.progress import Progress
-from slotwise.assistant.table_talk import TableTalk
-from slotwise.assistant.unreadable import languages_read
-from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker, Turn
+from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import store_name
-from slotwise.errors import SlotwiseError, UnreadableError
-from slotwise.pipeline.turn import run_turn
-from slotwise.policy import Manner, SchemaPolicy, introduction
-from slotwise.policy.wording import Voice
+from slotwise.errors import SlotwiseError
+from slotwise.pipeline import Agent
+from slotwise.policy import NLGConfig, SchemaPolicy, TablePolicy, introduction
 from slotwise.store import Store, default_store, open_store
 from slotwise.systems import Model, load_model
 from slotwise.systems.saved import FOCUS_MODELS, PACKAGED_NAME
@@ -114,36 +110,37 @@ class Assistant:
 
     def erase(self, *who: str, dry_run: bool = False) -> Erased:
         """Erase a person from the store, as `slotwise.erase` does."""
-        desk = self._service().desk
-        return erase_person(self.store, desk.actions if desk else {}, who, dry_run=dry_run)
+        bookings = self._service().bookings
+        return erase_person(self.store, bookings.actions if bookings else {}, who, dry_run=dry_run)
 
     def notify(self) -> None:
         """Start sending what waits for the webhook, in the background. What it does not take is logged, and waits."""
         service = self._service()
-        if service.webhook and service.desk:
+        if service.webhook and service.bookings:
             self._courier.submit(deliver_due, self.store, service.webhook)
 
     def _serve(self, loaded: LoadedDomain) -> Service:
-        tracker, file, is_the_models = self.tracker, loaded.file, self._domain is None
+        file, bookings = loaded.file, None
         self._follow_name(file)
-        manner = Manner(file.contact, file.replies) if file else Manner()
-        database: Database = loaded.database or rows_database(loaded.schema, {})
+        wording = NLGConfig(file.contact, file.replies) if file else NLGConfig()
         zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
-        step: Callable[[Progress, str, datetime, Exception | None], Progress]
-        desk = None
-        if isinstance(tracker, EndToEnd) and (is_the_models or not tracker.tracks_state):
-            database = tracker.database if is_the_models else database
-            step = partial(self._plain_step, tracker, database)
-        elif loaded.database is None:
-            step = partial(self._plain_step, SchemaPolicy(), database)
-        else:
-            if file and file.actions:
-                desk = Desk(file, loaded.folder, loaded.database, Ledger(self.store, has_webhook=bool(file.webhook)))
-                for mismatch in desk.mismatches((self.now or datetime.now(zone)).date()):
-                    _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
-            step = TableTalk(tracker, database, manner, desk).step
-        greeting, webhook = introduction(loaded.schema, manner), file.webhook if file else ""
-        return Service(database, step, greeting, manner, zone, webhook, type(tracker).__name__, desk, self.notify)
+        responder, database = self._responder_for(loaded, wording)
+        if file and file.actions and loaded.database and isinstance(responder, TablePolicy):
+            ledger = Ledger(self.store, has_webhook=bool(file.webhook))
+            bookings = StoredBookings(file, loaded.folder, loaded.database, ledger)
+            for mismatch in bookings.mismatches((self.now or datetime.now(zone)).date()):
+                _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
+        agent = Agent(self.tracker, responder, bookings, wording, is_live=True)
+        greeting, webhook = introduction(loaded.schema, wording), file.webhook if file else ""
+        return Service(agent, database, bookings, greeting, zone, webhook, self.notify)
+
+    def _responder_for(self, loaded: LoadedDomain, wording: NLGConfig) -> tuple[Responder, Database]:
+        tracker, database = self.tracker, loaded.database or rows_database(loaded.schema, {})
+        if isinstance(tracker, EndToEnd) and self._domain is None:
+            return tracker, tracker.database
+        if isinstance(tracker, EndToEnd) and not tracker.tracks_state:
+            return tracker, database
+        return TablePolicy(wording) if loaded.database else SchemaPolicy(), database
 
     def _follow_name(self, file: DomainFile | None) -> None:
         """A store that is open stays in use, so refuse a name under which the next start would look elsewhere."""
@@ -159,17 +156,6 @@ class Assistant:
         if self._domain is None:
             return f"model-{sha256(repr(self._model_given).encode()).hexdigest()[:8]}"
         return store_name(self._domain, file)
-
-    def _plain_step(
-        self, responder: Responder, database: Database, before: Progress, text: str, now: datetime, _: Exception | None
-    ) -> Progress:
-        turns = (*before.turns, Turn(before.response.reply, text, now=now))
-        try:
-            return Progress(
-                turns, *run_turn(self.tracker, responder, database, turns, before.belief, before.response.memory)
-            )
-        except UnreadableError:
-            return before.answered(languages_read(self.tracker, database.schema, Voice(database.schema.language)))
 
 
 def _parse_moment(text: str) -> datetime:

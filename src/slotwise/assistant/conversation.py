@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from slotwise.actions import Booking, Desk, Notes, NotRecordedError
+from slotwise.actions import StoredBookings
 from slotwise.assistant.answer import Answer, answer_from
 from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after, is_unsure
-from slotwise.assistant.progress import Progress
-from slotwise.dialogue import Act, Database, Schema, Turn
+from slotwise.dialogue import Act, Database, Turn
 from slotwise.domains.file import time_zone
 from slotwise.errors import SlotwiseError
-from slotwise.policy import Manner, order_for
-from slotwise.policy.wording import Voice
+from slotwise.pipeline import Agent, ConversationState, TurnState, run_turn
+from slotwise.policy import order_for
+from slotwise.policy.form import Booking, FormState, NotRecordedError
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.tables.cells import tidy
 from slotwise.tables.statement import statement
 
@@ -27,17 +28,21 @@ TURNS_KEPT = 24
 class Service(NamedTuple):
     """An assistant as it stands while its files stay as they are."""
 
+    agent: Agent
     database: Database
-    step: Callable[[Progress, str, datetime, Exception | None], Progress]
+    bookings: StoredBookings | None
     greeting: str
-    manner: Manner
     zone: tzinfo | None
     webhook: str
-    tracker: str
-    """Its kind, since one kind cannot read another's notes."""
-    desk: Desk | None
     notify: Callable[[], None]
     """Start sending what waits for the webhook."""
+
+    @property
+    def fit(self) -> str:
+        """What a state depends on, a line each: the kind of tracker, whose notes no other can read, and the columns."""
+        slots = self.database.schema.slots.items()
+        kinds = (f"{key} {slot.type} {slot.informable:d}{slot.multiple:d}" for key, slot in slots)
+        return "\n".join([type(self.agent.tracker).__name__, *kinds])
 
 
 class Proposal(NamedTuple):
@@ -49,10 +54,10 @@ class Proposal(NamedTuple):
     service: Service
 
     @property
-    def effect(self) -> tuple[Desk, Booking] | None:
+    def effect(self) -> tuple[StoredBookings, Booking] | None:
         """The booking that must be recorded before the answer is shown, and where."""
-        desk, booking = self.service.desk, self.answer.booking
-        return (desk, booking) if desk and booking else None
+        bookings, booking = self.service.bookings, self.answer.booking
+        return (bookings, booking) if bookings and booking else None
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class Insight:
 class _Saved(BaseModel):
     """A conversation between turns. Stores hold it, so every later release must read it."""
 
-    progress: Progress = Field(default_factory=Progress)
+    progress: ConversationState = Field(default_factory=ConversationState)
     forgotten: int = 0
     """How many turns came before those of `progress`."""
     fit: str = ""
@@ -81,39 +86,37 @@ class _Saved(BaseModel):
 
 
 class Conversation:
+    """One user's turns. `Assistant.conversation` makes one."""
+
     def __init__(self, service: Callable[[], Service], now: Callable[[], datetime | None], saved: str | None) -> None:
         self._service, self._now = service, now
         try:
             kept = _Saved.model_validate_json(saved) if saved else _Saved()
         except ValidationError as error:
             raise SlotwiseError("`saved` is not a text that `Conversation.saved` gave. Pass that unchanged.") from error
-        self._progress = replace(kept.progress, turns=(Turn("", ""),) * kept.forgotten + kept.progress.turns)
+        self._state = replace(kept.progress, turns=(Turn("", ""),) * kept.forgotten + kept.progress.turns)
         self._fit, self._evidence = kept.fit, kept.evidence
-        self._last: tuple[Progress, Schema] = (self._progress, Schema(()))
-        """How things stood before the last turn, and the schema of that turn."""
+        self._last: TurnState | None = None
 
     def saved(self) -> str:
-        """JSON from which any process can go on. It keeps the latest turns only, so it stays small."""
-        turns = self._progress.turns
-        progress = replace(self._progress, turns=turns[-TURNS_KEPT:])
-        forgotten = len(turns) - len(progress.turns)
-        return _Saved(progress=progress, forgotten=forgotten, fit=self._fit, evidence=self._evidence).model_dump_json()
+        """Return JSON from which any process can go on. It keeps the latest turns only, so it stays small."""
+        state = replace(self._state, turns=self._state.turns[-TURNS_KEPT:])
+        forgotten = len(self._state.turns) - len(state.turns)
+        return _Saved(progress=state, forgotten=forgotten, fit=self._fit, evidence=self._evidence).model_dump_json()
 
     def insight(self) -> Insight:
-        (before, schema), after = self._last, self._progress
-        belief, name = after.belief, after.response.domain
-        is_known = any(domain.name == name for domain in schema.domains)
-        sql = (
-            statement(schema.domain(name), belief.state.get(name, {}), order_for(name, belief))
-            if name and is_known
-            else ""
-        )
-        if len(after.turns) == len(before.turns):
+        """Return how the last turn came about: each value's source words and confidence, and the SQL."""
+        if (turn := self._last) is None:
+            return Insight(self._evidence, "")
+        belief, heard, sql = turn.after.belief, turn.heard, ""
+        for domain in turn.schema.domains:
+            if domain.name == turn.after.response.domain:
+                sql = statement(domain, belief.state.get(domain.name, {}), order_for(domain.name, belief))
+        if not turn.was_tracked:
             return Insight(self._evidence, sql)
-        heard = after.turns[-1]
         if heard.now and not heard.now.tzinfo:
             heard = replace(heard, now=heard.now.astimezone())  # JSON's moments all have an offset.
-        return Insight(self._evidence, sql, heard, belief.act, confidence_of(before.belief, after))
+        return Insight(self._evidence, sql, heard, belief.act, confidence_of(turn))
 
     def say(self, text: str, *, now: datetime | None = None, timezone: str | None = None) -> Answer:
         """Answer a message. If it is refused or the turn fails, the conversation stays as it was.
@@ -122,9 +125,9 @@ class Conversation:
         """
         proposal = self.propose(text, now=now, timezone=timezone)
         if proposal.effect:
-            desk, booking = proposal.effect
+            bookings, booking = proposal.effect
             try:
-                desk.record(booking)
+                bookings.record(booking)
             except (NotRecordedError, SlotwiseError) as rejection:
                 proposal = self.propose(text, now=now, timezone=timezone, rejection=rejection)
             else:
@@ -147,40 +150,42 @@ class Conversation:
     ) -> Answer:
         if len(text) > MAX_MESSAGE_LENGTH:
             raise SlotwiseError(f"The message is longer than {MAX_MESSAGE_LENGTH:,} characters. Please shorten it.")
-        before, schema = self._continued(service), service.database.schema
+        before, agent, database = self._continued(service), service.agent, service.database
         if not (text := tidy(text)):
             return self.standing(before.response.reply or service.greeting)
+        # A tracker or a responder may change what it is given, and a turn that fails must change nothing.
         own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
         moment = _local(now or self._now(), time_zone(timezone) if timezone else service.zone)
-        after = service.step(own, text, moment, rejection)
-        reply = after.response.reply
-        if self._progress.belief.state and before is not self._progress:
-            reply = f"{Voice(schema.language, manner=service.manner).say('table_changed')} {reply}"
-        answer = replace(answer_from(reply, after, service.database), requests=list(after.belief.requests))
-        self._evidence = evidence_after(self._evidence, before.belief, after)
-        self._progress, self._fit, self._last = after, _fit(schema, service.tracker), (before, schema)
-        unused = [it.words for it in (after.doubted or after.belief).unused]
-        return replace(answer, booking=deepcopy(after.recorded), unused=unused, unsure=is_unsure(before, after))
+        heard = Turn(before.said_to_tracker if agent.guides else before.response.reply, text, now=moment)
+        run_turn([turn := TurnState(agent, database.schema, database, own, heard, rejection)])
+        after, reply, turn.before = turn.after, turn.after.response.reply, before
+        if self._state.belief.state and not self._fits(service):
+            reply = f"{TemplateNLG(database.schema.language, wording=agent.wording).say('table_changed')} {reply}"
+        self._state, self._fit, self._last = after, service.fit, turn
+        self._evidence = evidence_after(self._evidence, turn)
+        return replace(
+            answer_from(reply, after, database),
+            requests=list(after.belief.requests),
+            booking=deepcopy(turn.booking),
+            unused=[it.words for it in (after.doubted or after.belief).unused],
+            unsure=is_unsure(turn),
+        )
 
     def standing(self, reply: str) -> Answer:
-        """The state and its rows as they stand, under a reply of the caller's. No turn is taken."""
+        """Return the state and its rows as they stand, under a reply of the caller's. No turn is taken."""
         service = self._service()
         return answer_from(reply, self._continued(service), service.database)
 
-    def _continued(self, service: Service) -> Progress:
+    def _fits(self, service: Service) -> bool:
+        return (fit := service.fit) == self._fit or set(self._fit.splitlines()) <= set(fit.splitlines())
+
+    def _continued(self, service: Service) -> ConversationState:
         """The search starts afresh if a column that it may have used has gone, or is of another kind."""
-        fit = _fit(service.database.schema, service.tracker)
-        if fit == self._fit or set(self._fit.splitlines()) <= set(fit.splitlines()):
-            return self._progress
-        return Progress(notes=Notes(references=self._progress.notes.references))
+        afresh = ConversationState(notes=FormState(references=self._state.notes.references))
+        return self._state if self._fits(service) else afresh
 
 
 def _local(now: datetime | None, zone: tzinfo | None) -> datetime:
     """A moment that names no zone is already local."""
     now = now or datetime.now(zone)
     return now.astimezone(zone) if zone and now.tzinfo else now
-
-
-def _fit(schema: Schema, tracker: str) -> str:
-    kinds = (f"{key} {slot.type} {slot.informable:d}{slot.multiple:d}" for key, slot in schema.slots.items())
-    return "\n".join([tracker, *kinds])

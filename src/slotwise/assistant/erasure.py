@@ -10,10 +10,11 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from slotwise.actions import Booking, Ledger
-from slotwise.actions.references import find_reference
+from slotwise.actions import Ledger
 from slotwise.domains.actions import Action
 from slotwise.errors import SlotwiseError
+from slotwise.policy.form import Booking
+from slotwise.policy.form.references import find_reference
 from slotwise.store import Store
 from slotwise.store.tables import BOOKINGS, CONVERSATIONS, OUTBOX, TURNS
 from slotwise.tables.cells import fold

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from slotwise.assistant.progress import Progress
 from slotwise.dialogue import Belief, flatten
+from slotwise.pipeline import TurnState
 
 NOTHING_UNDERSTOOD = 0.5
 """The most that a turn's confidence is if nothing came of it, since the tracker is often sure of a miss."""
@@ -20,40 +20,35 @@ class Evidence:
     end: int = 0
 
 
-def chance_of(belief: Belief, key: str) -> float | None:
-    """That of the value which a `domain.slot` is set to, if the tracker gave one."""
-    domain, _, slot = key.partition(".")
-    value = belief.state[domain][slot]
-    return next((chance for option, chance in belief.distributions.get(key, ()) if option == value), None)
-
-
-def evidence_after(known: Mapping[str, Evidence], before: Belief, after: Progress) -> dict[str, Evidence]:
-    held, belief, evidence = flatten(before.state), after.belief, {}
+def evidence_after(known: Mapping[str, Evidence], turn: TurnState) -> dict[str, Evidence]:
+    """Return the evidence for each value of the turn's state, given that which was `known` before it."""
+    held, belief, evidence = flatten(turn.before.belief.state), turn.after.belief, {}
     for key, value in flatten(belief.state).items():
-        chance = chance_of(belief, key)
         if held.get(key) == value and key in known:
             evidence[key] = known[key]
         elif span := belief.spans.get(key):
-            evidence[key] = Evidence(chance, getattr(after.turns[span.turn], span.speaker), span.start, span.end)
+            text = getattr(turn.after.turns[span.turn], span.speaker)
+            evidence[key] = Evidence(belief.probability_of(key), text, span.start, span.end)
         else:
-            evidence[key] = Evidence(chance)
+            evidence[key] = Evidence(belief.probability_of(key))
     return evidence
 
 
-def confidence_of(before: Belief, after: Progress) -> float:
-    """That of the turn's least sure decision."""
-    belief = after.doubted or after.belief
+def confidence_of(turn: TurnState) -> float:
+    """Return the probability of the turn's least sure decision."""
+    belief = turn.after.doubted or turn.after.belief
     surest = [options[0][1] for options in belief.distributions.values() if options]
-    return min([*surest, 1 if _is_understood(before, belief) else NOTHING_UNDERSTOOD])
+    return min([*surest, 1 if _is_understood(turn.before.belief, belief) else NOTHING_UNDERSTOOD])
 
 
-def is_unsure(before: Progress, after: Progress) -> bool:
-    """Whether the turn asked a question in place of changing the state, or made nothing of the message."""
+def is_unsure(turn: TurnState) -> bool:
+    """Return whether the turn asked a question in place of changing the state, or made nothing of the message."""
+    before, after = turn.before, turn.after
     if after.notes.is_unsure_since(before.notes) and not after.belief.requests:
         return True
     if after.doubted or (after.belief.unused and after.belief.state == before.belief.state):
         return True
-    is_for_search = len(after.turns) > len(before.turns) and after.notes == before.notes and not after.notes.draft
+    is_for_search = turn.was_tracked and after.notes == before.notes and not after.notes.draft
     # An opening message that asks for nothing is a greeting.
     return is_for_search and bool(before.turns) and not _is_understood(before.belief, after.belief)
 

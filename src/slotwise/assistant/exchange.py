@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from slotwise.actions import Booking
 from slotwise.assistant.conversation import Insight
 from slotwise.assistant.evidence import Evidence
 from slotwise.dialogue import Database, Row, Schema, State, flatten, nest
-from slotwise.policy.wording import Voice
+from slotwise.policy.form import Booking
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.tables import SqlDatabase
 
 
@@ -75,7 +75,7 @@ def _redacted(exchange: Exchange, hidden: Collection[str], redaction: Redaction)
     # Which rows met a constraint on a column, or came first by it, tells what their cells hold.
     tells = state != exchange.state or is_ordered_by_one
     # A reply words a cell in too many ways to be searched for it.
-    withheld = Voice(redaction.language).say("withheld")
+    withheld = TemplateNLG(redaction.language).say("withheld")
 
     def without(row: Row) -> Row:
         return {header: cell for header, cell in row.items() if header not in headers}

@@ -9,12 +9,12 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from slotwise.actions import NotRecordedError
 from slotwise.assistant.assistant import Assistant
 from slotwise.assistant.conversation import Proposal
 from slotwise.assistant.exchange import Exchange, for_visitor, read_exchange
 from slotwise.assistant.records import no_such_conversation
 from slotwise.errors import SlotwiseError
+from slotwise.policy.form import NotRecordedError
 from slotwise.store import Store, StoreError
 from slotwise.store.tables import CONVERSATIONS, TURNS
 from slotwise.tables.cells import tidy

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Goal:
-    wanted: Mapping[str, Mapping[str, str]]
+    constraints: Mapping[str, Mapping[str, str]]
     """For each domain of the goal, the values that its row must have."""
     requests: frozenset[str]
     """Each `domain.slot` that the user must be told."""

@@ -141,7 +141,7 @@ def _exchanges(
     """The labels come with the assistant's turn, so a driver who gets no answer has none."""
     turns: list[Turn] = []
     labels: list[Labels] = []
-    wanted: dict[str, Value] = {}
+    constraints: dict[str, Value] = {}
     system = ""
     for utterance in utterances:
         data = utterance["data"]
@@ -155,11 +155,13 @@ def _exchanges(
         for name, label in given.items():
             entity = entities.get(_form(label)) or entities.get(_form(label.split()[0]))
             if entity and (name not in _LOOKED_UP or name == "distance"):
-                wanted = wanted | dict([entity])
+                constraints = constraints | dict([entity])
         # The release marks as requested the slots that the driver gave, too.
         asked = sorted(f"{domain}.{name}" for name, is_so in data["requested"].items() if is_so and name not in given)
         if labels and labels[-1].response is None:
-            labels[-1] = Labels({domain: wanted} if wanted else {}, tuple(asked), response=text, domain=domain)
+            labels[-1] = Labels(
+                {domain: constraints} if constraints else {}, tuple(asked), response=text, domain=domain
+            )
         system = text
     return turns, labels
 

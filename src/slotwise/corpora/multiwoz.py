@@ -88,7 +88,7 @@ def _goal(record: Any) -> Goal | None:
     parts = {domain: part for domain in DOMAINS if (part := record.get("goal", {}).get(domain))}
     if not parts:
         return None
-    wanted = {domain: {slot_name(slot): it for slot, it in part["info"].items()} for domain, part in parts.items()}
+    constraints = {domain: {slot_name(slot): it for slot, it in part["info"].items()} for domain, part in parts.items()}
     requests = {f"{domain}.{slot_name(slot)}" for domain, part in parts.items() for slot in part.get("reqt", ())}
     # Whoever books must be told the reference.
     requests |= {f"{domain}.ref" for domain, part in parts.items() if "book" in part}
@@ -96,7 +96,7 @@ def _goal(record: Any) -> Goal | None:
         frozenset(domain for domain, part in reply["metadata"].items() if part.get("book", {}).get("booked"))
         for reply in record["log"][1::2]
     )
-    return Goal(wanted, frozenset(requests), booked)
+    return Goal(constraints, frozenset(requests), booked)
 
 
 def _acts(turn: Any) -> Any:

@@ -20,7 +20,7 @@ _RELATION = re.compile(r"(?<!\S)(any_of|all_of|none_of|[gl]te?)(?= )")
 class Query(NamedTuple):
     lead: str
     """What was said before it."""
-    wanted: dict[str, Value]
+    constraints: dict[str, Value]
     goals: list[str]
 
 
@@ -41,8 +41,8 @@ def written(value: Value | None) -> str:
     )
 
 
-def write_query(wanted: Mapping[str, Value], goals: Iterable[str]) -> str:
-    return " ".join([QUERY, *_pairs(wanted), GOALS, *map(term, goals)])
+def write_query(constraints: Mapping[str, Value], goals: Iterable[str]) -> str:
+    return " ".join([QUERY, *_pairs(constraints), GOALS, *map(term, goals)])
 
 
 def write_result(cells: Mapping[str, Value | None]) -> str:
@@ -64,9 +64,9 @@ def read_query(text: str, domain: Domain) -> Query | None:
         return None
     slots = {term(slot.name): slot for slot in domain.slots}
     pairs = ((name, value) for name, value in _split(_TERM, found[1]) if name in slots)
-    wanted = {slots[name].name: _value(value, slots[name]) for name, value in pairs}
+    constraints = {slots[name].name: _value(value, slots[name]) for name, value in pairs}
     goals = [slots[name].name for name in _TERM.findall(found[2] or "") if name in slots]
-    return Query(text[: found.start()].strip(), wanted, goals)
+    return Query(text[: found.start()].strip(), constraints, goals)
 
 
 def _value(text: str, slot: Slot) -> Value:

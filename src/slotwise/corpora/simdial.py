@@ -64,7 +64,7 @@ def _dialogue(id_: str, utterances: list[Any], domain: Domain) -> Dialogue:
     """The state is as the system heard it, recognition errors included: the files do not hold the user's goal."""
     slots = {f"#{slot.name}": slot for slot in domain.slots}
     turns, labels = [], []
-    wanted: dict[str, Value] = {}
+    constraints: dict[str, Value] = {}
     for at, said in enumerate(utterances):
         if said["speaker"] != "USR":
             continue
@@ -74,17 +74,17 @@ def _dialogue(id_: str, utterances: list[Any], domain: Domain) -> Dialogue:
                 name, number = action["parameters"][0]
                 slot = slots[name]
                 if action["act"] == "inform":
-                    wanted = wanted | {slot.name: DONTCARE if number is None else slot.values[number]}
+                    constraints = constraints | {slot.name: DONTCARE if number is None else slot.values[number]}
                 elif action["act"] == "disconfirm":
                     denied = (slot.name, DONTCARE if number is None else slot.values[number])
-                    wanted = dict(pair for pair in wanted.items() if pair != denied)
+                    constraints = dict(pair for pair in constraints.items() if pair != denied)
                 else:
                     requests.append(f"{domain.name}.{slot.name}")
         text, reply = _text(said), next(iter(utterances[at + 1 : at + 2]), None)
         turns.append(Turn(_text(utterances[at - 1]) if at else "", text, asr=((text, said["conf"]),)))
         labels.append(
             Labels(
-                {domain.name: wanted} if wanted else {},
+                {domain.name: constraints} if constraints else {},
                 tuple(requests),
                 response=reply and _text(reply),
                 response_acts=reply and tuple(DialogueAct(action["act"], domain.name) for action in reply["actions"]),
@@ -95,12 +95,12 @@ def _dialogue(id_: str, utterances: list[Any], domain: Domain) -> Dialogue:
 
 
 def _text(utterance: Any) -> str:
-    def plain(found: re.Match[str]) -> str:
+    def in_our_form(found: re.Match[str]) -> str:
         call = json.loads(found[0])
         pairs = {name.removeprefix("#"): value for name, value in call[found[1]].items()}
         if found[1] == "RET":
             return write_result(pairs)
-        wanted = {name: value or DONTCARE for name, value in pairs.items()}
-        return write_query(wanted, (goal.removeprefix("#") for goal in call["GOALS"]))
+        constraints = {name: value or DONTCARE for name, value in pairs.items()}
+        return write_query(constraints, (goal.removeprefix("#") for goal in call["GOALS"]))
 
-    return _CALL.sub(plain, utterance["utt"]).strip()
+    return _CALL.sub(in_our_form, utterance["utt"]).strip()

@@ -33,7 +33,7 @@ class Unused(NamedTuple):
 
 
 class Order(NamedTuple):
-    """Rows are wanted in the order of this `domain.slot`."""
+    """Rows are listed in the order of this `domain.slot`."""
 
     slot: str
     descending: bool = False
@@ -74,6 +74,11 @@ class Belief:
     def standing(self) -> "Belief":
         """The belief after a turn that changes nothing and asks for nothing."""
         return replace(self, requests=(), act=None, place=None, unparsable=False, unused=())
+
+    def probability_of(self, key: str) -> float | None:
+        """Return the probability of the value that a `domain.slot` is set to, if the tracker gave one."""
+        domain, _, slot = key.partition(".")
+        return next((it for option, it in self.distributions.get(key, ()) if option == self.state[domain][slot]), None)
 
     def to_json(self) -> str:
         return _adapter().dump_json(self).decode()

@@ -30,18 +30,18 @@ class Tracker(Protocol):
 
 
 class Database(Protocol):
-    """Read-only rows, one table for each domain. `wanted` is that domain's part of a state."""
+    """Read-only rows, one table for each domain. `constraints` is that domain's part of a state."""
 
     @property
     def schema(self) -> Schema: ...
 
-    def count(self, domain: str, wanted: Mapping[str, Value]) -> int: ...
+    def count(self, domain: str, constraints: Mapping[str, Value]) -> int: ...
 
     def rows(
-        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
+        self, domain: str, constraints: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
     ) -> list[Row]: ...
 
-    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
+    def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
         """How many of the matching rows hold each value of `slot`."""
         ...
 

@@ -41,7 +41,7 @@ class Slot:
     multiple: bool = False
     """A cell lists several of `values`, and matches each of them."""
     wording: Mapping[str, str] = field(default_factory=dict)
-    """The owner's own `ask`, `wish` and `fact`, as in the replies phrasebook."""
+    """The owner's own `ask`, `constraint` and `fact`, as in the replies phrasebook."""
 
     @property
     def spoken_name(self) -> str:

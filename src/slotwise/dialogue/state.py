@@ -96,25 +96,25 @@ def revise(value: Value | None, edits: Iterable[Edit], comparison: Comparison = 
 
 
 def revise_listed(value: Value | None, edits: Collection[Edit], *, either: bool, afresh: bool) -> Value | None:
-    """The same for a column whose cells list several values, where wishes add up unless they are made `afresh`."""
+    """The same for a column whose cells list several values, where constraints add up unless they are made `afresh`."""
     parts = as_constraint(value)
     needed, choices, unwanted = [*parts.get("all_of", [])], parts.get("any_of", []), parts.get("none_of", [])
-    wished = list(dict.fromkeys(item for relation, item in edits if relation != "not"))
-    refused = [item for relation, item in edits if relation == "not" and item not in wished]
+    added = list(dict.fromkeys(item for relation, item in edits if relation != "not"))
+    refused = [item for relation, item in edits if relation == "not" and item not in added]
     if len(choices) == 1:
         needed, choices = [*needed, *choices], []
-    if afresh and wished:
+    if afresh and added:
         needed, choices = [], []
-    if either and len(wished) == 1 and needed and not choices:
+    if either and len(added) == 1 and needed and not choices:
         choices = [needed.pop()]
     if either:
-        choices = [*choices, *wished] if len(wished) < 2 else wished
+        choices = [*choices, *added] if len(added) < 2 else added
     else:
-        needed += wished
+        needed += added
     needed, choices = ([item for item in dict.fromkeys(items) if item not in refused] for items in (needed, choices))
     if len(choices) == 1:
         needed, choices = _union(needed, choices[0]), []
-    unwanted = [item for item in dict.fromkeys([*unwanted, *refused]) if item not in wished]
+    unwanted = [item for item in dict.fromkeys([*unwanted, *refused]) if item not in added]
     if len(needed) == 1 and not choices and not unwanted:
         return needed[0]
     lists = {"all_of": needed, "any_of": choices, "none_of": unwanted}

@@ -63,6 +63,13 @@ class DomainFile(Settings):
             raise ValueError("it is no URL. Write it like https://example.com/bookings, or name a variable: $HOOK_URL.")
         return url
 
+    @field_validator("replies")
+    @classmethod
+    def _with_todays_names(cls, replies: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Format 1 allowed a message that no reply has now, and called one field `wish`."""
+        kept = {message: wordings for message, wordings in replies.items() if message != "details_needed"}
+        return {message: tuple(it.replace("{wish", "{constraint") for it in kept[message]) for message in kept}
+
     @model_validator(mode="after")
     def _replies_are_the_phrasebooks(self) -> Self:
         for message, wordings in self.replies.items():

@@ -31,7 +31,7 @@ class _Reply(NamedTuple):
 def outcome(goal: Goal, turns: Sequence[PredictedTurn], venues: Venues) -> Outcome:
     active = active_domains(turns)
     inform = success = True
-    for domain in goal.wanted:
+    for domain in goal.constraints:
         replies = [
             _Reply(names_in(turn.response or ""), turn.state, domain in booked)
             for turn, domains, booked in zip(turns, active, goal.booked, strict=True)
@@ -43,7 +43,7 @@ def outcome(goal: Goal, turns: Sequence[PredictedTurn], venues: Venues) -> Outco
 
 
 def _offer_suits(domain: str, goal: Goal, replies: Sequence[_Reply], venues: Venues) -> bool:
-    if domain not in _OFFERS or "name" in goal.wanted[domain]:
+    if domain not in _OFFERS or "name" in goal.constraints[domain]:
         return True
     offered: frozenset[Scalar | None] = frozenset()
     for reply in replies:
@@ -54,7 +54,7 @@ def _offer_suits(domain: str, goal: Goal, replies: Sequence[_Reply], venues: Ven
                 offered = matching
     if not offered:
         return domain == "train" and "train.trainid" not in goal.requests
-    return offered <= venues.matching(domain, goal.wanted[domain])
+    return offered <= venues.matching(domain, goal.constraints[domain])
 
 
 def _requests_are_answered(domain: str, goal: Goal, replies: Sequence[_Reply]) -> bool:

@@ -30,7 +30,7 @@ class Venues:
                     self._positions[f"{domain}.{slot}"][cell].add(position)
         self._satisfying = cache(self._find_satisfying)
 
-    def matching(self, domain: str, wanted: Mapping[str, Value]) -> frozenset[Scalar | None]:
+    def matching(self, domain: str, constraints: Mapping[str, Value]) -> frozenset[Scalar | None]:
         """Trains are told apart by their ids, which several rows may share, and other rows by their positions."""
         if domain not in self._corpus.tables:
             raise SlotwiseError(
@@ -39,7 +39,7 @@ class Venues:
             )
         rows = self._corpus.tables[domain]
         positions = set(range(len(rows)))
-        for slot, value in wanted.items():
+        for slot, value in constraints.items():
             if (key := f"{domain}.{slot}") in self._positions and key in self._corpus.schema.slots:
                 positions &= self._satisfying(key, str(value).lower().strip())
         return frozenset(rows[position].get("trainid", position) for position in positions)

@@ -1,25 +1,16 @@
-"""A tracker over many dialogues."""
+"""The turns of many dialogues."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any, cast
 
 from slotwise.corpora import Corpus
-from slotwise.dialogue import (
-    Belief,
-    Context,
-    Dialogue,
-    EndToEnd,
-    Responder,
-    Response,
-    Schema,
-    Tracker,
-)
+from slotwise.dialogue import Database, Dialogue, EndToEnd, Responder, Schema, State, Tracker, Value
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.metrics import PredictedTurn, Prediction, Result, find_protocol, score
-from slotwise.pipeline.replier import Replier
-from slotwise.pipeline.turn import track_or_skip
+from slotwise.pipeline.state import Agent, ConversationState, TurnState
+from slotwise.pipeline.turn import run_turn
 from slotwise.tables import rows_database
 
 
@@ -29,20 +20,22 @@ def track_dialogues(
     dialogues: Iterable[Dialogue],
     *,
     batch_size: int = 64,
-    replier: Replier | None = None,
+    responder: Responder | None = None,
+    database: Database | None = None,
+    oracle: bool = False,
     probabilities: bool = False,
 ) -> Iterator[Prediction]:
-    """Predictions in the dialogues' order, holding only `batch_size` dialogues at a time.
+    """Yield a prediction for each dialogue in order, holding only `batch_size` dialogues at a time.
 
-    The tracker is fed its own previous belief, and is never given a label. The `replier`, or else a tracker that
-    is `EndToEnd`, replies too, each time to the dialogue's own history.
-    The beliefs' probabilities are kept for spoken dialogues, and with `probabilities` for all.
+    The tracker is fed its own previous belief, and is never given a label. The `responder`, or else a tracker that
+    is `EndToEnd`, replies to the dialogue's own history, from its own tables or else from `database`. With `oracle`,
+    matches are counted for the gold state. Probabilities are kept for spoken dialogues, or if asked for.
     """
-    if replier is None and isinstance(tracker, EndToEnd):
-        replier = Replier(tracker, tracker.database)
-    remaining = iter(dialogues)
+    if responder is None and isinstance(tracker, EndToEnd):
+        responder, database = tracker, tracker.database
+    agent, remaining, database = Agent(tracker, responder), iter(dialogues), database or rows_database(schema, {})
     while batch := list(islice(remaining, batch_size)):
-        yield from _track_together(tracker, schema, batch, replier, probabilities=probabilities)
+        yield from _track_together(agent, schema, database, batch, oracle, probabilities)
 
 
 def evaluate(
@@ -60,81 +53,82 @@ def evaluate(
     A `responder` replies from the corpus's tables, in place of any replies of the tracker's own.
     """
     find_protocol(protocol)  # A mistyped name must not cost a run.
-    dialogues, replier = corpus.split(split)[:limit], None
+    dialogues, database = corpus.split(split)[:limit], None
     if responder:
         if not any(labels.response is not None for dialogue in dialogues for labels in dialogue.labels):
             raise SlotwiseError(f"{corpus.name} {split} has no replies to score against. Score its states alone.")
         if not (corpus.tables or any(dialogue.tables for dialogue in dialogues)):
             raise SlotwiseError(f"{corpus.name} has no table to reply from. Score its states alone.")
-        replier = Replier(responder, rows_database(corpus.schema, corpus.tables))
-    elif isinstance(tracker, EndToEnd):
-        replier = Replier(tracker, tracker.database, tracker.wants_oracle)
-    predictions = list(track_dialogues(tracker, corpus.schema, progress(dialogues), replier=replier))
+        database = rows_database(corpus.schema, corpus.tables)
+    oracle = not responder and isinstance(tracker, EndToEnd) and tracker.wants_oracle
+    predictions = list(
+        track_dialogues(
+            tracker, corpus.schema, progress(dialogues), responder=responder, database=database, oracle=oracle
+        )
+    )
     result = score(corpus, split, predictions, protocol=protocol, limit=limit)
-    if replier and replier.oracle:
-        result = replace(result, signature=f"{result.signature}|database:oracle")
-    return result, predictions
+    return replace(result, signature=f"{result.signature}|database:oracle") if oracle else result, predictions
+
+
+class _Oracle:
+    """The "oracle database" of the end-to-end literature. Whatever it is asked, it counts for the gold state."""
+
+    def __init__(self, database: Database, gold: State) -> None:
+        self._database, self._gold = database, gold
+
+    def count(self, domain: str, constraints: Mapping[str, Value]) -> int:
+        return self._database.count(domain, self._gold.get(domain, {}))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._database, name)
 
 
 def _track_together(
-    tracker: Tracker, schema: Schema, dialogues: Sequence[Dialogue], replier: Replier | None, *, probabilities: bool
+    agent: Agent, schema: Schema, database: Database, dialogues: Sequence[Dialogue], oracle: bool, probabilities: bool
 ) -> list[Prediction]:
-    """Each call of the tracker takes the same turn of every dialogue that is long enough."""
+    """Each run of the stages takes the same turn of every dialogue that is long enough."""
     schemas = [_schema_on_offer(schema, dialogue) for dialogue in dialogues]
-    databases = list(map(replier.database_for, dialogues)) if replier else []
-    beliefs = [Belief() for _ in dialogues]
-    responses = [Response("") for _ in dialogues]
-    predicted: list[list[PredictedTurn]] = [[] for _ in dialogues]
-    for length in range(1, max(len(dialogue.turns) for dialogue in dialogues) + 1):
-        going = {index: dialogue for index, dialogue in enumerate(dialogues) if len(dialogue.turns) >= length}
-        contexts = [
-            Context(schemas[index], dialogue.turns[:length], beliefs[index]) for index, dialogue in going.items()
-        ]
-        for index, belief in zip(going, _track_or_blame(tracker, contexts, going.values()), strict=True):
-            beliefs[index] = belief
-        if replier:
-            situations = [
-                replier.situation(dialogue, databases[index], length, beliefs[index], responses[index])
-                for index, dialogue in going.items()
-            ]
-            for index, response in zip(going, replier.respond(situations), strict=True):
-                responses[index] = response
-        for index, dialogue in going.items():
-            weighed = probabilities or any(turn.asr or turn.slu for turn in dialogue.turns)
-            predicted[index].append(_predicted(beliefs[index], responses[index], weighed))
-    return [Prediction(dialogue.id, tuple(turns)) for dialogue, turns in zip(dialogues, predicted, strict=True)]
+    databases = [
+        rows_database(database.schema, it.tables) if agent.responder and it.tables is not None else database
+        for it in dialogues
+    ]
+    states: list[list[ConversationState]] = [[ConversationState()] for _ in dialogues]
+    for at in range(max(len(dialogue.turns) for dialogue in dialogues)):
+        turns = {}
+        for index, dialogue in enumerate(dialogues):
+            if at < len(dialogue.turns):
+                rows = (
+                    cast(Database, _Oracle(databases[index], dialogue.labels[at].state or {}))
+                    if oracle
+                    else databases[index]
+                )
+                origin = f"dialogue {dialogue.id!r}, turn {at + 1}"
+                turns[index] = TurnState(
+                    agent, schemas[index], rows, states[index][-1], dialogue.turns[at], origin=origin
+                )
+        run_turn(list(turns.values()))
+        for index, turn in turns.items():
+            states[index].append(turn.after)
+    predictions = []
+    for dialogue, own in zip(dialogues, states, strict=True):
+        weighed = probabilities or any(turn.asr or turn.slu for turn in dialogue.turns)
+        predictions.append(Prediction(dialogue.id, tuple(_predicted(state, weighed) for state in own[1:])))
+    return predictions
 
 
-def _predicted(belief: Belief, response: Response, weighed: bool) -> PredictedTurn:
-    turn = PredictedTurn(
+def _predicted(after: ConversationState, weighed: bool) -> PredictedTurn:
+    belief, response = after.belief, after.response
+    return PredictedTurn(
         belief.state,
         belief.requests,
         response=response.template,
         unparsable=belief.unparsable,
         draft=belief.notes.get("draft"),
         domain=response.domain,
+        distributions=(weighed and belief.distributions) or None,
+        request_probabilities=(weighed and belief.request_probabilities) or None,
+        methods=(weighed and belief.methods) or None,
     )
-    if not weighed:
-        return turn
-    return replace(
-        turn,
-        distributions=belief.distributions or None,
-        request_probabilities=belief.request_probabilities or None,
-        methods=belief.methods or None,
-    )
-
-
-def _track_or_blame(tracker: Tracker, contexts: Sequence[Context], dialogues: Iterable[Dialogue]) -> list[Belief]:
-    """If the tracker refuses the batch, track each turn alone: skip an unreadable one, and name any that fails."""
-    with suppress(SlotwiseError):
-        return tracker.track_batch(contexts)
-    beliefs = []
-    for context, dialogue in zip(contexts, dialogues, strict=True):
-        try:
-            beliefs.append(track_or_skip(tracker, context))
-        except SlotwiseError as error:
-            raise SlotwiseError(f"dialogue {dialogue.id!r}, turn {len(context.turns)}: {error}") from error
-    return beliefs
 
 
 def _schema_on_offer(schema: Schema, dialogue: Dialogue) -> Schema:

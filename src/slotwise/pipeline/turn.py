@@ -1,28 +1,178 @@
-"""One turn: text to belief, belief to reply."""
+"""One turn, as a list of stages. Chat, serving and evaluation all call `run_turn`.
 
-from collections.abc import Sequence
+A stage that has no part in a turn passes it by. None writes anything: a booking is left for the caller to commit.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from slotwise.dialogue import Belief, Context, Database, Memory, Responder, Response, Tracker, Turn
-from slotwise.errors import UnreadableError
+from slotwise.dialogue import Belief, Context, EndToEnd, Response, Situation, Turn, flatten
+from slotwise.errors import SlotwiseError, UnreadableError
+from slotwise.language.cues import Cues
+from slotwise.pipeline.state import ConversationState, TurnState
+from slotwise.policy.form import FormPolicy, MessageSlots
+from slotwise.policy.state import PolicyState
+
+SURE_ENOUGH = 0.5
+"""A new value that the tracker gives less than this is asked about."""
+
+Stage = Callable[[Sequence[TurnState]], None]
+
+_log = logging.getLogger("slotwise")
 
 
-def run_turn(
-    tracker: Tracker,
-    responder: Responder,
-    database: Database,
-    turns: Sequence[Turn],
-    previous_belief: Belief,
-    memory: Memory,
-) -> tuple[Belief, Response]:
-    """Answer the last of `turns`. The caller keeps the belief and the response's memory."""
-    belief = tracker.track(database.schema, turns, previous_belief)
-    return belief, responder.respond(turns, belief, database, memory)
+def run_turn(turns: Sequence[TurnState]) -> None:
+    """Take one turn in each of several conversations with one agent, so that its models read them as a batch."""
+    for stage in STAGES:
+        stage(turns)
 
 
-def track_or_skip(tracker: Tracker, context: Context) -> Belief:
-    """Track a turn. One in a script that the model cannot read keeps the state, and is marked `unparsable`."""
+def _each(stage: Callable[[TurnState], None]) -> Stage:
+    def for_each(turns: Sequence[TurnState]) -> None:
+        for turn in turns:
+            stage(turn)
+
+    return for_each
+
+
+@_each
+def read_form(turn: TurnState) -> None:
+    """Take a declared action's details out of the message. If it held nothing else, the form policy answers."""
+    if turn.agent.bookings is None:
+        return
+    policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
+    turn.form = MessageSlots(policy, turn.message(with_cells=True))
+    if sentences := turn.form.before_search(PolicyState.model_validate(turn.before.response.memory)):
+        turn.answer_alone("form", turn.nlg.reply(sentences))
+    else:
+        turn.heard = replace(turn.heard, user=turn.form.rest)
+
+
+@_each
+def resolve_references(turn: TurnState) -> None:
+    """Read what refers to the last reply: a yes or no to a doubt, a bare "cancel", and "the second one"."""
+    if turn.answered_by or not turn.agent.guides:
+        return
+    before, message, text = turn.before, turn.message(), turn.heard.user
+    if before.belief.state and message.is_just("cancel") and not turn.message(with_cells=True).cells:
+        text = turn.nlg.word("restart")
+    elif before.response.domain and (found := message.place()) and not _is_a_value(text[found[1] : found[2]], turn):
+        turn.place, text = found[0], f"{text[: found[1]]}{turn.nlg.word('that_one')}{text[found[2] :]}"
+    turn.heard = replace(turn.heard, user=text)
+    if before.doubted and message.is_only("no"):
+        turn.answer_doubt(turn.nlg.say("left_alone"), None)
+    elif before.doubted and message.is_yes():
+        turn.belief, turn.is_confirmed = before.doubted, True
+
+
+def track(turns: Sequence[TurnState]) -> None:
+    """Get the tracker's beliefs. If it refuses the batch, track each turn alone to find the one at fault."""
+    turns = [turn for turn in turns if not turn.answered_by and turn.belief is None]
+    if len(turns) > 1:
+        with suppress(SlotwiseError):
+            contexts = [Context(turn.schema, turn.turns, turn.before.belief) for turn in turns]
+            for turn, belief in zip(turns, turns[0].agent.tracker.track_batch(contexts), strict=True):
+                turn.believe(belief)
+            return
+    for turn in turns:
+        _track_alone(turn)
+
+
+@_each
+def confirm_doubts(turn: TurnState) -> None:
+    """Ask about a new value that the tracker is unsure of, and leave the state as it was meanwhile."""
+    if (belief := turn.belief) is None or turn.is_confirmed or not turn.agent.guides or belief.act == "undo":
+        return
+    is_again = turn.before.doubted is not None and turn.before.doubted.state == belief.state
+    if is_again and _says_it_again(turn, belief):
+        return
+    held = flatten(turn.before.belief.state)
+    for key, value in flatten(belief.state).items():
+        probability, table = belief.probability_of(key), key.partition(".")[0]
+        if value != held.get(key) and (is_again or (probability is not None and probability < SURE_ENOUGH)):
+            search = turn.nlg.many(turn.schema.domain(table), belief.state[table])
+            turn.answer_doubt(turn.nlg.say("unsure", search=search), belief)
+            return
+
+
+def respond(turns: Sequence[TurnState]) -> None:
+    """Have the responder query the database and reply."""
+    if not (open_turns := [(turn, turn.belief) for turn in turns if turn.belief and not turn.answered_by]):
+        return
+    responder = turns[0].agent.responder
+    situations = [Situation(it.turns, belief, it.database, it.before.response.memory) for it, belief in open_turns]
+    if isinstance(responder, EndToEnd):
+        responses = responder.respond_batch(situations)
+    else:
+        responses = [responder.respond(*situation) if responder else Response("") for situation in situations]
+    for (turn, belief), response in zip(open_turns, responses, strict=True):
+        turn.after, turn.answered_by = ConversationState(turn.turns, belief, response, response.reply), "responder"
+
+
+@_each
+def continue_form(turn: TurnState) -> None:
+    """Let the form policy go on from what the search found, and take its memory and any booking."""
+    if (form := turn.form) is None:
+        return
+    policy, after = form.policy, turn.after
+    if after.doubted:
+        turn.after = replace(after, notes=policy.state)
+        return
+    sentences = [after.response.reply]
+    if turn.answered_by == "unreadable":
+        sentences = form.after_unreadable(after.response.reply)
+    elif turn.was_tracked and after.belief.act == "undo" and (sentences := policy.undo()):
+        turn.answer_alone("form", "")
+    elif turn.was_tracked:
+        before, searched = (PolicyState.model_validate(it.response.memory) for it in (turn.before, after))
+        sentences = form.after_search(after.response.reply, after.belief, before, searched)
+    response, said = replace(turn.after.response, reply=turn.nlg.reply(sentences), template=None), after.said_to_tracker
+    if policy.booking or (policy.state.draft and policy.state.draft.asked) or not turn.was_tracked:
+        response, said = replace(response, memory=PolicyState.model_validate(response.memory).settled()), ""
+    turn.after = replace(turn.after, response=response, said_to_tracker=said, notes=policy.state)
+    turn.booking = policy.booking
+
+
+STAGES: tuple[Stage, ...] = (read_form, resolve_references, track, confirm_doubts, respond, continue_form)
+
+
+def _track_alone(turn: TurnState) -> None:
     try:
-        return tracker.track(*context)
+        turn.believe(turn.agent.tracker.track(turn.schema, turn.turns, turn.before.belief))
     except UnreadableError:
-        return replace(context.previous.standing(), unparsable=True)
+        if turn.agent.is_live:
+            turn.answer_alone("unreadable", _languages_read(turn))
+        else:
+            turn.belief = replace(turn.before.belief.standing(), unparsable=True)
+    except SlotwiseError as error:
+        if not turn.origin:
+            raise
+        raise SlotwiseError(f"{turn.origin}: {error}") from error
+
+
+def _languages_read(turn: TurnState) -> str:
+    """Name the domain's language. If the model cannot read even that, name English and warn the owner."""
+    language = turn.nlg.word("language")
+    try:
+        turn.agent.tracker.track(turn.schema, (Turn("", language),), Belief())
+    except UnreadableError as error:
+        _log.warning("%s", error)
+        language = turn.nlg.word("english")
+    return turn.nlg.say("languages", language=language)
+
+
+def _is_a_value(words: str, turn: TurnState) -> bool:
+    """As "second" may be, in answer to "Which class?", and as "Number 7" is, if a row has that name."""
+    last = turn.before.response
+    if last.memory.get("asked") and not Cues(words, turn.schema.language).has("row_words"):
+        return True
+    domain = turn.schema.domain(last.domain or "")
+    return any(turn.database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
+
+
+def _says_it_again(turn: TurnState, belief: Belief) -> bool:
+    """Saying a doubted value again confirms it. Nonsense does not, even if the tracker then copies the value."""
+    message, values = turn.message(), [str(value) for value in flatten(belief.state).values()]
+    return not message.strange_words() or message.has(values) or bool(turn.finder.mentions(message.text, turn.now))

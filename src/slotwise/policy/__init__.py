@@ -1,9 +1,8 @@
-"""The table assistant's responders."""
+"""The search policy, the form policy, and the wording of their replies."""
 
-from slotwise.policy.errand import assume_booked
 from slotwise.policy.move import order_for
-from slotwise.policy.schema_policy import SchemaPolicy
+from slotwise.policy.nlg import NLGConfig
+from slotwise.policy.schema_policy import SchemaPolicy, assume_booked
 from slotwise.policy.table_policy import TablePolicy, introduction
-from slotwise.policy.wording import Manner
 
-__all__ = ["Manner", "SchemaPolicy", "TablePolicy", "assume_booked", "introduction", "order_for"]
+__all__ = ["NLGConfig", "SchemaPolicy", "TablePolicy", "assume_booked", "introduction", "order_for"]

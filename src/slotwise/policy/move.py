@@ -12,9 +12,9 @@ from slotwise.dialogue import (
     Scalar,
     Slot,
 )
-from slotwise.policy.memory import Recall, Search
+from slotwise.policy.nlg import TemplateNLG, is_stray
 from slotwise.policy.search import Question, best_question, nearest, satisfiable_part
-from slotwise.policy.wording import Voice, is_stray
+from slotwise.policy.state import PolicyState, Search
 
 FEW_ROWS = 3
 _FEW_OPTIONS = 5
@@ -29,42 +29,44 @@ def order_for(domain: str, belief: Belief) -> Order | None:
 
 
 class Move:
-    """Taking its `sentences` leaves the next memory in `recall`."""
+    """Taking its `sentences` leaves the next memory in `after`."""
 
-    def __init__(self, voice: Voice, database: Database, domain: Domain, belief: Belief, before: Recall) -> None:
-        self.voice, self.database, self.domain, self.belief, self.before = voice, database, domain, belief, before
+    def __init__(
+        self, nlg: TemplateNLG, database: Database, domain: Domain, belief: Belief, before: PolicyState
+    ) -> None:
+        self.nlg, self.database, self.domain, self.belief, self.before = nlg, database, domain, belief, before
         self.slots = {slot.name: slot for slot in domain.slots}
         self.last = before.searches.get(domain.name, Search())
-        wanted = belief.state.get(domain.name, {})
-        kept = {slot: value for slot, value in self.last.wanted.items() if wanted.get(slot) == value}
-        self.naming = next((it.name for it in domain.slots if it.names_row and it.name in wanted), None)
-        # Whoever names a row means that row, so any other wish gives way first.
-        self.wanted = ({self.naming: wanted[self.naming]} if self.naming else {}) | kept | wanted
+        constraints = belief.state.get(domain.name, {})
+        kept = {slot: value for slot, value in self.last.constraints.items() if constraints.get(slot) == value}
+        self.naming = next((it.name for it in domain.slots if it.names_row and it.name in constraints), None)
+        # Whoever names a row means that row, so any other constraint gives way first.
+        self.constraints = ({self.naming: constraints[self.naming]} if self.naming else {}) | kept | constraints
         self.order = order_for(domain.name, belief)
-        self.changed = wanted != self.last.wanted or self.order != self.last.order
-        self.matches = database.count(domain.name, wanted)
+        self.changed = constraints != self.last.constraints or self.order != self.last.order
+        self.matches = database.count(domain.name, constraints)
         # With no match, what is offered and asked about is one of the nearest rows.
-        near = None if self.matches else nearest(database, domain, self.wanted, self.order)
-        self.pool = (self.wanted, self.order) if self.matches else near
+        near = None if self.matches else nearest(database, domain, self.constraints, self.order)
+        self.pool = (self.constraints, self.order) if self.matches else near
         self.available = self.matches or (database.count(domain.name, self.pool[0]) if self.pool else 0)
         self.search = self.last.model_copy(
-            update={"wanted": self.wanted, "order": self.order, "nearest": near, "asks": {**self.last.asks}}
+            update={"constraints": self.constraints, "order": self.order, "nearest": near, "asks": {**self.last.asks}}
         )
-        self.recall = Recall(domain=domain.name, searches={**before.searches, domain.name: self.search})
+        self.after = PolicyState(domain=domain.name, searches={**before.searches, domain.name: self.search})
         if self.changed:
             self.search.settled, self.search.named = False, 0
         self._put_on_offer(self._position_still_on_offer())
 
     def sentences(self, opening: bool) -> Iterator[str]:
-        # New wishes, or a new table, say more than "no" or "thanks" does.
+        # New constraints, or a new table, say more than "no" or "thanks" does.
         newly_named = self.before.domain != self.domain.name and len(self.database.schema.domains) > 1
         act = None if self.changed or (newly_named and self.belief.act == "thanks") else self.belief.act
-        offered = self.recall.offered
+        offered = self.after.offered
         moving_on = act == "another" or (act == "deny" and offered is not None and not self.search.settled)
         is_pointed_at = self.belief.place is not None and not self.changed and self.available > 0
         if act in ("bye", "thanks") and not self.belief.requests and not is_pointed_at:
             self.search.settled = True
-            yield self.voice.say(act)
+            yield self.nlg.say(act)
             return
         goes_on = is_pointed_at or offered or self.belief.requests or act in ("select", "affirm", "another")
         if not self.matches and (self.changed or not self.available or not goes_on):
@@ -79,7 +81,7 @@ class Move:
         elif moving_on or self.belief.requests:
             yield from self._offer_and_answer(moving_on)
         elif act == "deny" and self.last.settled:
-            yield self.voice.say("all_right")
+            yield self.nlg.say("all_right")
         elif offered is not None:
             yield from self._stay_with(offered)
         else:
@@ -91,7 +93,7 @@ class Move:
         return isinstance(name := self.pool[0].get(self.naming), str) and name != DONTCARE
 
     def _position_still_on_offer(self) -> int | None:
-        """A new wish that comes with a question ("has it got parking?") stays with the row on offer, if that fits."""
+        """A constraint that comes with a question ("has it got parking?") stays with the row on offer, if that fits."""
         position, is_kept = self.last.position, self.matches and self.belief.requests and self.order == self.last.order
         if position is None or (self.changed and not is_kept):
             return None
@@ -102,89 +104,89 @@ class Move:
 
     def _put_on_offer(self, position: int | None) -> Row:
         row = {} if position is None else self._rows(1, position)[0]
-        self.search.position, self.search.key, self.recall.offered = position, self.domain.key_of(row), row or None
+        self.search.position, self.search.key, self.after.offered = position, self.domain.key_of(row), row or None
         self.search.named = max(self.search.named, 0 if position is None else position + 1)
         return row
 
     def _turn_to(self, place: int) -> Iterator[str]:
         """As in "the second one". The last one is the last that has been named."""
-        voice, position = self.voice, place - 1 if place > 0 else max(min(self.search.named, self.available) - 1, 0)
+        nlg, position = self.nlg, place - 1 if place > 0 else max(min(self.search.named, self.available) - 1, 0)
         if position >= self.available:
-            yield voice.say("no_such_place", count=voice.count(self.available))
+            yield nlg.say("no_such_place", count=nlg.count(self.available))
             return
         row = self._put_on_offer(position)
         if self.belief.requests:
             yield from self._answer(row, fresh=False)
             return
-        self.search.settled, self.recall.accepted = False, self.belief.act == "select"
-        yield voice.say("picked", row=voice.name(self.domain, row))
+        self.search.settled, self.after.accepted = False, self.belief.act == "select"
+        yield nlg.say("picked", row=nlg.name(self.domain, row))
         yield from self._describe(row)
 
     def _acknowledge(self) -> Iterator[str]:
-        voice, before = self.voice, self.last.wanted
-        news = {slot: value for slot, value in self.wanted.items() if before.get(slot) != value}
-        if list(news) == [self.naming] and before.keys() <= self.wanted.keys() and self._is_one_named_row():
+        nlg, before = self.nlg, self.last.constraints
+        news = {slot: value for slot, value in self.constraints.items() if before.get(slot) != value}
+        if list(news) == [self.naming] and before.keys() <= self.constraints.keys() and self._is_one_named_row():
             return  # The offer or the answer names it, which says what was understood.
         if any(value != DONTCARE for value in news.values()) or self.belief.act == "undo":
-            yield voice.say("understood", search=voice.many(self.domain, self.wanted))
-        elif dropped := [slot for slot in before if slot not in self.wanted]:
-            yield voice.say("dropped", slots=voice.both(self._labels(dropped)))
+            yield nlg.say("understood", search=nlg.many(self.domain, self.constraints))
+        elif dropped := [slot for slot in before if slot not in self.constraints]:
+            yield nlg.say("dropped", slots=nlg.both(self._labels(dropped)))
         if free := [slot for slot, value in news.items() if value == DONTCARE]:
-            yield voice.say("any_will_do", slots=voice.either(self._labels(free)))
-        if self.wanted != before or not self.order:
-            yield voice.say("one_matches" if self.matches == 1 else "several_match", count=voice.count(self.matches))
+            yield nlg.say("any_will_do", slots=nlg.either(self._labels(free)))
+        if self.constraints != before or not self.order:
+            yield nlg.say("one_matches" if self.matches == 1 else "several_match", count=nlg.count(self.matches))
         if self.order and self.order != self.last.order and self.matches > 1:
             slot = self.database.schema.slots[self.order.slot]
             messages = _ORDERINGS.get(slot.type, ("sorted", "sorted"))
-            yield voice.say(messages[self.order.descending], slot=slot.spoken_name)
+            yield nlg.say(messages[self.order.descending], slot=slot.spoken_name)
 
     def _narrow(self, opening: bool) -> Iterator[str]:
         """Ask a question while one is worth asking, and then offer a row."""
-        voice, asked, again = self.voice, self.before.asked, None
+        nlg, asked, again = self.nlg, self.before.asked, None
         if not self.changed and self.belief.act not in ("undo", "select"):
             if asked and self.before.domain == self.domain.name:
                 again = asked.partition(".")[2]
-                yield from [voice.say("missed"), *voice.referral()] if self.belief.act is None else []
+                yield from [nlg.say("missed"), *nlg.referral()] if self.belief.act is None else []
             elif len(self.database.schema.domains) == 1:
-                yield from [voice.say("hello")] if opening else []
-                yield voice.abilities([self.domain])
-            elif self.matches > 1 and not self.wanted:
-                yield voice.say("total", count=voice.count(self.matches), nouns=voice.many(self.domain))
+                yield from [nlg.say("hello")] if opening else []
+                yield nlg.abilities([self.domain])
+            elif self.matches > 1 and not self.constraints:
+                yield nlg.say("total", count=nlg.count(self.matches), nouns=nlg.many(self.domain))
         question = None
         if self.matches > FEW_ROWS and not self.order and (self.changed or self.belief.act != "select"):
-            question = best_question(self.database, self.domain, self.wanted, self.search.asks, again)
+            question = best_question(self.database, self.domain, self.constraints, self.search.asks, again)
         yield from self._ask(question) if question else self._offer(0)
 
     def _ask(self, question: Question) -> Iterator[str]:
         slot, tally = question
-        self.recall.asked = f"{self.domain.name}.{slot.name}"
+        self.after.asked = f"{self.domain.name}.{slot.name}"
         self.search.asks[slot.name] = self.search.asks.get(slot.name, 0) + 1
-        yield self.voice.question(slot)
+        yield self.nlg.question(slot)
         if slot.type == "boolean":
             return
         if len(tally) <= _FEW_OPTIONS:
-            yield self.voice.say("options", values=self._choice(slot, list(tally)))
+            yield self.nlg.say("options", values=self._choice(slot, list(tally)))
         elif slot.type != "string":
             yield self._range("range", slot, list(tally))
         elif self.search.asks[slot.name] > 1:
-            yield self.voice.say("examples", values=self._choice(slot, list(tally)[:_DETAILS]))
+            yield self.nlg.say("examples", values=self._choice(slot, list(tally)[:_DETAILS]))
 
     def _offer(self, position: int) -> Iterator[str]:
-        voice = self.voice
+        nlg = self.nlg
         if self.changed and 1 < self.matches <= FEW_ROWS and not self.belief.requests and (names := self._names()):
-            yield voice.say("listing", rows=voice.both(names))
+            yield nlg.say("listing", rows=nlg.both(names))
         row, self.search.settled = self._put_on_offer(position), False
         message = "offer_next" if position else "offer_only" if self.matches == 1 and self.changed else "offer"
-        yield voice.say(message, row=voice.name(self.domain, row))
+        yield nlg.say(message, row=nlg.name(self.domain, row))
         yield from self._describe(row)
 
     def _describe(self, row: Row) -> Iterator[str]:
         if details := self._details(row):
-            yield self.voice.say("describe", thing=self.voice.row(self.domain, row, details))
+            yield self.nlg.say("describe", thing=self.nlg.row(self.domain, row, details))
 
     def _names(self) -> list[str]:
         """Those of the first few rows, if they tell them apart."""
-        names = [self.voice.name(self.domain, row) for row in self._rows(FEW_ROWS)]
+        names = [self.nlg.name(self.domain, row) for row in self._rows(FEW_ROWS)]
         if len(set(names)) < len(names) or not any(slot.names_row for slot in self.domain.slots):
             return []
         self.search.named = max(self.search.named, len(names))
@@ -196,76 +198,78 @@ class Move:
             slot.name
             for slot in self.domain.slots
             if slot.informable and not slot.names_row and slot not in self._requested()
-            if (cell := row[slot.name]) is not None and not is_stray(slot, cell) and cell != self.wanted.get(slot.name)
+            if (cell := row[slot.name]) is not None
+            and not is_stray(slot, cell)
+            and cell != self.constraints.get(slot.name)
         ]
         ordered_by = self.order.slot.partition(".")[2] if self.order else None
-        ranked = sorted(untold, key=lambda it: (it != ordered_by, self.wanted.get(it, DONTCARE) == DONTCARE))
+        ranked = sorted(untold, key=lambda it: (it != ordered_by, self.constraints.get(it, DONTCARE) == DONTCARE))
         return ranked[:_DETAILS]
 
     def _offer_and_answer(self, moving_on: bool) -> Iterator[str]:
-        voice, position = self.voice, self.search.position
+        nlg, position = self.nlg, self.search.position
         fresh = position is None or (moving_on and position + 1 < self.available)
         if fresh:
             yield from self._offer(0 if position is None else position + 1)
         elif moving_on:
-            yield voice.say("no_more" if self.available > 1 else "no_other", count=voice.count(self.available))
+            yield nlg.say("no_more" if self.available > 1 else "no_other", count=nlg.count(self.available))
             if limiting := [
-                it for it, value in self.wanted.items() if value != DONTCARE and not self.slots[it].names_row
+                it for it, value in self.constraints.items() if value != DONTCARE and not self.slots[it].names_row
             ]:
-                yield voice.say("loosen", slots=voice.either(self._labels(limiting)))
-        yield from self._answer(self.recall.offered or {}, fresh)
+                yield nlg.say("loosen", slots=nlg.either(self._labels(limiting)))
+        yield from self._answer(self.after.offered or {}, fresh)
 
     def _answer(self, row: Row, fresh: bool) -> Iterator[str]:
-        voice = self.voice
+        nlg = self.nlg
         slots = [slot for slot in self._requested() if not (fresh and slot.names_row)]
         if slots:
-            yield voice.answer(self.domain, row, slots, just_named=fresh)
+            yield nlg.answer(self.domain, row, slots, just_named=fresh)
         if not self._requested() and self.belief.requests:
             known = self.database.schema.slots
             labels = dict.fromkeys(known[key].spoken_name if key in known else key for key in self.belief.requests)
-            yield voice.say("no_column", slots=voice.either(labels), nouns=voice.many(self.domain))
+            yield nlg.say("no_column", slots=nlg.either(labels), nouns=nlg.many(self.domain))
         if self.belief.requests and not any(row[slot.name] is not None for slot in self._requested()):
-            yield from voice.referral()
+            yield from nlg.referral()
 
     def _stay_with(self, row: Row) -> Iterator[str]:
-        voice, act, name = self.voice, self.belief.act, self.voice.name(self.domain, row)
+        nlg, act, name = self.nlg, self.belief.act, self.nlg.name(self.domain, row)
         if act == "select" or (act == "affirm" and not self.search.settled):
-            self.search.settled = self.recall.accepted = True
-            yield voice.say("accepted", row=name)
-            if details := voice.contact_details(self.domain, row):
-                yield voice.say("can_tell", slots=voice.either(details[:_DETAILS]))
+            self.search.settled = self.after.accepted = True
+            yield nlg.say("accepted", row=name)
+            if details := nlg.contact_details(self.domain, row):
+                yield nlg.say("can_tell", slots=nlg.either(details[:_DETAILS]))
             return
         if act is None and self.before.domain == self.domain.name:
-            yield from [voice.say("missed"), *voice.referral()]
-        yield voice.say("next_steps", row=name)
+            yield from [nlg.say("missed"), *nlg.referral()]
+        yield nlg.say("next_steps", row=name)
 
     def _explain_no_match(self) -> Iterator[str]:
-        voice, domain = self.voice, self.domain
-        kept = satisfiable_part(self.database, domain, self.wanted)
-        failing = {slot: value for slot, value in self.wanted.items() if slot not in kept}
+        nlg, domain = self.nlg, self.domain
+        kept = satisfiable_part(self.database, domain, self.constraints)
+        failing = {slot: value for slot, value in self.constraints.items() if slot not in kept}
         absent = {slot: value for slot, value in failing.items() if not self.database.count(domain.name, {slot: value})}
-        yield voice.say("no_match", search=voice.many(domain, self.wanted))
+        yield nlg.say("no_match", search=nlg.many(domain, self.constraints))
         if self._is_one_named_row():
-            # What the row has in place of the failing wishes, and whatever was asked about it.
+            # What the row has in place of the failing constraints, and whatever was asked about it.
             row = self._put_on_offer(0)
             told = [slot for slot in domain.slots if slot.name in failing or slot in self._requested()]
-            yield voice.answer(domain, row, told, just_named=False)
+            yield nlg.answer(domain, row, told, just_named=False)
             return
         if absent and any(value != DONTCARE for value in kept.values()):
-            wishes = (voice.wishes(domain, {slot: value}) for slot, value in absent.items())
-            yield voice.say("none_at_all", wish=voice.either(wishes))
-        found = voice.counted(self.database.count(domain.name, kept), domain, kept)
-        yield voice.say("without_it", slots=voice.both(self._labels(list(failing))), found=found)
+            phrases = (nlg.constraints(domain, {slot: value}) for slot, value in absent.items())
+            yield nlg.say("none_at_all", constraint=nlg.either(phrases))
+        found = nlg.counted(self.database.count(domain.name, kept), domain, kept)
+        yield nlg.say("without_it", slots=nlg.both(self._labels(list(failing))), found=found)
         slot = self.slots[next(iter(failing))]
         if slot.type != "boolean" and (values := list(self.database.tally(domain.name, kept, slot.name))):
             if slot.type == "string" or len(values) <= _DETAILS:
-                yield voice.say("instead", slot=slot.spoken_name, values=self._choice(slot, values[:_DETAILS]))
+                yield nlg.say("instead", slot=slot.spoken_name, values=self._choice(slot, values[:_DETAILS]))
             else:
                 yield self._range("range_instead", slot, values)
         if len(names := self._names()) == 1:
-            yield voice.say("one_nearest", row=names[0])
+            yield nlg.say("one_nearest", row=names[0])
         elif names:
-            yield voice.say("nearest", rows=voice.both(names))
+            yield nlg.say("nearest", rows=nlg.both(names))
 
     def _requested(self) -> list[Slot]:
         """A request for another table's phone number is one for this table's."""
@@ -282,8 +286,8 @@ class Move:
 
     def _choice(self, slot: Slot, values: list[Scalar]) -> str:
         ordered = values if slot.type == "string" else sorted(values)
-        return self.voice.either(self.voice.value(slot, value) for value in ordered)
+        return self.nlg.either(self.nlg.value(slot, value) for value in ordered)
 
     def _range(self, message: str, slot: Slot, values: list[Scalar]) -> str:
-        low, high = (self.voice.value(slot, value) for value in (min(values), max(values)))
-        return self.voice.say(message, slot=slot.spoken_name, low=low, high=high)
+        low, high = (self.nlg.value(slot, value) for value in (min(values), max(values)))
+        return self.nlg.say(message, slot=slot.spoken_name, low=low, high=high)

@@ -28,15 +28,15 @@ def _typed(database: Database) -> Database:
     return rows_database(Schema(tuple(domains), language), tables)
 
 
-def wishes_of(state: State, tables: Schema) -> State:
+def constraints_of(state: State, tables: Schema) -> State:
     """The part of a state that is about columns, in their types: a corpus writes 4 stars as "4"."""
-    wishes: State = {}
+    constraints: State = {}
     for domain, values in state.items():
         for name, value in values.items():
             if slot := tables.slots.get(f"{domain}.{name}"):
                 is_typed = slot.type == "string" or value == DONTCARE
-                wishes.setdefault(domain, {})[name] = value if is_typed else as_stored(value, slot, {})
-    return wishes
+                constraints.setdefault(domain, {})[name] = value if is_typed else as_stored(value, slot, {})
+    return constraints
 
 
 def _with_columns(domain: Domain, inferred: Domain) -> Domain:

@@ -1,4 +1,4 @@
-"""What the policy works out from a table: which question to ask, and which wish cannot be met."""
+"""What the policy works out from a table: which question to ask, and which constraint cannot be met."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -17,20 +17,20 @@ class Question(NamedTuple):
 
 
 def best_question(
-    database: Database, domain: Domain, wanted: Mapping[str, Value], asks: Mapping[str, int], again: str | None
+    database: Database, domain: Domain, constraints: Mapping[str, Value], asks: Mapping[str, int], again: str | None
 ) -> Question | None:
     """The open slot whose answer narrows the search most. One that went unanswered waits, unless it is `again`."""
     rows = database.count(domain.name, {})
-    matches = database.count(domain.name, wanted)
+    matches = database.count(domain.name, constraints)
     # Whoever has said when to leave has as good as said when to arrive.
-    timed = any(slot.type == "time" and slot.name in wanted for slot in domain.slots)
+    timed = any(slot.type == "time" and slot.name in constraints for slot in domain.slots)
     questions = []
     for slot in domain.slots:
-        known = slot.name in wanted or (timed and slot.type == "time")
+        known = slot.name in constraints or (timed and slot.type == "time")
         if slot.informable and not slot.names_row and not known and asks.get(slot.name, 0) < MAX_ASKS:
             distinct = len(slot.values or database.tally(domain.name, {}, slot.name))
             is_shared = slot.multiple or distinct <= _NEARLY_ALL * rows
-            if is_shared and len(tally := database.tally(domain.name, wanted, slot.name)) > 1:
+            if is_shared and len(tally := database.tally(domain.name, constraints, slot.name)) > 1:
                 questions.append(Question(slot, tally))
 
     def merit(question: Question) -> tuple[bool, int, float]:
@@ -44,23 +44,23 @@ def best_question(
     return max(questions, key=merit, default=None)
 
 
-def satisfiable_part(database: Database, domain: Domain, wanted: Mapping[str, Value]) -> dict[str, Value]:
-    """As much of `wanted` as some row satisfies. Earlier wishes are kept before later ones."""
+def satisfiable_part(database: Database, domain: Domain, constraints: Mapping[str, Value]) -> dict[str, Value]:
+    """As much of `constraints` as some row satisfies. Earlier constraints are kept before later ones."""
     kept: dict[str, Value] = {}
-    for slot, value in wanted.items():
+    for slot, value in constraints.items():
         if database.count(domain.name, {**kept, slot: value}):
             kept[slot] = value
     return kept
 
 
 def nearest(
-    database: Database, domain: Domain, wanted: Mapping[str, Value], order: Order | None
+    database: Database, domain: Domain, constraints: Mapping[str, Value], order: Order | None
 ) -> tuple[dict[str, Value], Order | None] | None:
     """A search for the rows that come closest, closest first. None if no row comes closer than any other."""
-    kept = satisfiable_part(database, domain, wanted)
+    kept = satisfiable_part(database, domain, constraints)
     for slot in domain.slots:
-        if slot.is_quantity and slot.name in wanted.keys() - kept.keys():
-            aims = [aim for item in scalars(wanted[slot.name]) if (aim := position_of(slot, item)) is not None]
+        if slot.is_quantity and slot.name in constraints.keys() - kept.keys():
+            aims = [aim for item in scalars(constraints[slot.name]) if (aim := position_of(slot, item)) is not None]
             positions = {it: position_of(slot, it) or 0 for it in database.tally(domain.name, kept, slot.name)}
             if aims and positions:
                 _, best, aim = min((abs(at - aim), it, aim) for it, at in positions.items() for aim in aims)

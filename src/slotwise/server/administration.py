@@ -7,18 +7,18 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
-from slotwise.actions import Booking
 from slotwise.actions.spreadsheet import as_csv
 from slotwise.assistant import Assistant, review
 from slotwise.assistant.erasure import Erased
 from slotwise.assistant.exchange import for_owner
 from slotwise.assistant.records import Records
 from slotwise.corpora.jsonl import as_record
+from slotwise.policy.form import Booking
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, Limit, Offset, TurnNumber
 from slotwise.server.rights import AtLeast, Role
 from slotwise.server.threads import spare_thread
-from slotwise.tables.wishes import checked_state
+from slotwise.tables.states import checked_state
 
 
 class _Lines(StreamingResponse):

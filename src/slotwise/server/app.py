@@ -26,7 +26,7 @@ from slotwise.server.guard import Guard
 from slotwise.server.health import Health
 from slotwise.server.problems import problem
 from slotwise.server.rasa import rasa_routes
-from slotwise.server.rights import AtLeast, Doorkeeper, Role
+from slotwise.server.rights import AtLeast, Authenticator, Role
 from slotwise.server.settings import Settings
 from slotwise.server.threads import limit_threads
 from slotwise.store import StoreError
@@ -55,7 +55,7 @@ def create_app(settings: Settings) -> FastAPI:
     app = FastAPIOffline(
         title="slotwise", version=version("slotwise"), redoc_url=None, lifespan=lifespan, redirect_slashes=False
     )
-    app.state.doorkeeper, app.state.store = Doorkeeper(settings), assistant.store
+    app.state.authenticator, app.state.store = Authenticator(settings), assistant.store
     for routes in (conversation_routes, rasa_routes, tracking_routes, admin_routes):
         app.include_router(routes(assistant), responses=bodies.PROBLEMS)
     app.include_router(_service_routes(assistant), responses=bodies.PROBLEMS)

@@ -9,14 +9,14 @@ from slotwise.assistant import Assistant
 from slotwise.assistant.exchange import Exchange, for_visitor
 from slotwise.assistant.records import Records
 from slotwise.assistant.taking import take_turn
-from slotwise.dialogue import Belief, Context, Schema, Turn
+from slotwise.dialogue import Belief, Schema, Turn
 from slotwise.errors import SlotwiseError
-from slotwise.pipeline.turn import track_or_skip
+from slotwise.pipeline import Agent, ConversationState, TurnState, run_turn
 from slotwise.server import bodies
 from slotwise.server.bodies import ConversationId, IdempotencyKey
 from slotwise.server.rights import AtLeast, Caller, Role
 from slotwise.server.threads import spare_thread
-from slotwise.tables.wishes import checked_state
+from slotwise.tables.states import checked_state
 
 
 def conversation_routes(assistant: Assistant) -> APIRouter:
@@ -65,16 +65,20 @@ def tracking_routes(assistant: Assistant) -> APIRouter:
     @router.post("/track")
     def track(given: bodies.Tracking) -> Belief:
         """The belief after the last turn, for a dialogue manager of your own. Nothing is stored."""
-        schema, tracker = assistant.schema, assistant.tracker
+        database, agent = assistant.database, Agent(assistant.tracker)
         turns = tuple(Turn(turn.system, turn.user, now=turn.now) for turn in given.turns)
+
+        def tracked(state: ConversationState, unread: tuple[Turn, ...]) -> Belief:
+            for heard in unread:
+                run_turn([turn := TurnState(agent, database.schema, database, state, heard)])
+                state = turn.after
+            return state.belief
+
         if given.previous is None:
-            belief = Belief()
-            for length in range(1, len(turns) + 1):
-                belief = track_or_skip(tracker, Context(schema, turns[:length], belief))
-            return belief
-        previous = replace(given.previous, state=checked_state(schema, given.previous.state))
+            return tracked(ConversationState(), turns)
+        previous = replace(given.previous, state=checked_state(database.schema, given.previous.state))
         try:
-            return Belief.from_json(track_or_skip(tracker, Context(schema, turns, previous)).to_json())
+            return Belief.from_json(tracked(ConversationState(turns[:-1], previous), turns[-1:]).to_json())
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):  # Its notes may hold anything.
             raise SlotwiseError(
                 "previous: this is not a belief that /track gave. Pass that on, or leave it out."

@@ -21,7 +21,7 @@ class Role(IntEnum):
     ADMIN = 3
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._limiter, self._rate = (
@@ -62,11 +62,11 @@ class AtLeast:
     async def __call__(
         self, request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
     ) -> Role:
-        doorkeeper: Doorkeeper = request.app.state.doorkeeper
+        authenticator: Authenticator = request.app.state.authenticator
         # Some of Rasa's widgets can send a token only in the address.
         is_rasa = request.scope["path"].endswith("/webhooks/rest/webhook")
         token = given.credentials if given else request.query_params.get("token") if is_rasa else None
-        return doorkeeper.admit(token, request.client.host if request.client else "", self._least)
+        return authenticator.admit(token, request.client.host if request.client else "", self._least)
 
 
 Caller = Annotated[Role, Depends(AtLeast(Role.GUEST))]

@@ -6,7 +6,7 @@ from typing import Any
 from slotwise.corpora.queries import write_query, write_result, written
 from slotwise.dialogue import DONTCARE, Belief, Database, DialogueAct, Row, Turn, Value, flatten
 from slotwise.policy import order_for
-from slotwise.policy.wording import Voice
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.phrases import Phraser
 from slotwise.simulation.reply import Reply, System
@@ -22,7 +22,7 @@ class Operator(System):
     def __init__(self, database: Database, topics: Sequence[Topic], phraser: Phraser, rates: Behaviour) -> None:
         self._database, self._phraser, self._rates = database, phraser, rates
         self._topics = {topic.name: topic for topic in topics}
-        self._voice = Voice(database.schema.language)
+        self._nlg = TemplateNLG(database.schema.language)
         self._known: dict[str, Value] = {}
         self._goals: list[str] = []
         self._search: object = None
@@ -44,32 +44,32 @@ class Operator(System):
             return _reply([self._plain("goodbye")], offered=self._offered)
         if belief.domain is None:
             return _reply([self._plain("request_need")])
-        topic, wanted = self._topics[belief.domain], belief.state.get(belief.domain, {})
+        topic, constraints = self._topics[belief.domain], belief.state.get(belief.domain, {})
         is_sure = confidence >= self._rates.implicit_confirmation
         said = [
             self._about("implicit_confirm", column, news[key])
             for key, column in topic.columns.items()
             if key in news and not is_sure
         ]
-        return self._next(topic, wanted, belief, said, guesses)._replace(is_silent_on_heard=is_sure)
+        return self._next(topic, constraints, belief, said, guesses)._replace(is_silent_on_heard=is_sure)
 
     def _next(
         self,
         topic: Topic,
-        wanted: Mapping[str, Value],
+        constraints: Mapping[str, Value],
         belief: Belief,
         said: list[_Sentence],
         guesses: Mapping[str, Value | None],
     ) -> Reply:
-        unknown = [column for column in topic.searched[:_MOST_QUESTIONS] if column.slot.name not in wanted]
-        if unknown and not (topic.naming and topic.naming.slot.name in wanted):
+        unknown = [column for column in topic.searched[:_MOST_QUESTIONS] if column.slot.name not in constraints]
+        if unknown and not (topic.naming and topic.naming.slot.name in constraints):
             column = unknown[0]
             question = self._words(column.words.question, "question", column)
             return _reply([*said, (DialogueAct("request", column.key), question)], asked=column.key)
 
         order = order_for(topic.name, belief)
-        is_new = self._search != (topic.name, wanted, order)
-        self._search = (topic.name, wanted, order)
+        is_new = self._search != (topic.name, constraints, order)
+        self._search = (topic.name, constraints, order)
         self._position = 0 if is_new else self._position + (belief.act == "another")
         keys = [_main_column(topic).key] * (is_new or belief.act == "another") + self._goals
         goals = [topic.columns[key] for key in dict.fromkeys(keys) if key in topic.columns]
@@ -77,14 +77,16 @@ class Operator(System):
         if not goals:
             return _reply([*said, self._plain("request_more")], offered=self._offered, is_no_match=not self._offered)
 
-        ordered = {it.slot.name: wanted[it.slot.name] for it in topic.columns.values() if it.slot.name in wanted}
+        ordered = {
+            it.slot.name: constraints[it.slot.name] for it in topic.columns.values() if it.slot.name in constraints
+        }
         query = write_query(ordered, (column.slot.name for column in goals))
-        rows = self._database.rows(topic.name, wanted, order=order, limit=1, offset=self._position)
+        rows = self._database.rows(topic.name, constraints, order=order, limit=1, offset=self._position)
         self._offered = row = rows[0] if rows else None
         if row is None:
             result = (write_result({}), _reply([self._plain("no_match")], is_no_match=True))
         else:
-            facts = [fact for column in goals for fact in self._facts(topic, wanted, column, row, guesses)]
+            facts = [fact for column in goals for fact in self._facts(topic, constraints, column, row, guesses)]
             cells = {column.slot.name: row[column.slot.name] for column in goals}
             result = (write_result(cells), _reply([*facts, self._plain("request_more")], offered=row))
         acts = [DialogueAct("query", f"{topic.name}.{name}", written(value)) for name, value in ordered.items()]
@@ -93,15 +95,20 @@ class Operator(System):
         return reply._replace(text=f"{reply.text} {query}".strip(), acts=(*(act for act, _ in said), *acts))
 
     def _facts(
-        self, topic: Topic, wanted: Mapping[str, Value], column: Column, row: Row, guesses: Mapping[str, Value | None]
+        self,
+        topic: Topic,
+        constraints: Mapping[str, Value],
+        column: Column,
+        row: Row,
+        guesses: Mapping[str, Value | None],
     ) -> Iterator[_Sentence]:
         if (cell := row[column.slot.name]) is None:
             yield DialogueAct("inform", column.key), self._words("", "blank", column)
             return
         if (guess := guesses.get(column.key)) is not None:
-            fitting = self._database.rows(topic.name, {**wanted, column.slot.name: guess}, limit=_ROWS_CHECKED)
+            fitting = self._database.rows(topic.name, {**constraints, column.slot.name: guess}, limit=_ROWS_CHECKED)
             yield self._plain("yes" if row in fitting else "no")
-        rule, value = "offer" if column.slot.names_row else "fact", self._voice.value(column.slot, cell)
+        rule, value = "offer" if column.slot.names_row else "fact", self._nlg.value(column.slot, cell)
         yield DialogueAct("inform", column.key, value), self._words(column.words.fact, rule, column, value)
 
     def _about(self, act: str, column: Column, value: Value) -> _Sentence:
@@ -111,7 +118,7 @@ class Operator(System):
             words = value
         else:
             domain = self._database.schema.domain(column.key.partition(".")[0])
-            words = self._voice.one(domain, {column.slot.name: value})
+            words = self._nlg.one(domain, {column.slot.name: value})
         return DialogueAct(act, column.key, written(value)), self._words("", act, column, words)
 
     def _plain(self, act: str) -> _Sentence:

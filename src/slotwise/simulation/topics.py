@@ -5,7 +5,7 @@ from random import Random
 
 from slotwise.dialogue import Database, Domain, Row, Scalar, Slot
 from slotwise.errors import unknown
-from slotwise.policy.wording import is_stray
+from slotwise.policy.nlg import is_stray
 from slotwise.simulation.made_up import MadeUpDatabase
 from slotwise.simulation.phrases import Phrasebook, Phraser, literal
 from slotwise.simulation.specs import ColumnSpec, Subject, TableWording, common, common_columns

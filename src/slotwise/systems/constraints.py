@@ -9,7 +9,7 @@ from slotwise.language import Expression, Interval, read_values
 from slotwise.language.amounts import rounded
 from slotwise.language.comparisons import Surroundings
 from slotwise.language.cues import Cues
-from slotwise.systems.quantities import Option, holds_years
+from slotwise.language.slot_quantities import Option, holds_years
 
 # How far "about" reaches either way: a share of an amount, and a number of years or days.
 ABOUT = 0.1

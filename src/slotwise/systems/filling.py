@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from slotwise.corpora import CHOICE, PLACEHOLDER
 from slotwise.dialogue import DONTCARE, Database, Response, Row, Scalar, Situation, Slot, State, Value
-from slotwise.policy.wording import Voice
+from slotwise.policy.nlg import TemplateNLG
 
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 _ROWS_READ = 50
@@ -31,18 +31,18 @@ def fill(template: str, domain: str | None, situation: Situation, found: int | N
     of the belief's domain, where the caller has counted them.
     """
     _, belief, database, memory = situation
-    say = Voice(database.schema.language).say
+    say = TemplateNLG(database.schema.language).say
     known = {each.name: each for each in database.schema.domains}
     if domain is None or domain not in known:
         is_whole = template and not re.search(r"[\[\]]", template)
         return Response(tidied(template) if is_whole else say("unfilled"), memory, template=template)
-    wanted = belief.state.get(domain, {})
-    rows = sorted(database.rows(domain, wanted, limit=_ROWS_READ), key=lambda row: row != memory.get(domain))
+    constraints = belief.state.get(domain, {})
+    rows = sorted(database.rows(domain, constraints, limit=_ROWS_READ), key=lambda row: row != memory.get(domain))
     columns = [name for row in database.rows(domain, {}, limit=1) for name in row]
     # Booking details may be said back from the state. What a table could tell must come from a row.
-    said_back = {name: value for name, value in wanted.items() if name not in columns}
+    said_back = {name: value for name, value in constraints.items() if name not in columns}
     if found is None or domain != belief.domain:
-        found = database.count(domain, wanted) if columns else None
+        found = database.count(domain, constraints) if columns else None
     filler = _Filler(known[domain].slots, rows, said_back, found)
 
     sentences, lacking = [], []
@@ -64,10 +64,12 @@ def fill(template: str, domain: str | None, situation: Situation, found: int | N
 class _Filler:
     """Facts come from one row until a sentence repeats a placeholder, as in "[name] or [name]": then from another."""
 
-    def __init__(self, slots: Sequence[Slot], rows: list[Row], wanted: Mapping[str, Value], count: int | None) -> None:
+    def __init__(
+        self, slots: Sequence[Slot], rows: list[Row], constraints: Mapping[str, Value], count: int | None
+    ) -> None:
         self.slots = {slot.name.lower(): slot for slot in slots}
         self.spoken_of: list[Row] = []
-        self._rows, self._wanted, self._count = rows, wanted, count
+        self._rows, self._constraints, self._count = rows, constraints, count
 
     def fill(self, sentence: str) -> str:
         if re.search(r"[\[\]]", PLACEHOLDER.sub("", sentence)):
@@ -98,7 +100,7 @@ class _Filler:
 
     def _without_a_row(self, name: str, times: int) -> str:
         slot = self.slots.get(name)
-        value = self._wanted.get(slot.name) if slot else None
+        value = self._constraints.get(slot.name) if slot else None
         if times == 1 and name == CHOICE and slot is None and self._count is not None:
             return str(self._count)
         if times > 1 or slot is None or value is None or value == DONTCARE or isinstance(value, dict):

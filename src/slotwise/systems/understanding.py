@@ -14,10 +14,10 @@ from slotwise.corpora.delexicalisation.cues import slot_cues
 from slotwise.corpora.delexicalisation.mention import SENTENCE_END
 from slotwise.dialogue import DONTCARE, DialogueAct, Scalar, Schema, Turn
 from slotwise.dialogue.spoken import hypotheses, with_slots_named
+from slotwise.language.mentions import Mention, MentionFinder
 from slotwise.language.normalise import normalise
 from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import fold_text
-from slotwise.systems.mentions import Mention, MentionFinder
 
 Acts = tuple[DialogueAct, ...]
 

@@ -38,7 +38,7 @@ def fold(text: str) -> str:
     return _narrow(tidy(text)).casefold().replace("’", "'").removesuffix(".")
 
 
-def plain(cell: object) -> Scalar:
+def as_scalar(cell: object) -> Scalar:
     """Any reader's cell as text, a number or a boolean. An empty one is ""."""
     match cell:
         case str():
@@ -50,7 +50,7 @@ def plain(cell: object) -> Scalar:
         case float():
             return shortest(cell) if math.isfinite(cell) else ""
         case Decimal():  # As text, an SQL server's 1.200 could be taken for 1200.
-            return plain(int(cell) if cell.is_finite() and cell == cell.to_integral_value() else float(cell))
+            return as_scalar(int(cell) if cell.is_finite() and cell == cell.to_integral_value() else float(cell))
         case None | bytes():
             return ""
         case datetime():
@@ -60,9 +60,9 @@ def plain(cell: object) -> Scalar:
         case timedelta():
             return "{:02}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
         case list() | tuple():
-            return ", ".join(str(item) for item in map(plain, cell) if item != "")
+            return ", ".join(str(item) for item in map(as_scalar, cell) if item != "")
         case dict():
-            return ", ".join(f"{plain(key)} {plain(item)}" for key, item in cell.items())
+            return ", ".join(f"{as_scalar(key)} {as_scalar(item)}" for key, item in cell.items())
         case _:
             return tidy(str(cell))
 

@@ -1,4 +1,4 @@
-"""A wish about one column as SQL conditions, for the search that is run and for the one that is shown."""
+"""A constraint about one column as SQL conditions, for the search that is run and for the one that is shown."""
 
 import operator
 from collections.abc import Callable, Iterator, Mapping

@@ -17,7 +17,7 @@ from slotwise.tables.columns import Column
 from slotwise.tables.conditions import Condition, conditions
 from slotwise.tables.table import Table
 
-_CACHED_BYTES, _CACHED_WISHES = 32 * 10**6, 4096
+_CACHED_BYTES, _CACHED_CONSTRAINTS = 32 * 10**6, 4096
 _BETWEEN = "\n"  # Around each item of a cell that lists several. No cell holds one.
 
 _Key = str | float
@@ -27,8 +27,8 @@ _Positions = NDArray[np.intp]
 class SqlDatabase:
     """A `Database` that several threads may share.
 
-    SQL finds the rows that meet each wish, once; a turn seldom adds more than one. Counting, ordering and tallying are
-    then done on those rows' positions, which keeps a turn on a large table about as quick as one on a small table.
+    SQL finds the rows that meet each constraint, once; a turn seldom adds more than one. Counting, ordering and
+    tallying are then done on those rows' positions, so a turn on a large table is about as quick as on a small one.
     """
 
     def __init__(self, tables: Sequence[Table]) -> None:
@@ -38,22 +38,22 @@ class SqlDatabase:
         self.schema = Schema(tuple(table.domain for table in tables), tables[0].language if tables else "en")
         self._searches = {table.name: _Search(table) for table in tables}
 
-    def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
-        return len(self.positions(domain, wanted))
+    def count(self, domain: str, constraints: Mapping[str, Value]) -> int:
+        return len(self.positions(domain, constraints))
 
     def rows(
-        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
+        self, domain: str, constraints: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
     ) -> list[Row]:
         """Matching rows in the table's own order, which also breaks the ties of `order`."""
-        found = self.positions(domain, wanted)
+        found = self.positions(domain, constraints)
         if order:
             ranking = self._searches[domain].ranking(order.slot.removeprefix(f"{domain}."), order.descending)
             found = ranking[np.isin(ranking, found, kind="table")]
         return list(map(self.tables[domain].row, found[offset : offset + limit].tolist()))
 
-    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
+    def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
         """How many of the matching rows hold each value of `slot`, commonest first. Blanks are left out."""
-        found, search = self.positions(domain, wanted), self._searches[domain]
+        found, search = self.positions(domain, constraints), self._searches[domain]
         column, (values, codes) = search.column(slot), search.coded(slot)
         codes = codes[found]
         first = np.zeros(len(values) + 1, np.intp)
@@ -69,13 +69,15 @@ class SqlDatabase:
             items.update(dict.fromkeys(column.items[cell], rows))
         return dict(items.most_common())
 
-    def positions(self, domain: str, wanted: Mapping[str, Value]) -> _Positions:
+    def positions(self, domain: str, constraints: Mapping[str, Value]) -> _Positions:
         if domain not in self._searches:
             raise unknown("table", domain, self.tables)
-        return self._searches[domain].positions(tuple(_Wish(slot, repr(it), it) for slot, it in wanted.items()))
+        return self._searches[domain].positions(
+            tuple(_Constraint(slot, repr(it), it) for slot, it in constraints.items())
+        )
 
 
-class _Wish(NamedTuple):
+class _Constraint(NamedTuple):
     """It is cached by its value's text, since a constraint has no hash, and since True == 1."""
 
     slot: str
@@ -97,7 +99,7 @@ class _Search:
         engine = sql.create_engine("sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False})
         self._connection, self._lock = engine.connect(), threading.Lock()
         self._stored = self._store()
-        self._meeting = lru_cache(min(_CACHED_BYTES // max(len(table), 1), _CACHED_WISHES))(self._select)
+        self._meeting = lru_cache(min(_CACHED_BYTES // max(len(table), 1), _CACHED_CONSTRAINTS))(self._select)
         self.positions = lru_cache(8)(self._positions)
         self.coded, self.ranking = cache(self._coded), cache(self._ranking)
 
@@ -119,23 +121,23 @@ class _Search:
         self._connection.commit()
         return stored
 
-    def _positions(self, wishes: tuple[_Wish, ...]) -> _Positions:
+    def _positions(self, constraints: tuple[_Constraint, ...]) -> _Positions:
         meets = np.ones(len(self._table), bool)
-        for wish in wishes:
-            meets &= self._meeting(wish)
+        for constraint in constraints:
+            meets &= self._meeting(constraint)
         return np.flatnonzero(meets)
 
-    def _select(self, wish: _Wish) -> NDArray[np.bool_]:
+    def _select(self, constraint: _Constraint) -> NDArray[np.bool_]:
         # One string crosses from SQLite many times faster than a row for each match.
-        query = sql.select(sql.func.group_concat(self._stored.c.position)).where(*self._conditions(wish))
+        query = sql.select(sql.func.group_concat(self._stored.c.position)).where(*self._conditions(constraint))
         with self._lock:
             found = self._connection.scalar(query)
         meets = np.zeros(len(self._table), bool)
         meets[np.fromstring(found or "", np.intp, sep=",")] = True
         return meets
 
-    def _conditions(self, wish: _Wish) -> Iterator[Condition]:
-        column, stored = self.column(wish.slot), self._stored.c[f"c{self._numbers[wish.slot]}"]
+    def _conditions(self, constraint: _Constraint) -> Iterator[Condition]:
+        column, stored = self.column(constraint.slot), self._stored.c[f"c{self._numbers[constraint.slot]}"]
 
         def holds(keys: Sequence[_Key | None]) -> Condition:
             known = [key for key in keys if key is not None]
@@ -143,9 +145,9 @@ class _Search:
                 return stored.in_(known)
             return sql.or_(sql.false(), *(sql.func.instr(stored, f"{_BETWEEN}{key}{_BETWEEN}") > 0 for key in known))
 
-        constraint = as_constraint(wish.value, self._comparisons[wish.slot])
-        place = f"{self._table.name}.{wish.slot}"
-        return conditions(stored, constraint, holds, place, lambda item: _key(item, column.type))
+        parts = as_constraint(constraint.value, self._comparisons[constraint.slot])
+        place = f"{self._table.name}.{constraint.slot}"
+        return conditions(stored, parts, holds, place, lambda item: _key(item, column.type))
 
     def _coded(self, slot: str) -> tuple[list[Scalar], _Positions]:
         """The column's values in rising order, and each row's place among them. A blank comes after them all."""
@@ -170,7 +172,7 @@ def _keys(column: Column) -> Iterator[_Key | None]:
 
 
 def _key(value: object, kind: SlotType) -> _Key | None:
-    """What is compared for a cell or a wanted value, or None if it lacks the column's type."""
+    """What is compared for a cell or a constraint's value, or None if it lacks the column's type."""
     match kind, value:
         case "string", str(text):
             return fold(text)

@@ -74,7 +74,7 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         names_row=names_row,
         label=label,
         multiple=bool(column.items),
-        wording=settings.model_dump(include={"ask", "wish", "fact"}, exclude_defaults=True),
+        wording=settings.model_dump(include={"ask", "constraint", "fact"}, exclude_defaults=True),
     )
 
 

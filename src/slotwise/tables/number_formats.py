@@ -12,7 +12,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache, partial
 
 from slotwise.dialogue import Scalar
-from slotwise.tables.cells import plain, read_amount, tidy
+from slotwise.tables.cells import as_scalar, read_amount, tidy
 
 Formatter = Callable[[float], Scalar]
 
@@ -53,8 +53,8 @@ def hides_text(code: str) -> bool:
 def general(number: float) -> Scalar:
     """A spreadsheet shows 15 digits, so 0.1 + 0.2 is 0.3."""
     if number.is_integer():
-        return plain(int(number))
-    return plain(float(f"{number:.15g}"))
+        return as_scalar(int(number))
+    return as_scalar(float(f"{number:.15g}"))
 
 
 def _sections(code: str) -> list[list[str]]:
@@ -173,11 +173,11 @@ def _moments(parts: list[str], from_1904: bool) -> Formatter:
         except (OverflowError, ValueError):
             return general(number)
         if is_elapsed:
-            return plain(timedelta(seconds=seconds))
+            return as_scalar(timedelta(seconds=seconds))
         if only:
             return moment.strftime(only)
         if has_date and (number >= 1 or not has_time):
-            return plain(moment if has_time else moment.date())
-        return plain(moment.time() if "s" in letters else moment.time().replace(second=0))
+            return as_scalar(moment if has_time else moment.date())
+        return as_scalar(moment.time() if "s" in letters else moment.time().replace(second=0))
 
     return show

@@ -34,29 +34,29 @@ class _RowsDatabase:
         """Made when first asked, since a corpus may have a table for each dialogue and a model no use for them."""
         return SqlDatabase(self._filled)
 
-    def count(self, domain: str, wanted: Mapping[str, Value]) -> int:
+    def count(self, domain: str, constraints: Mapping[str, Value]) -> int:
         if domain not in self._spellings:
             return 0
-        return self._sql.count(domain, self._searchable(domain, wanted))
+        return self._sql.count(domain, self._searchable(domain, constraints))
 
     def rows(
-        self, domain: str, wanted: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
+        self, domain: str, constraints: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
     ) -> list[Row]:
         if domain not in self._spellings:
             return []
         if order and order.slot.removeprefix(f"{domain}.") not in self._spellings[domain]:
             order = None
-        return self._sql.rows(domain, self._searchable(domain, wanted), order=order, limit=limit, offset=offset)
+        return self._sql.rows(domain, self._searchable(domain, constraints), order=order, limit=limit, offset=offset)
 
-    def tally(self, domain: str, wanted: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
+    def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
         if slot not in self._spellings.get(domain, ()):
             return {}
-        return self._sql.tally(domain, self._searchable(domain, wanted), slot)
+        return self._sql.tally(domain, self._searchable(domain, constraints), slot)
 
-    def _searchable(self, domain: str, wanted: Mapping[str, Value]) -> dict[str, Value]:
+    def _searchable(self, domain: str, constraints: Mapping[str, Value]) -> dict[str, Value]:
         return {
             name: as_stored(value, self.schema.slots[f"{domain}.{name}"], self._spellings[domain][name])
-            for name, value in wanted.items()
+            for name, value in constraints.items()
             if name in self._spellings[domain] and normalise(str(value)) != DONTCARE
         }
 

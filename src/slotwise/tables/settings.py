@@ -6,7 +6,7 @@ from functools import lru_cache
 from string import Formatter
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from slotwise.dialogue import Comparison, SlotType
 from slotwise.errors import unknown
@@ -42,7 +42,7 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, given: object) -> object:
         for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and (cls, key) != (ColumnSettings, "wish"):
                 raise ValueError(str(unknown("key", key, cls.model_fields)))
         return given
 
@@ -58,7 +58,7 @@ class ColumnSettings(Settings):
     comparison: Comparison = "eq"
     unit: str = ""
     ask: Annotated[str, with_fields()] = ""
-    wish: Annotated[str, with_fields("value")] = ""
+    constraint: Annotated[str, with_fields("value"), Field(validation_alias=AliasChoices("constraint", "wish"))] = ""
     fact: Annotated[str, with_fields("it", "value")] = ""
 
 

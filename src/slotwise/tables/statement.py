@@ -10,12 +10,12 @@ from slotwise.dialogue import Domain, Order, Slot, Value, as_constraint
 from slotwise.tables.conditions import Condition, conditions
 
 
-def statement(domain: Domain, wanted: Mapping[str, Value], order: Order | None) -> str:
+def statement(domain: Domain, constraints: Mapping[str, Value], order: Order | None) -> str:
     """It selects the rows that `SqlDatabase` does, which also ignores case and spacing, and splits a list's cells."""
     slots = {slot.name: slot for slot in domain.slots}
     columns: list[sql.ColumnClause[Any]] = [sql.column(name) for name in slots]
     query = sql.select(*columns).select_from(sql.table(domain.name))
-    query = query.where(*(part for name, value in wanted.items() for part in _conditions(slots[name], value)))
+    query = query.where(*(part for name, value in constraints.items() for part in _conditions(slots[name], value)))
     if order:
         column: sql.ColumnClause[Any] = sql.column(order.slot.partition(".")[2])
         query = query.order_by((column.desc() if order.descending else column.asc()).nulls_last())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from slotwise.dialogue import Domain, Row, Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables.cells import plain, tidy
+from slotwise.tables.cells import as_scalar, tidy
 from slotwise.tables.columns import Column, ColumnReader
 from slotwise.tables.grid import Grid
 from slotwise.tables.inference import infer_domain
@@ -119,7 +119,7 @@ def _cells_by_header(
                 headers[key] = tidy(key)
                 refuse_oversize(len(rows), len(headers))
                 columns.setdefault(headers[key], [""] * len(rows))
-            if (value := plain(cell)) != "":
+            if (value := as_scalar(cell)) != "":
                 columns[headers[key]][len(places)], blank = value, False
         if not blank:
             places.append(at)

@@ -2,11 +2,11 @@
 
 import { call } from "./api.js";
 import { cellText, find, guarded, hint, make, sureness, table } from "./view.js";
-import { RELATIONS, wishesOf } from "./wishes.js";
+import { RELATIONS, constraintsOf } from "./constraints.js";
 
 let conversation = JSON.parse(sessionStorage.getItem("conversation"));
 let unanswered = null; // Sent again, a message keeps its key, and so takes effect once.
-let shownWishes = new Map();
+let shownConstraints = new Map();
 let queue = Promise.resolve();
 
 function addLine(speaker, text) {
@@ -23,17 +23,17 @@ function source({ text, start, end }) {
 }
 
 function showState(state, evidence) {
-  const before = shownWishes;
-  shownWishes = new Map();
-  const slots = [...Map.groupBy(wishesOf(state), (wish) => wish.key)].map(([key, wishes]) => {
-    const parts = [...Map.groupBy(wishes, (wish) => wish.relation)];
+  const before = shownConstraints;
+  shownConstraints = new Map();
+  const slots = [...Map.groupBy(constraintsOf(state), (constraint) => constraint.key)].map(([key, constraints]) => {
+    const parts = [...Map.groupBy(constraints, (constraint) => constraint.relation)];
     const words = parts.map(([relation, own]) => `${RELATIONS[relation]} ${own.map((it) => cellText(it.value)).join(", ")}`);
-    shownWishes.set(key, words.join(" and "));
-    const className = before.get(key) === shownWishes.get(key) ? "slot" : "slot changed";
-    const wish = make("span", {}, make("b", {}, key), ` ${shownWishes.get(key)}`);
-    return make("div", { className }, wish, sureness(evidence[key]?.confidence), evidence[key]?.text ? source(evidence[key]) : null);
+    shownConstraints.set(key, words.join(" and "));
+    const className = before.get(key) === shownConstraints.get(key) ? "slot" : "slot changed";
+    const constraint = make("span", {}, make("b", {}, key), ` ${shownConstraints.get(key)}`);
+    return make("div", { className }, constraint, sureness(evidence[key]?.confidence), evidence[key]?.text ? source(evidence[key]) : null);
   });
-  find("state").replaceChildren(...(slots.length ? slots : [hint("Nothing is wanted yet.")]));
+  find("state").replaceChildren(...(slots.length ? slots : [hint("No constraints yet.")]));
 }
 
 function show(turn) {

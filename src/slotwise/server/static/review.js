@@ -2,7 +2,7 @@
 
 import { call, download } from "./api.js";
 import { cellText, find, guarded, hint, make, sureness } from "./view.js";
-import { RELATIONS, stateOf, wishesOf } from "./wishes.js";
+import { RELATIONS, stateOf, constraintsOf } from "./constraints.js";
 
 const PAGE = 20;
 const SUGGESTIONS = 200;
@@ -19,13 +19,13 @@ function relationsFor(slot) {
   return ["is", "any_of", ...(slot.multiple ? ["all_of"] : []), "none_of", ...bounds, "dontcare"];
 }
 
-function wishEditor(wish) {
+function constraintEditor(constraint) {
   const column = make("select", { ariaLabel: "Column" }, ...options([...slots.keys()].map((key) => [key])));
   const relation = make("select", { ariaLabel: "Relation" });
   const value = make("input", { ariaLabel: "Value", required: true, step: "any" });
   const known = make("datalist", { id: `values-${lists++}` });
   const remove = make("button", { type: "button" }, "Remove");
-  const row = make("li", { className: "wish" }, column, relation, value, known, remove);
+  const row = make("li", { className: "constraint" }, column, relation, value, known, remove);
   const slot = () => slots.get(column.value);
   value.setAttribute("list", known.id);
   relation.onchange = () => (value.hidden = value.disabled = relation.value === "dontcare");
@@ -39,13 +39,13 @@ function wishEditor(wish) {
     row.closest("form").elements.add.focus();
     row.remove();
   };
-  if (wish) column.value = wish.key;
+  if (constraint) column.value = constraint.key;
   column.onchange();
-  if (wish) {
-    [relation.value, value.value] = [wish.relation, cellText(wish.value)];
+  if (constraint) {
+    [relation.value, value.value] = [constraint.relation, cellText(constraint.value)];
     relation.onchange();
   }
-  row.wish = () => {
+  row.constraint = () => {
     const truth = new Map([["yes", true], ["no", false]]).get(value.value.trim().toLowerCase());
     const typed = { number: Number(value.value), boolean: truth }[slot().type] ?? value.value;
     return { key: column.value, relation: relation.value, value: typed };
@@ -55,8 +55,8 @@ function wishEditor(wish) {
 
 function turnForm({ conversation, turn, correction, state }) {
   const path = `admin/conversations/${conversation}/turns/${turn.number}/correction`;
-  const wishes = make("ul", {}, ...wishesOf(state).filter((it) => slots.has(it.key)).map(wishEditor));
-  const add = make("button", { type: "button", name: "add" }, "Add a wish");
+  const constraints = make("ul", {}, ...constraintsOf(state).filter((it) => slots.has(it.key)).map(constraintEditor));
+  const add = make("button", { type: "button", name: "add" }, "Add a constraint");
   const withdraw = make("button", { type: "button", hidden: !correction }, "Withdraw");
   const status = make("span", { role: "status", className: "hint" });
   const form = make(
@@ -65,7 +65,7 @@ function turnForm({ conversation, turn, correction, state }) {
     turn.insight.heard.system ? hint(`Before: ${turn.insight.heard.system}`) : null,
     make("p", { className: "said" }, make("span", {}, turn.text), sureness(turn.insight.confidence)),
     hint(`Reply: ${turn.reply}`),
-    wishes,
+    constraints,
     make("div", { className: "buttons" }, add, make("button", { className: "main" }, "Save"), withdraw, status),
   );
   const recording = (isCorrected, action) => async (event) => {
@@ -79,9 +79,9 @@ function turnForm({ conversation, turn, correction, state }) {
       Object.assign(status, { className: "wrong", textContent: error.message });
     }
   };
-  add.onclick = () => wishes.appendChild(wishEditor()).firstChild.focus();
+  add.onclick = () => constraints.appendChild(constraintEditor()).firstChild.focus();
   form.oninput = () => (status.textContent = "");
-  form.onsubmit = recording(true, () => call("PUT", path, { state: stateOf([...wishes.children].map((row) => row.wish())) }));
+  form.onsubmit = recording(true, () => call("PUT", path, { state: stateOf([...constraints.children].map((row) => row.constraint())) }));
   withdraw.onclick = recording(false, () => call("DELETE", path).then(() => add.focus()));
   return make("li", {}, form);
 }

@@ -18,10 +18,10 @@ export function table(headers, rows) {
 
 export const cellText = (cell) => (typeof cell === "boolean" ? (cell ? "yes" : "no") : String(cell ?? ""));
 
-export function sureness(chance) {
-  if (chance == null) return null;
-  const meter = make("meter", { value: chance, low: 0.5, high: 0.8, optimum: 1, ariaLabel: "Confidence" });
-  return make("span", { className: "sure" }, meter, `${Math.round(100 * chance)}%`);
+export function sureness(probability) {
+  if (probability == null) return null;
+  const meter = make("meter", { value: probability, low: 0.5, high: 0.8, optimum: 1, ariaLabel: "Confidence" });
+  return make("span", { className: "sure" }, meter, `${Math.round(100 * probability)}%`);
 }
 
 // An event handler that shows what went wrong, and asks for a token if that is the remedy.

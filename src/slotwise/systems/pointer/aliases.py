@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import DONTCARE, Schema, flatten
+from slotwise.language.mentions import MentionFinder
 from slotwise.language.tokens import words_of
 from slotwise.systems.classic.learner import Example
-from slotwise.systems.mentions import MentionFinder
 
 _FEWEST_TURNS = 2
 _LEAST_PRECISION = 0.6

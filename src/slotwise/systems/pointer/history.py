@@ -9,10 +9,10 @@ from rapidfuzz import process
 
 from slotwise.dialogue import Scalar, Span, Turn
 from slotwise.dialogue.spoken import hypotheses
+from slotwise.language.mentions import Origin
 from slotwise.language.normalise import normalise
 from slotwise.language.tokens import Word, split
 from slotwise.systems.classic.ontology import Ontology
-from slotwise.systems.mentions import Origin
 from slotwise.systems.pointer.config import PointerConfig
 from slotwise.systems.understanding import understander
 

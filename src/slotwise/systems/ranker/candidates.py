@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from slotwise.dialogue import DONTCARE, Scalar, Span, Value
-from slotwise.systems.mentions import Origin
+from slotwise.language.mentions import Origin
 from slotwise.systems.ranker.catalogue import Catalogue, is_pointable, plain
 from slotwise.systems.ranker.text import Utterance, Window
 

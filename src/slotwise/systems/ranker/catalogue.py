@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from slotwise.dialogue import Scalar, Schema, Slot
+from slotwise.language.mentions import MentionFinder
 from slotwise.language.normalise import normalise
-from slotwise.systems.mentions import MentionFinder
 
 # A closed slot cannot fall back on pointing, so it lists more values than `RankerConfig.listed_values`.
 LISTED_IF_CLOSED = 64

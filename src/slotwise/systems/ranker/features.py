@@ -13,7 +13,7 @@ from rapidfuzz.process import cdist
 
 from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType, Value, flatten
 from slotwise.dialogue.caching import per_schema
-from slotwise.systems.mentions import Origin
+from slotwise.language.mentions import Origin
 from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
 from slotwise.systems.ranker.catalogue import Catalogue, plain

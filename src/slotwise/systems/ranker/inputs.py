@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slotwise.dialogue import SlotType
-from slotwise.systems.mentions import Origin
+from slotwise.language.mentions import Origin
 from slotwise.systems.ranker.text import PLACES
 
 Array = NDArray[Any]

@@ -9,7 +9,7 @@ from slotwise.corpora.queries import read_query, write_result
 from slotwise.dialogue import Belief, Context, Database, Memory, Response, Row, Schema, Situation, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import is_marker, joined
-from slotwise.policy.wording import Voice
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.systems.copying import CopyingSystem, Vocabulary, search
 from slotwise.systems.filling import tidied
 from slotwise.systems.saved import Tables
@@ -66,13 +66,13 @@ class Zsdg(CopyingSystem[ZsdgConfig]):
         spoken_aloud = said = next_words()
         row: Row = {}
         if belief.domain and (query := read_query(said, database.schema.domain(belief.domain))):
-            rows = database.rows(belief.domain, query.wanted, limit=1)
+            rows = database.rows(belief.domain, query.constraints, limit=1)
             row = {name: each[name] for each in rows for name in query.goals if name in each}
             seen.append(Turn(said, write_result(row)))
             said = next_words()
             again = read_query(said, database.schema.domain(belief.domain))
             spoken_aloud = f"{query.lead} {again.lead if again else said}".strip()
-        reply = _spelt_as_in(row, tidied(spoken_aloud)) or Voice(database.schema.language).say("unfilled")
+        reply = _spelt_as_in(row, tidied(spoken_aloud)) or TemplateNLG(database.schema.language).say("unfilled")
         kept = [[turn.system, turn.user] for turn in seen[-self.config.longest_context :]]
         return Response(reply, {"turns": kept, "said": said}, belief.domain, template=said)
 

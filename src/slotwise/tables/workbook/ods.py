@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from slotwise.dialogue import Scalar
-from slotwise.tables.cells import plain, tidy
+from slotwise.tables.cells import as_scalar, tidy
 from slotwise.tables.limits import refuse_oversize
 from slotwise.tables.number_formats import formatter
 from slotwise.tables.workbook.sheet import Sheet
@@ -89,11 +89,11 @@ def _shown(cell: Element) -> Scalar:
             return cell.get(f"{_OFFICE}boolean-value") == "true"
         case "date" if not text.isalpha():
             moment = datetime.fromisoformat(cell.attrib[f"{_OFFICE}date-value"])
-            return plain(moment if ":" in text or not text else moment.date())
+            return as_scalar(moment if ":" in text or not text else moment.date())
         case "time" if found := _DURATION.fullmatch(cell.get(f"{_OFFICE}time-value", "")):
             hours, minutes, seconds = (float(part or 0) for part in found.groups())
             length = timedelta(hours=hours, minutes=minutes, seconds=round(seconds))
-            return plain(length if length.days else (datetime.min + length).time())
+            return as_scalar(length if length.days else (datetime.min + length).time())
         case _:
             return text or tidy(cell.get(f"{_OFFICE}string-value", ""))
 

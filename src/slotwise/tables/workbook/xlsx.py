@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from slotwise.dialogue import Scalar
-from slotwise.tables.cells import plain, tidy
+from slotwise.tables.cells import as_scalar, tidy
 from slotwise.tables.number_formats import formatter, general, hides_text
 from slotwise.tables.workbook.sheet import Sheet
 
@@ -146,7 +146,7 @@ def _typed(kind: str, text: str) -> Scalar:
         case "b":
             return text in _TRUE
         case "d":
-            return plain(datetime.fromisoformat(text) if "-" in text[:5] else time.fromisoformat(text))
+            return as_scalar(datetime.fromisoformat(text) if "-" in text[:5] else time.fromisoformat(text))
         case "e":
             return ""
         case _:

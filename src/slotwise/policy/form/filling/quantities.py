@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from slotwise.actions.reading.candidates import Candidates
-from slotwise.actions.reading.counts import DAYS, SPANS_OF_TIME, Count, find_counts
-from slotwise.actions.reading.times import is_near
 from slotwise.language import Expression, read_values
 from slotwise.language.amounts import read_amounts
 from slotwise.language.scan import Scan
 from slotwise.language.words import Folded
+from slotwise.policy.form.filling.candidates import Candidates
+from slotwise.policy.form.filling.counts import DAYS, SPANS_OF_TIME, Count, find_counts
+from slotwise.policy.form.filling.times import is_near
 
 
 def take_counts(candidates: Candidates) -> list[Count]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time
 
-from slotwise.actions.reading.candidates import Candidates, Given
-from slotwise.actions.reading.counts import DAYS, Count
-from slotwise.actions.reading.numbers import is_meant, is_rough, place_count
-from slotwise.actions.stays import Stay, later
 from slotwise.language import Expression, read_values
 from slotwise.language.periods import UNITS, containing, moved
 from slotwise.language.scan import Scan
+from slotwise.policy.form.filling.candidates import Candidates, Given
+from slotwise.policy.form.filling.counts import DAYS, Count
+from slotwise.policy.form.filling.numbers import is_meant, is_rough, place_count
+from slotwise.policy.form.stays import Stay, later
 
 # "The 2nd" may be in the booking's month, or be the nearest 2nd. If those differ, the nearest is meant when it is at
 # most the first number of days away, and the other when it is more than the second. Otherwise the user is asked.

@@ -3,21 +3,22 @@
 import logging
 import runpy
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 import sqlalchemy as sql
 
 from slotwise.actions.booked_rows import BookedRows
-from slotwise.actions.ledger import Booking, Ledger, NotRecordedError
-from slotwise.dialogue import Row, Scalar
+from slotwise.actions.ledger import Ledger
+from slotwise.dialogue import Row
 from slotwise.domains.actions import Capacity
 from slotwise.domains.file import DomainFile
 from slotwise.errors import SlotwiseError
+from slotwise.policy.form.booking import Booking, Bookings, FullError, GoneError, RefusedError, holds_of
 from slotwise.tables import SqlDatabase
 from slotwise.tables.cells import read_amount
 from slotwise.tables.headers import words
@@ -25,27 +26,15 @@ from slotwise.tables.headers import words
 _log = logging.getLogger("slotwise")
 
 
-class RefusedError(NotRecordedError):
-    """A callback raises this to turn a booking down. Its message, if it has one, is told to the user."""
-
-
-class FullError(NotRecordedError):
-    def __init__(self, day: date) -> None:
-        self.day = day
-
-
-class GoneError(NotRecordedError):
-    """The row is no longer in the table."""
-
-
-class Desk:
+class StoredBookings(Bookings):
     def __init__(self, file: DomainFile, folder: Path, database: SqlDatabase, ledger: Ledger) -> None:
-        self.database, self.ledger = database, ledger
         names = dict(zip(file.tables, database.tables, strict=True))
-        self.actions = {
+        actions = {
             name: action.model_copy(update={"table": names[file.table_of(name)], "label": action.label or words(name)})
             for name, action in file.actions.items()
         }
+        super().__init__(database, actions)
+        self.ledger = ledger
         self._callbacks = {name: _load(folder, it.callback) for name, it in file.actions.items() if it.callback}
         self._rows = {name: BookedRows(table) for name, table in database.tables.items()}
 
@@ -142,16 +131,6 @@ class Desk:
         rows = self._rows[self.actions[booking.action].table]
         match = rows.match(booking)
         return rows.whole(match.held[0]) if match.is_exact and self._is_on(booking, rows.table.name) else {}
-
-
-def holds_of(details: Mapping[str, Scalar], capacity: Capacity | None) -> dict[str, int]:
-    """How much is taken on each day. A slot that is not given counts as one."""
-    if capacity is None or capacity.date not in details:
-        return {}
-    first, until = date.fromisoformat(str(details[capacity.date])), details.get(capacity.until, 1)
-    length = (date.fromisoformat(until) - first).days if isinstance(until, str) else int(until)
-    days = range(min(max(length, 1), (date.max - first).days + 1))
-    return {(first + timedelta(day)).isoformat(): int(details.get(capacity.takes, 1)) for day in days}
 
 
 def _room(row: Row, capacity: Capacity) -> float:

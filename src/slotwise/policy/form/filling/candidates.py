@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from slotwise.actions.stays import kinds_of, stay_of
 from slotwise.dialogue import Scalar
 from slotwise.domains.actions import Action
 from slotwise.language import DateOrder, Expression, Lexicon
 from slotwise.language.scan import Scan, Span
+from slotwise.policy.form.stays import kinds_of, stay_of
 
 PERSONAL = ("name", "email", "phone")
 _ABOUT_DETAILS = (

@@ -15,7 +15,7 @@ def marked(text: str, slot: str | None) -> str:
     return f"{_START}{(slot or CHOICE).translate(_UNMARKING)}{_MIDDLE}{text.translate(_UNMARKING)}{_END}"
 
 
-def plain(text: str) -> str:
+def unmarked(text: str) -> str:
     return _MARKED.sub(r"\2", text)
 
 
@@ -26,5 +26,5 @@ def delexicalised(text: str) -> str:
 def capitalised(sentence: str) -> str:
     """One that starts with "iPhone" keeps its small letter."""
     at = found.start(2) if (found := _MARKED.match(sentence)) else 0
-    is_lower = plain(sentence).split()[0].islower()
+    is_lower = unmarked(sentence).split()[0].islower()
     return f"{sentence[:at]}{sentence[at].upper()}{sentence[at + 1 :]}" if is_lower else sentence

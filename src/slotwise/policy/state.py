@@ -1,6 +1,6 @@
 """What the policy remembers between turns, and which table a turn is about."""
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from slotwise.dialogue import Belief, Database, Memory, Order, Row, Schema, State, Value
 
@@ -8,8 +8,8 @@ from slotwise.dialogue import Belief, Database, Memory, Order, Row, Schema, Stat
 class Search(BaseModel):
     """How far the talk about one table has got."""
 
-    wanted: dict[str, Value] = {}
-    """As last acknowledged: any name first, and then the oldest wish."""
+    constraints: dict[str, Value] = Field(default={}, validation_alias=AliasChoices("constraints", "wanted"))
+    """As last acknowledged: any name first, and then the oldest constraint."""
     order: Order | None = None
     nearest: tuple[dict[str, Value], Order | None] | None = None
     """If nothing matches, the search for the rows that come closest."""
@@ -24,7 +24,7 @@ class Search(BaseModel):
     """The user is content, so a "no" no longer turns the offer down."""
 
 
-class Recall(BaseModel):
+class PolicyState(BaseModel):
     """The policy's memory. `asked` and `offered` are there for programs that react to a reply without reading it."""
 
     asked: str | None = None

@@ -9,7 +9,7 @@ from slotwise.dialogue import Scalar, Schema
 from slotwise.dialogue.caching import per_schema
 from slotwise.language import Lexicon
 from slotwise.language.measures import Agreement
-from slotwise.systems.quantities import QuantityFinder
+from slotwise.language.slot_quantities import QuantityFinder
 
 Origin = Literal["listed", "exact", "near", "partial", Agreement, "other_reading", "copied"]
 

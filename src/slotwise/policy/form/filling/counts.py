@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from slotwise.actions.reading.candidates import Candidates
 from slotwise.language import Expression
 from slotwise.language.scan import Scan, Span
 from slotwise.language.words import fold_text
+from slotwise.policy.form.filling.candidates import Candidates
 
 DAYS = {"nights": 1, "days": 1, "weeks": 7, "fortnights": 14}
 MINUTES = {"minutes": 1, "hours": 60}

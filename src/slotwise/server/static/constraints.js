@@ -1,4 +1,4 @@
-// A state as a list of wishes, each one {key, relation, value}, and back.
+// A state as a list of constraints, each one {key, relation, value}, and back.
 
 export const RELATIONS = {
   is: "is",
@@ -12,7 +12,7 @@ export const RELATIONS = {
   dontcare: "does not matter",
 };
 
-export function wishesOf(state) {
+export function constraintsOf(state) {
   const values = Object.entries(state).flatMap(([domain, slots]) =>
     Object.entries(slots).map(([slot, value]) => [`${domain}.${slot}`, value]),
   );
@@ -23,23 +23,23 @@ export function wishesOf(state) {
   });
 }
 
-export function stateOf(wishes) {
+export function stateOf(constraints) {
   const domains = new Map();
-  for (const [key, own] of Map.groupBy(wishes, (wish) => wish.key)) {
+  for (const [key, own] of Map.groupBy(constraints, (constraint) => constraint.key)) {
     const [domain, slot] = key.split(/\.(.*)/s);
     domains.set(domain, [...(domains.get(domain) ?? []), [slot, valueOf(key, own)]]);
   }
   return Object.fromEntries([...domains].map(([domain, slots]) => [domain, Object.fromEntries(slots)]));
 }
 
-function valueOf(key, wishes) {
-  if (wishes.length === 1 && wishes[0].relation === "is") return wishes[0].value;
-  if (wishes.some((wish) => wish.relation === "dontcare")) {
-    if (wishes.length > 1) throw new Error(`${key} cannot both matter and not matter. Remove one.`);
+function valueOf(key, constraints) {
+  if (constraints.length === 1 && constraints[0].relation === "is") return constraints[0].value;
+  if (constraints.some((constraint) => constraint.relation === "dontcare")) {
+    if (constraints.length > 1) throw new Error(`${key} cannot both matter and not matter. Remove one.`);
     return "dontcare";
   }
   const parts = {};
-  for (const { relation, value } of wishes) {
+  for (const { relation, value } of constraints) {
     const name = relation === "is" ? "any_of" : relation;
     if (name in parts && !name.endsWith("_of")) throw new Error(`${key} has the same kind of limit twice. Remove one.`);
     parts[name] = name.endsWith("_of") ? [...(parts[name] ?? []), value] : value;

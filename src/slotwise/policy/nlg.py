@@ -1,4 +1,4 @@
-"""Putting values, wishes and facts into words, by the `replies` phrasebook."""
+"""Putting values, constraints and facts into words, by the `replies` phrasebook."""
 
 import re
 import zlib
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Unused, Value, as_constraint
 from slotwise.language.phrasebook import languages_with, load_phrasebook
-from slotwise.policy.marks import capitalised, delexicalised, marked, plain
+from slotwise.policy.placeholders import capitalised, delexicalised, marked, unmarked
 from slotwise.tables import Unit
 from slotwise.tables.headers import suggests
 from slotwise.tables.lists import items_of
@@ -20,7 +20,7 @@ _LAST = 1 << 10
 _FEW_SLOTS = 5
 
 
-class Manner(NamedTuple):
+class NLGConfig(NamedTuple):
     """What the owner has said about the replies."""
 
     contact: str = ""
@@ -28,23 +28,23 @@ class Manner(NamedTuple):
     """Wordings that replace the phrasebook's messages."""
 
 
-USUAL = Manner()
+DEFAULT_WORDING = NLGConfig()
 
 
-class Voice:
+class TemplateNLG:
     """Words for one turn. The same `seed` always picks the same wordings."""
 
-    def __init__(self, language: str, seed: str = "", manner: Manner = USUAL) -> None:
+    def __init__(self, language: str, seed: str = "", wording: NLGConfig = DEFAULT_WORDING) -> None:
         # A model may track a language in which there are no replies.
         language = language if language in languages_with("replies") else "en"
-        self._book, self._manner = load_phrasebook(language, "replies"), manner
+        self._book, self._wording = load_phrasebook(language, "replies"), wording
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")
         self._language, self._seed = language, seed
 
     def say(self, message: str, **fields: object) -> str:
-        wording = self._pick(self._manner.replies.get(message) or self._book["messages"][message])
-        return capitalised(wording.format(**fields))
+        template = self._pick(self._wording.replies.get(message) or self._book["messages"][message])
+        return capitalised(template.format(**fields))
 
     def abilities(self, domains: Sequence[Domain]) -> str:
         slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
@@ -54,7 +54,7 @@ class Voice:
 
     def referral(self) -> list[str]:
         """What follows anything that the assistant cannot do: whom to ask, if the owner has said."""
-        return [self.say("contact", contact=self._manner.contact)] if self._manner.contact else []
+        return [self.say("contact", contact=self._wording.contact)] if self._wording.contact else []
 
     def reply(self, sentences: Iterable[str]) -> str:
         return self.word("space").join(sentences)
@@ -68,17 +68,17 @@ class Voice:
     def either(self, items: Iterable[str]) -> str:
         return self._join(list(items), "or")
 
-    def one(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
+    def one(self, domain: Domain, constraints: Mapping[str, Value] = {}) -> str:
         """As in "a hotel in the north with parking"."""
-        return self._described(domain, wanted, lambda noun: _inflect(self._language, noun, "indefinite"))
+        return self._described(domain, constraints, lambda noun: _inflect(self._language, noun, "indefinite"))
 
-    def many(self, domain: Domain, wanted: Mapping[str, Value] = {}) -> str:
-        return self._described(domain, wanted, lambda noun: _inflect(self._language, noun, "plural"))
+    def many(self, domain: Domain, constraints: Mapping[str, Value] = {}) -> str:
+        return self._described(domain, constraints, lambda noun: _inflect(self._language, noun, "plural"))
 
-    def counted(self, count: int, domain: Domain, wanted: Mapping[str, Value]) -> str:
+    def counted(self, count: int, domain: Domain, constraints: Mapping[str, Value]) -> str:
         if count == 1:
-            return self._described(domain, wanted, self._words["one"].format)
-        return self.word("several").format(count=self.count(count), nouns=self.many(domain, wanted))
+            return self._described(domain, constraints, self._words["one"].format)
+        return self.word("several").format(count=self.count(count), nouns=self.many(domain, constraints))
 
     def count(self, rows: int) -> str:
         return self._mark(f"{rows:,}", None)
@@ -128,19 +128,21 @@ class Voice:
         }
         return self.one(domain, told)
 
-    def wishes(self, domain: Domain, wanted: Mapping[str, Value]) -> str:
+    def constraints(self, domain: Domain, constraints: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""
-        slots = [slot for slot in domain.slots if slot.name in wanted]
-        wishes = (wish for slot in slots for wish in self._wishes_for(slot, wanted[slot.name]))
-        ranked = sorted(wishes, key=lambda wish: wish[0])
+        slots = [slot for slot in domain.slots if slot.name in constraints]
+        worded = (phrase for slot in slots for phrase in self._phrases_for(slot, constraints[slot.name]))
+        ranked = sorted(worded, key=lambda phrase: phrase[0])
         phrases = [text for _, text in ranked if not text.startswith((_FEATURE, _CLAUSE))]
         if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
             phrases.append(self._words["with"].format(self.both(features)))
         if clauses := [text.removeprefix(_CLAUSE) for _, text in ranked if text.startswith(_CLAUSE)]:
             phrases.append(self.both(map(self.word("whose").format, clauses)))
-        pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], plain(text)))
+        pauses = (at for at, text in enumerate(phrases) if at and re.search(self._words["pause"], unmarked(text)))
         pause = next(pauses, len(phrases))
-        return str(self._words["comma"].join([self.word("between_wishes").join(phrases[:pause]), *phrases[pause:]]))
+        return str(
+            self._words["comma"].join([self.word("between_constraints").join(phrases[:pause]), *phrases[pause:]])
+        )
 
     def answer(self, domain: Domain, row: Row, slots: Sequence[Slot], *, just_named: bool) -> str:
         facts = [self._fact(slot, row[slot.name]) for slot in slots]
@@ -176,36 +178,36 @@ class Voice:
         key = "not_fact" if cell is False else "fact"
         return self._phrase(key, slot, self._related(slot, "eq", bare), bare, subject)[1]
 
-    def _described(self, domain: Domain, wanted: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
-        nouns, rest = [inflect(domain.spoken_name)], dict(wanted)
+    def _described(self, domain: Domain, constraints: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
+        nouns, rest = [inflect(domain.spoken_name)], dict(constraints)
         for slot in domain.slots:
             # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
-            kinds = as_constraint(wanted[slot.name]) if slot.name in wanted else {}
+            kinds = as_constraint(constraints[slot.name]) if slot.name in constraints else {}
             if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
                 nouns = [inflect(it).replace(it, self._mark(it, slot), 1) for it in map(str, kinds["any_of"])]
                 del rest[slot.name]
-        noun, wishes = self.either(nouns), self.wishes(domain, rest)
-        return self.word("described").format(noun=noun, wishes=wishes) if wishes else noun
+        noun, phrases = self.either(nouns), self.constraints(domain, rest)
+        return self.word("described").format(noun=noun, constraints=phrases) if phrases else noun
 
     def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
         values = (str(value).lower() for value in slot.values)
         return _names_a_kind(self._language, slot.name) and domain.spoken_name in values
 
-    def _wishes_for(self, slot: Slot, value: Value) -> list[tuple[int, str]]:
+    def _phrases_for(self, slot: Slot, value: Value) -> list[tuple[int, str]]:
         parts: dict[str, Any] = dict(as_constraint(value, slot.comparison))
-        wanted, excluded = parts.pop("any_of", []), parts.pop("none_of", [])
+        choices, excluded = parts.pop("any_of", []), parts.pop("none_of", [])
         if slot.type == "boolean":
-            truths = {*map(bool, wanted), *(not item for item in excluded)}
-            return [self._phrase("wish" if truths.pop() else "not", slot, "", "")] if len(truths) == 1 else []
-        wishes, needed = [], parts.pop("all_of", [])
-        for key, items in (("wish", needed), ("wish", wanted), ("not", excluded)):
+            truths = {*map(bool, choices), *(not item for item in excluded)}
+            return [self._phrase("constraint" if truths.pop() else "not", slot, "", "")] if len(truths) == 1 else []
+        phrases, needed = [], parts.pop("all_of", [])
+        for key, items in (("constraint", needed), ("constraint", choices), ("not", excluded)):
             if items:
                 bare = (self.both if items is needed else self.either)(self.value(slot, item) for item in items)
-                wishes.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
+                phrases.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
         if parts:
             bounds = self.both(self._related(slot, it, self.value(slot, parts[it])) for it in sorted(parts))
-            wishes.append(self._phrase("wish", slot, bounds, bounds))
-        return wishes
+            phrases.append(self._phrase("constraint", slot, bounds, bounds))
+        return phrases
 
     def _related(self, slot: Slot, relation: str, text: str) -> str:
         bounds = self._book["bounds"]
@@ -215,16 +217,16 @@ class Voice:
         """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
         names, entries = _ways_to_say(self._language, slot.spoken_name, slot.type, slot.names_row, slot.multiple)
         fields = {**names, "value": value, "bare": bare, "it": subject or self._words["it"]}
-        if key in slot.wording:
-            return 0, slot.wording[key].format(**fields)
+        if own := slot.wording.get(key) or (key == "constraint" and slot.wording.get("wish")):  # As in format 1.
+            return 0, own.format(**fields)
         for rank, entry in entries:
-            if "value" not in entry or re.search(entry["value"], plain(value), re.IGNORECASE):
+            if "value" not in entry or re.search(entry["value"], unmarked(value), re.IGNORECASE):
                 if key in entry:
                     text = self._pick(entry[key]).format(**fields)
                     # In "with no parking and wifi", the "no" would seem to cover both.
                     return rank + _LAST * (key == "not" and text.startswith(_FEATURE)), text
-                if key == "not" and not entry.get("wish", _FEATURE).startswith(_FEATURE):
-                    return rank, self._words["not"].format(entry["wish"].format(**fields))
+                if key == "not" and not entry.get("constraint", _FEATURE).startswith(_FEATURE):
+                    return rank, self._words["not"].format(entry["constraint"].format(**fields))
         raise LookupError(f"the replies phrasebook has no {key!r} for a {slot.type} column")
 
     def _pick(self, wordings: str | Sequence[str]) -> str:
@@ -238,12 +240,12 @@ class Voice:
         return str(self._words[conjunction].format(self._words["comma"].join(items[:-1]), items[-1]))
 
 
-class MarkingVoice(Voice):
+class DelexicalisingNLG(TemplateNLG):
     """It marks each value that it says, so its sentences are fit only for `response`."""
 
     def response(self, sentences: Iterable[str], memory: Memory, domain: str | None) -> Response:
         text = self.reply(sentences)
-        return Response(plain(text), memory, domain, delexicalised(text))
+        return Response(unmarked(text), memory, domain, delexicalised(text))
 
     def _mark(self, text: str, slot: Slot | None) -> str:
         return marked(text, slot.name if slot else None)

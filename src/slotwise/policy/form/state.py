@@ -1,9 +1,9 @@
 """What a conversation remembers of its actions. Stores hold it, so every later release must read it."""
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
-from slotwise.actions.form import CANCEL, CHANGE, CONFIRM, Draft
 from slotwise.dialogue import Scalar
+from slotwise.policy.form.form import CANCEL, CHANGE, CONFIRM, Draft
 
 
 class Step(BaseModel):
@@ -15,20 +15,23 @@ class Step(BaseModel):
     """For a change, the details before it."""
 
 
-class Notes(BaseModel):
-    """What the clerk remembers between turns."""
+class FormState(BaseModel):
+    """What the form policy remembers between turns."""
 
     draft: Draft | None = None
     references: list[str] = []
     """Those that "my booking" may mean."""
-    wanted: str | None = None
+    pending: str | None = Field(default=None, validation_alias=AliasChoices("pending", "wanted"))
     """`CANCEL` or `CHANGE`, if the last reply asked of which booking."""
     latest: Step | None = None
     """What "undo" means, until the search changes."""
     wants_several: bool = False
     """The user searched for several rooms or the like, and has not been told that one is booked at a time."""
 
-    def is_unsure_since(self, before: "Notes") -> bool:
+    def remember(self, reference: str) -> None:
+        self.references = [*dict.fromkeys([*self.references, reference])]
+
+    def is_unsure_since(self, before: "FormState") -> bool:
         """Whether the turn put a detail in doubt, or asked for one again having read nothing."""
         old, new = before.draft, self.draft
         if new is None or new.asked not in new.asks or new.asked in (CONFIRM, CANCEL, CHANGE):

@@ -27,7 +27,7 @@ def _value(key: str, slot: Slot, value: Value) -> Value:
     for relation in given.keys() - allowed:
         raise unknown("relation", relation, allowed, key)
     if not given or [] in given.values():
-        raise SlotwiseError(f"{key}: the wish names no value. Give one, or leave the slot out.")
+        raise SlotwiseError(f"{key}: the constraint names no value. Give one, or leave the slot out.")
     parts = {
         name: [_scalar(key, slot, item) for item in part] if isinstance(part, list) else _scalar(key, slot, part)
         for name, part in given.items()

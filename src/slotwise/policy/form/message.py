@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from slotwise.actions.reading import Context, Reading
-from slotwise.actions.reading.candidates import PERSONAL
-from slotwise.actions.references import find_reference
 from slotwise.dialogue import Domain
 from slotwise.domains.actions import Action
 from slotwise.language.scan import Scan
+from slotwise.policy.form.filling import Context, SlotFiller
+from slotwise.policy.form.filling.candidates import PERSONAL
+from slotwise.policy.form.references import find_reference
 
 _LONGEST_INTRODUCTION = 30  # Characters, as of "my email address is".
 
@@ -38,14 +38,14 @@ class Message(Scan):
         found = find_reference(self.unread(also=[*self._row_spans, *emails]))
         self.reference = found[0] if found else None
         self._reference_span = found[1:] if found else (0, 0)
-        self._last: tuple[Context, Reading] | None = None
+        self._last: tuple[Context, SlotFiller] | None = None
 
-    def read(self, context: Context) -> Reading:
+    def read(self, context: Context) -> SlotFiller:
         """A person may have a row's name."""
         is_name = context.asked in context.action.slots_of("name") and not self.has(context.action.verbs)
         if self._last is None or self._last[0] != context:
             skipped = [self._reference_span, *([] if is_name else self._row_spans)]
-            self._last = context, Reading(self.text, context, skipped)
+            self._last = context, SlotFiller(self.text, context, skipped)
         return self._last[1]
 
     @property
@@ -98,11 +98,11 @@ class Message(Scan):
         own = [*action.verbs, action.label, *self.whole_rows, *self.phrases("commanding"), *self.phrases("no")]
         return self.is_just("cancel", own) or (self.declines(action) and self.is_only("abandon", own))
 
-    def less_details(self, reading: Reading, action: Action, domain: Domain) -> "Message":
+    def less_details(self, filled: SlotFiller, action: Action, domain: Domain) -> "Message":
         """Without its details, but for a day or a time, if the table is searched by one."""
         searched, dropped = {slot.type for slot in domain.slots if slot.informable}, set[int]()
-        spans = [(action.slots[name].type, it.start, it.end) for name, it in (reading.details | reading.doubts).items()]
-        for kind, start, end in [*spans, *(("number", *span) for span in reading.several)]:
+        spans = [(action.slots[name].type, it.start, it.end) for name, it in (filled.details | filled.doubts).items()]
+        for kind, start, end in [*spans, *(("number", *span) for span in filled.several)]:
             if kind in PERSONAL:
                 leads = (begin for begin, _ in self.spans("own") if 0 < start - begin < _LONGEST_INTRODUCTION)
                 dropped.update(range(max(leads, default=start), end))
@@ -113,5 +113,5 @@ class Message(Scan):
 
     def only_starts(self, action: Action, row_name: str) -> bool:
         """As "I'd like to book it, please" does."""
-        wishing = [*action.verbs, action.label, row_name, *self.phrases("taking"), *self.phrases("asking")]
-        return Scan(self.text.replace("?", ""), self.language).is_yes(also=wishing)
+        allowed = [*action.verbs, action.label, row_name, *self.phrases("taking"), *self.phrases("asking")]
+        return Scan(self.text.replace("?", ""), self.language).is_yes(also=allowed)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from slotwise.actions.reading.candidates import Candidates
-from slotwise.actions.reading.counts import Count
 from slotwise.language.scan import Scan
+from slotwise.policy.form.filling.candidates import Candidates
+from slotwise.policy.form.filling.counts import Count
 
 _COMPANIONS = ("companion", "two_companions", "companions")
 _WHOLE = ("people", "")  # A number of these may be the whole party.

@@ -1,21 +1,20 @@
 """One booking on its way to being confirmed: what it still needs, what is wrong with it, and how it is put."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
 from pydantic import BaseModel
 
-from slotwise.actions.desk import holds_of
-from slotwise.actions.ledger import Booking
-from slotwise.actions.reading import Reading
-from slotwise.actions.reading.times import SMALL_HOURS_END
-from slotwise.actions.stays import later, stay_of
 from slotwise.dialogue import Row, Scalar
 from slotwise.domains.actions import Action
+from slotwise.policy.form.booking import Booking, holds_of
+from slotwise.policy.form.filling import SlotFiller
+from slotwise.policy.form.filling.times import SMALL_HOURS_END
+from slotwise.policy.form.stays import later, stay_of
+from slotwise.policy.nlg import TemplateNLG
 from slotwise.policy.search import MAX_ASKS
-from slotwise.policy.wording import Voice
 
 CONFIRM, CANCEL, CHANGE = "<confirm>", "<cancel>", "<change>"
 _MOST_DAYS = 366
@@ -52,8 +51,8 @@ class Draft(BaseModel):
 
 
 class Form:
-    def __init__(self, draft: Draft, action: Action, voice: Voice, language: str, now: datetime) -> None:
-        self.draft, self.action, self._voice = draft, action, voice
+    def __init__(self, draft: Draft, action: Action, nlg: TemplateNLG, language: str, now: datetime) -> None:
+        self.draft, self.action, self._nlg = draft, action, nlg
         self._stay, self._now = stay_of(action, language), now.replace(tzinfo=None)
 
     @property
@@ -87,15 +86,15 @@ class Form:
     def say(self, message: str, **fields: object) -> str:
         draft, action = self.draft, self.action
         own = {"action": action.label, "verb": action.verbs[0], "row": draft.row_name, "reference": draft.reference}
-        return self._voice.say(message, **own, **fields)
+        return self._nlg.say(message, **own, **fields)
 
-    def take(self, reading: Reading) -> list[str]:
+    def take(self, filled: SlotFiller) -> list[str]:
         """Take a message's details, and note those that must be asked about. Return what must be said of them."""
         draft, before = self.draft, dict(self.draft.details)
-        remarks = [self.say("one_at_a_time")] if reading.several else []
-        remarks += self.fill(reading.values)
-        draft.night = reading.night
-        for name, given in reading.doubts.items():
+        remarks = [self.say("one_at_a_time")] if filled.several else []
+        remarks += self.fill(filled.values)
+        draft.night = filled.night
+        for name, given in filled.doubts.items():
             draft.unsure[name] = list(given.options)
             if given.problem and not (given.options and given.problem == "unsure_of"):
                 remarks.append(self.say(given.problem, slot=self.action.label_of(name)))
@@ -108,7 +107,7 @@ class Form:
         draft, before, complaints = self.draft, dict(self.draft.details), []
         changed = [name for name, value in details.items() if before.get(name) != value]
         if self._stay and self._stay.start in changed and self.has_begun:
-            return [self.say("has_begun"), *self._voice.referral()]
+            return [self.say("has_begun"), *self._nlg.referral()]
         if changed:
             draft.asks = {slot: asks for slot, asks in draft.asks.items() if slot in self.action.slots}
         draft.details.update(details)
@@ -146,24 +145,30 @@ class Form:
         wanted = [it for it in slots if it in draft.unsure] + [it for it in slots if it not in draft.details]
         return next(iter(wanted), CONFIRM)
 
-    def ask(self, what: str) -> Iterator[str]:
+    def ask(self, what: str) -> list[str]:
+        """Return the question for a slot, `CONFIRM`, `CANCEL` or `CHANGE`, and note that it was asked."""
         draft = self.draft
         draft.asked, draft.asks[what] = what, draft.asks.get(what, 0) + 1
         if options := draft.unsure.get(what):
-            yield self.say("which_value", values=self._voice.either(self._written(what, it) for it in options))
-        elif draft.asks[what] > 1 + MAX_ASKS:
+            return [self.say("which_value", values=self._nlg.either(self._written(what, it) for it in options))]
+        if draft.asks[what] > 1 + MAX_ASKS:
             is_slot = what in self.action.slots
-            yield self.say("still_needed", slot=self.action.label_of(what)) if is_slot else self.say("still_open")
-            yield from (*self._example(what), *self._voice.referral())
-        elif what == CONFIRM:
-            yield from (self.say("summary", details=self.summary()), *self._night_note(), self.say("confirm"))
+            reminder = self.say("still_needed", slot=self.action.label_of(what)) if is_slot else self.say("still_open")
+            return [reminder, *self._example(what), *self._nlg.referral()]
+        if what == CONFIRM:
+            summary = self.say("summary", details=self.summary())
             draft.known = dict(draft.details) if self.is_new else draft.known
-        elif what == CANCEL:
-            yield self.say("confirm_drop") if self.is_new else self.say("confirm_cancel", details=self.summary())
-        elif what == CHANGE:
-            yield self.say("what_to_change")
-        else:
-            yield from (self._question(what), *(self._example(what) if draft.asks[what] > MAX_ASKS else ()))
+            return [summary, *self._night_note(), self.say("confirm")]
+        if what == CANCEL:
+            return [self.say("confirm_drop") if self.is_new else self.say("confirm_cancel", details=self.summary())]
+        if what == CHANGE:
+            return [self.say("what_to_change")]
+        return [self._question(what), *(self._example(what) if draft.asks[what] > MAX_ASKS else ())]
+
+    def ask_afresh(self, slot: str) -> list[str]:
+        """Ask for a slot, whatever it holds."""
+        self.draft.unsure[slot] = []
+        return self.ask(slot)
 
     def summary(self, only: Collection[str] = ()) -> str:
         """The details, with the old value of each that has changed."""
@@ -174,11 +179,11 @@ class Form:
             return (
                 value
                 if old == details[name]
-                else self._voice.word("changed").format(value=value, old=self._written(name, old))
+                else self._nlg.word("changed").format(value=value, old=self._written(name, old))
             )
 
         names = (name for name in self.action.slots if name in (only or details))
-        return self._voice.summary((self.action.label_of(name), told(name)) for name in names)
+        return self._nlg.summary((self.action.label_of(name), told(name)) for name in names)
 
     def _question(self, name: str) -> str:
         slot, label = self.action.slots[name], self.action.label_of(name)
@@ -186,10 +191,10 @@ class Form:
             return slot.ask.format()
         # "For which date?" would not do where there are two, nor for a slot with a label of its own.
         is_usual = len(self.action.slots_of(slot.type)) == 1 and not slot.label
-        is_counted = bool(re.search(self._voice.word("counted"), label))
+        is_counted = bool(re.search(self._nlg.word("counted"), label))
         is_worded = {"number": is_counted, "choice": True, "text": False}.get(slot.type, is_usual)
         message = f"ask_{slot.type}" if is_worded else "ask_detail"
-        return self.say(message, slot=label, values=self._voice.either(slot.values))
+        return self.say(message, slot=label, values=self._nlg.either(slot.values))
 
     def _example(self, what: str) -> list[str]:
         slot = self.action.slots.get(what)
@@ -201,11 +206,11 @@ class Form:
         hour = next((str(details[it]) for it in self.action.slots_of("time") if it in details), SMALL_HOURS_END)
         if hour >= SMALL_HOURS_END or not stay or stay.end or not (day := stay.first_day(details)):
             return []
-        return [self.say("small_hours", date=self._voice.date_in_full(later(day, -1)))]
+        return [self.say("small_hours", date=self._nlg.date_in_full(later(day, -1)))]
 
     def _written(self, name: str, value: Scalar) -> str:
         is_date = self.action.slots[name].type == "date"
-        return self._voice.date_in_full(date.fromisoformat(str(value))) if is_date else str(value)
+        return self._nlg.date_in_full(date.fromisoformat(str(value))) if is_date else str(value)
 
     def _complaint(self, name: str) -> str | None:
         details, stay, now = self.draft.details, self._stay, self._now
@@ -227,5 +232,5 @@ class Form:
             if stay.unit == "date" and not 0 <= (end - first).days <= _MOST_DAYS:
                 return self.say("out_of_order", slot=label, other=self.action.label_of(stay.start))
             if end < now.date() and self.has_begun:
-                return self.say("in_the_past", when=self._voice.date_in_full(end))
+                return self.say("in_the_past", when=self._nlg.date_in_full(end))
         return None

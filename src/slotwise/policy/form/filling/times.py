@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import date
 
-from slotwise.actions.reading.candidates import Candidates, Given
-from slotwise.actions.reading.counts import MINUTES, Count
-from slotwise.actions.reading.numbers import is_rough, place_count
-from slotwise.actions.stays import later
 from slotwise.language import Expression
+from slotwise.policy.form.filling.candidates import Candidates, Given
+from slotwise.policy.form.filling.counts import MINUTES, Count
+from slotwise.policy.form.filling.numbers import is_rough, place_count
+from slotwise.policy.form.stays import later
 
 SMALL_HOURS_END = "05:00"
 _EVENING = "17:00"

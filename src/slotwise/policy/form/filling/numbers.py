@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from slotwise.actions.reading.candidates import Candidates, Given
-from slotwise.actions.reading.counts import PEOPLE, SPANS_OF_TIME, Count
-from slotwise.actions.reading.party import party_sizes
 from slotwise.language.amounts import shortest
+from slotwise.policy.form.filling.candidates import Candidates, Given
+from slotwise.policy.form.filling.counts import PEOPLE, SPANS_OF_TIME, Count
+from slotwise.policy.form.filling.party import party_sizes
 
 
 def place_counts(candidates: Candidates, counts: Sequence[Count]) -> None:

@@ -3,23 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from slotwise.actions.reading.candidates import Candidates, Context, Given, lexicon
-from slotwise.actions.reading.counts import MINUTES, SPANS_OF_TIME, Count, add_directions
-from slotwise.actions.reading.dates import Dates
-from slotwise.actions.reading.numbers import place_count, place_counts
-from slotwise.actions.reading.quantities import find_dates_and_times, take_counts, tell_times_from_counts
-from slotwise.actions.reading.times import place_times, settle_night
 from slotwise.dialogue import Scalar
 from slotwise.language import Expression
 from slotwise.language.contacts import find_emails, find_phones
 from slotwise.language.people import find_name, whole_chinese_name
 from slotwise.language.scan import Scan, Span
+from slotwise.policy.form.filling.candidates import Candidates, Context, Given, lexicon
+from slotwise.policy.form.filling.counts import MINUTES, SPANS_OF_TIME, Count, add_directions
+from slotwise.policy.form.filling.dates import Dates
+from slotwise.policy.form.filling.numbers import place_count, place_counts
+from slotwise.policy.form.filling.quantities import find_dates_and_times, take_counts, tell_times_from_counts
+from slotwise.policy.form.filling.times import place_times, settle_night
 
 _MOST_WORDS = 100  # In a longer message, any value may be of something else. Its details are asked for instead.
 _COLON = re.compile(r"\s*([:：]?)\s*(?=\S)")
 
 
-class Reading:
+class SlotFiller:
     """`skipped` are spans that give no detail, such as a row's name. With `is_text`, all is the asked slot's text."""
 
     def __init__(self, text: str, context: Context, skipped: Sequence[Span] = (), *, is_text: bool = False) -> None:

@@ -1,0 +1,125 @@
+"""What the stages of a turn work on: who answers, the conversation so far, and the turn under way."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Literal
+
+from slotwise.dialogue import Belief, Database, Responder, Response, Schema, Tracker, Turn
+from slotwise.dialogue.caching import per_schema
+from slotwise.language.mentions import MentionFinder
+from slotwise.policy import TablePolicy
+from slotwise.policy.form import Booking, Bookings, FormState, MessageSlots
+from slotwise.policy.form.message import Cell, Message
+from slotwise.policy.nlg import DEFAULT_WORDING, NLGConfig, TemplateNLG
+
+_finder_for = per_schema(partial(MentionFinder, cache_size=0), limit=64)
+
+
+@dataclass(frozen=True)
+class Agent:
+    """The parts that answer a turn. Without a responder it only tracks, and without bookings it fills no form."""
+
+    tracker: Tracker
+    responder: Responder | None = None
+    bookings: Bookings | None = None
+    wording: NLGConfig = DEFAULT_WORDING
+    is_live: bool = False
+    """The user answers this agent's own replies. A corpus's users answered someone else's."""
+
+    @property
+    def guides(self) -> bool:
+        """Whether the user is talking to the table policy, and so may point at its rows and answer its doubts."""
+        return self.is_live and isinstance(self.responder, TablePolicy)
+
+
+@dataclass(frozen=True)
+class ConversationState:
+    """A conversation between two turns. Stores hold it, so every later release must read it."""
+
+    turns: tuple[Turn, ...] = ()
+    """Those that the tracker has read. One that the form policy answered alone is not among them."""
+    belief: Belief = field(default_factory=Belief)
+    response: Response = field(default_factory=lambda: Response(""))
+    said_to_tracker: str = ""
+    """The last reply, unless it was about an action."""
+    doubted: Belief | None = None
+    """What the last reply asked the user to confirm."""
+    notes: FormState = field(default_factory=FormState)
+
+
+@dataclass
+class TurnState:
+    """One turn on its way through the stages. They leave the result in `after`, and any effect in `booking`."""
+
+    agent: Agent
+    schema: Schema
+    database: Database
+    before: ConversationState
+    heard: Turn
+    """What the tracker is to read. A stage may reword it."""
+    rejection: Exception | None = None
+    """Why the booking that this same turn proposed was turned down."""
+    origin: str = ""
+    """Where the turn comes from, for errors."""
+    form: MessageSlots | None = None
+    place: int | None = None
+    """Which row the user pointed at, as in `Belief.place`."""
+    belief: Belief | None = None
+    is_confirmed: bool = False
+    """The belief is not the tracker's, but the one that the user has just said yes to."""
+    answered_by: Literal["form", "unreadable", "doubt", "responder"] | None = None
+    after: ConversationState = field(init=False)
+    booking: Booking | None = None
+    """What the reply says is recorded. The caller commits it before showing the reply."""
+
+    def __post_init__(self) -> None:
+        self.after = self.before
+        self._typed = self.heard.user
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return (*self.before.turns, self.heard)
+
+    @property
+    def was_tracked(self) -> bool:
+        """Whether `heard` has joined the turns that the tracker reads."""
+        return self.answered_by in ("doubt", "responder")
+
+    @cached_property
+    def nlg(self) -> TemplateNLG:
+        return TemplateNLG(self.schema.language, f"{len(self.before.turns)} {self._typed}", self.agent.wording)
+
+    @property
+    def finder(self) -> MentionFinder:
+        return _finder_for(self.schema)
+
+    @property
+    def now(self) -> datetime:
+        return self.heard.now or datetime.now()
+
+    def message(self, *, with_cells: bool = False) -> Message:
+        """Return the user's words as they now stand, with the table's values among them if those are asked for."""
+        text = self.heard.user
+        cells = [
+            Cell(value, slot.names_row, start, end, is_whole=origin == "exact")
+            for (kind, number, value), origin, start, end, _ in (self.finder.mentions(text, None) if with_cells else ())
+            if kind == "value" and isinstance(value, str) and (slot := self.finder.slots[number]).type == "string"
+        ]
+        return Message(text, self.schema.language, self.now, cells)
+
+    def believe(self, belief: Belief) -> None:
+        """Take the tracker's belief."""
+        self.belief = replace(belief, place=self.place) if self.agent.guides else belief
+
+    def answer_alone(self, by: Literal["form", "unreadable"], reply: str) -> None:
+        """Give this reply, with the belief standing and nothing added to what the tracker reads."""
+        response = replace(self.before.response, reply=reply, template=None)
+        self.after = replace(self.before, belief=self.before.belief.standing(), response=response, doubted=None)
+        self.answered_by = by
+
+    def answer_doubt(self, reply: str, doubted: Belief | None) -> None:
+        """Give this reply, with the belief standing. A yes to it will adopt `doubted`."""
+        response = replace(self.before.response, reply=reply, template=None)
+        self.after = ConversationState(self.turns, self.before.belief.standing(), response, reply, doubted)
+        self.answered_by = "doubt"
