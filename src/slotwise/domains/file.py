@@ -65,10 +65,9 @@ class DomainFile(Settings):
 
     @field_validator("replies")
     @classmethod
-    def _with_todays_names(cls, replies: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-        """Format 1 allowed a message that no reply has now, and called one field `wish`."""
-        kept = {message: wordings for message, wordings in replies.items() if message != "details_needed"}
-        return {message: tuple(it.replace("{wish", "{constraint") for it in kept[message]) for message in kept}
+    def _without_retired(cls, replies: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Format 1 let a file reword a message that no reply has now."""
+        return {message: wordings for message, wordings in replies.items() if message != "details_needed"}
 
     @model_validator(mode="after")
     def _replies_are_the_phrasebooks(self) -> Self:

@@ -257,7 +257,7 @@ class Move:
             return
         if absent and any(value != DONTCARE for value in kept.values()):
             phrases = (nlg.constraints(domain, {slot: value}) for slot, value in absent.items())
-            yield nlg.say("none_at_all", constraint=nlg.either(phrases))
+            yield nlg.say("none_at_all", wish=nlg.either(phrases))
         found = nlg.counted(self.database.count(domain.name, kept), domain, kept)
         yield nlg.say("without_it", slots=nlg.both(self._labels(list(failing))), found=found)
         slot = self.slots[next(iter(failing))]
