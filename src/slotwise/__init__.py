@@ -1,28 +1,52 @@
 """Task-oriented dialogue on an ordinary CPU: track what a user wants, query a table, reply."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from slotwise.api import evaluate, score
     from slotwise.assistant import Assistant
     from slotwise.assistant.upkeep import backup, erase
+    from slotwise.corpora import load_corpus
     from slotwise.errors import SlotwiseError
     from slotwise.policy.form import Booking, RefusedError
+    from slotwise.systems import load_model as load
 
-__all__ = ["Assistant", "Booking", "RefusedError", "SlotwiseError", "backup", "erase"]
+__all__ = [
+    "Assistant",
+    "Booking",
+    "RefusedError",
+    "SlotwiseError",
+    "backup",
+    "erase",
+    "evaluate",
+    "load",
+    "load_corpus",
+    "score",
+]
 
 _HOMES = {
-    "Assistant": "assistant",
-    "Booking": "policy.form",
-    "RefusedError": "policy.form",
-    "SlotwiseError": "errors",
-    "backup": "assistant.upkeep",
-    "erase": "assistant.upkeep",
+    "Assistant": "assistant:Assistant",
+    "Booking": "policy.form:Booking",
+    "RefusedError": "policy.form:RefusedError",
+    "SlotwiseError": "errors:SlotwiseError",
+    "backup": "assistant.upkeep:backup",
+    "erase": "assistant.upkeep:erase",
+    "evaluate": "api:evaluate",
+    "load": "systems:load_model",
+    "load_corpus": "corpora:load_corpus",
+    "score": "api:score",
 }
 
 
 def __getattr__(name: str) -> object:
-    # On demand, so that scoring and training never load SQL or the table readers.
+    # On demand, so that each use pays only for its own imports.
+    if name == "__version__":
+        return resolve_name("importlib.metadata:version")("slotwise")
     if name not in _HOMES:
         raise AttributeError(f"module 'slotwise' has no attribute {name!r}")
-    return getattr(import_module(f"slotwise.{_HOMES[name]}"), name)
+    return resolve_name(f"slotwise.{_HOMES[name]}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__, "__version__"]

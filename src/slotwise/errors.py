@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 
 class SlotwiseError(Exception):
-    """Its message names the place, the cause and the remedy. The command line prints it without a traceback."""
+    """Anything that a user can put right. Its message names the place, the cause and the remedy."""
 
 
 class NotFoundError(SlotwiseError):

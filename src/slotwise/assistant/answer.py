@@ -36,7 +36,7 @@ class Answer:
     """The turn asked a question in place of changing the state, or did not follow the message at all."""
 
     def to_dict(self) -> dict[str, Any]:
-        """It leaves out the fields from `nearest` on where they hold nothing."""
+        """Return the object that `chat --json` prints, which has the fields from `nearest` on only if they are set."""
         fields = asdict(self) | {"order": self.order and self.order._asdict()}
         optional = ("nearest", "booking", "order", "unused", "unsure")
         return {key: value for key, value in fields.items() if value or key not in optional}

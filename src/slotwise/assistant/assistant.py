@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, tzinfo
 from functools import cached_property
 from hashlib import sha256
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from slotwise.actions import Ledger, StoredBookings
 from slotwise.actions.outbox import deliver_due
@@ -16,7 +18,7 @@ from slotwise.assistant.erasure import Erased, erase_person
 from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import DomainFile, time_zone
-from slotwise.domains.load import store_name
+from slotwise.domains.load import domain_of_rows, store_name
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline import Agent
 from slotwise.policy import NLGConfig, SchemaPolicy, TablePolicy, introduction
@@ -31,9 +33,10 @@ _log = logging.getLogger("slotwise")
 class Assistant:
     """A tracker and the tables that it talks about, which it reads again whenever they are saved.
 
-    `domain` is a table file, a `domain.toml`, an SGD `schema.json` or a built-in name. Without one it is the model's
-    own schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so,
-    from the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
+    `domain` is a table file, a `domain.toml`, an SGD `schema.json`, a built-in name, or one table as a list of
+    dictionaries or a data frame, which the state and the replies call `name`. Without a domain it is the model's own
+    schema if a model is given, and otherwise the built-in town. A model that has learnt to reply then does so, from
+    the tables that it was trained on. ZSDG, which tracks no state, replies about any domain.
     `model` is a folder, a hub id or a loaded `Model`.
     `now` fixes the moment from which "tomorrow" is reckoned, and `timezone` replaces the domain's.
     `store` is an SQLite file or a PostgreSQL URL, in place of the domain's own file. It is opened when first needed.
@@ -42,31 +45,34 @@ class Assistant:
 
     def __init__(
         self,
-        domain: str | Path | None = None,
+        domain: Any = None,
         model: str | Path | Model | None = None,
         *,
         now: datetime | str | None = None,
         timezone: str | None = None,
         store: str | Path | None = None,
         listed_only: bool = False,
+        name: str = "items",
     ) -> None:
         self.now = _parse_moment(now) if isinstance(now, str) else now
         self._zone: tzinfo | None = time_zone(timezone) if timezone else None
         if domain is None and model in (None, PACKAGED_NAME, *FOCUS_MODELS):
             domain = DEFAULT_DOMAIN
-        if listed_only and domain is None:
+        is_named = isinstance(domain, str | PathLike)
+        if listed_only and not is_named:
             raise SlotwiseError("The public is shown only the columns that a domain.toml lists. Give one.")
-        self._domain, self._model_given, self._store_location = domain, model, store or ""
+        self._domain, self._model_given, self._store_location = domain if is_named else None, model, store or ""
+        self._rows = None if is_named or domain is None else domain_of_rows(domain, name)
         self._is_store_given, self._name = bool(store), ""
         self._store: Store | None = None
         self._opening = threading.Lock()
         self._courier = ThreadPoolExecutor(1, "slotwise-webhook")  # Python waits for it before it exits.
         self._service: Callable[[], Service]
-        if domain is None:
-            own = self._serve(LoadedDomain(self._model.schema))
-            self._service = lambda: own
-        else:
+        if is_named:
             self._service = LiveDomain(domain, self._serve, listed_only).current
+        else:
+            own = self._serve(self._rows or LoadedDomain(self._model.schema))
+            self._service = lambda: own
 
     @cached_property
     def _model(self) -> Model:
@@ -105,7 +111,7 @@ class Assistant:
         return Ledger(self.store, has_webhook=bool(self.webhook))
 
     def conversation(self, saved: str | None = None) -> Conversation:
-        """A new one, or the one whose `saved()` gave that text."""
+        """Start a conversation, or go on with the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
 
     def erase(self, *who: str, dry_run: bool = False) -> Erased:
@@ -136,7 +142,7 @@ class Assistant:
 
     def _responder_for(self, loaded: LoadedDomain, wording: NLGConfig) -> tuple[Responder, Database]:
         tracker, database = self.tracker, loaded.database or rows_database(loaded.schema, {})
-        if isinstance(tracker, EndToEnd) and self._domain is None:
+        if isinstance(tracker, EndToEnd) and self._domain is None and self._rows is None:
             return tracker, tracker.database
         if isinstance(tracker, EndToEnd) and not tracker.tracks_state:
             return tracker, database
@@ -153,6 +159,8 @@ class Assistant:
         self._store_location, self._name = location, name
 
     def _store_name(self, file: DomainFile | None) -> str:
+        if self._rows:
+            return f"rows-{self._rows.schema.fingerprint[:8]}"
         if self._domain is None:
             return f"model-{sha256(repr(self._model_given).encode()).hexdigest()[:8]}"
         return store_name(self._domain, file)

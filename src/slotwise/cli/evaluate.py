@@ -1,8 +1,7 @@
 """`slotwise evaluate`"""
 
 import json
-import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,39 +35,19 @@ def evaluate(
     as_json: shared.JsonOption = False,
 ) -> None:
     """Run a model over a corpus and score it. For the folder of `train --seeds`, give the mean and the deviation."""
-    from slotwise import metrics, pipeline
-    from slotwise.corpora.lines import refuse_unwritable
-    from slotwise.dialogue import EndToEnd
+    from slotwise import api, metrics
     from slotwise.errors import SlotwiseError
-    from slotwise.policy import SchemaPolicy, assume_booked
     from slotwise.systems import load_model
     from slotwise.systems.seeded import seed_folders
 
     metrics.find_protocol(protocol or "strict")
-    seeded = seed_folders(model)
-    if predictions:
-        if seeded:
-            raise SlotwiseError(f"{model} has a model for each seed. For predictions, name one: {seeded[min(seeded)]}")
-        refuse_unwritable(predictions)
+    if (seeded := seed_folders(model)) and predictions:
+        raise SlotwiseError(f"{model} has a model for each seed. For predictions, name one: {seeded[min(seeded)]}")
     open_corpus = cache(lambda: shared.open_corpus(corpus, schema, seed))
+    run = partial(api.evaluate, protocol=protocol, replies=replies, limit=limit, predictions=predictions)
 
     def scored(name: str | Path) -> metrics.Result:
-        tracker = load_model(name).tracker
-        is_stateless = isinstance(tracker, EndToEnd) and not tracker.tracks_state
-        if replies and is_stateless:
-            raise SlotwiseError(f"{model} tracks no state for the policy to reply from. Leave out --replies.")
-        rules, loaded = protocol or ("zsdg" if is_stateless else "strict"), open_corpus()
-        # Only where goals ask for bookings. Elsewhere a missing table would pass for one.
-        responder = SchemaPolicy(assume_booked if loaded.goals else None) if replies else None
-        began = time.monotonic()
-        result, predicted = pipeline.evaluate(
-            tracker, loaded, split, responder=responder, protocol=rules, limit=limit, progress=shared.with_progress
-        )
-        if predictions:
-            is_dstc2 = any(labels.method for dialogue in loaded.split(split) for labels in dialogue.labels)
-            run = metrics.TrackerRun(f"dstc2_{split}", time.monotonic() - began) if is_dstc2 else None
-            metrics.write_predictions(predictions, predicted, run)
-        return result
+        return run(load_model(name), open_corpus(), split, progress=shared.with_progress)
 
     if seeded:
         _show_spread({number: scored(folder) for number, folder in seeded.items()}, as_json=as_json)

@@ -25,10 +25,11 @@ def score(
     as_json: shared.JsonOption = False,
 ) -> None:
     """Score a file of predictions against a corpus's labels."""
-    from slotwise import metrics
+    from slotwise import api, metrics
 
-    metrics.find_protocol(protocol)
+    metrics.find_protocol(protocol)  # A mistyped name or file must not cost the reading of the corpus.
     predicted = metrics.read_predictions(predictions)
-    loaded = shared.open_corpus(corpus, schema, seed)
-    result = metrics.score(loaded.without(split, without) if without else loaded, split, predicted, protocol=protocol)
+    result = api.score(
+        shared.open_corpus(corpus, schema, seed), predicted, split, protocol=protocol, without=without or ()
+    )
     shared.show_result(result, as_json=as_json, per_slot=per_slot)

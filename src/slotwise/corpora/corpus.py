@@ -14,6 +14,8 @@ SPLITS = ("train", "dev", "test")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
+    """A schema, and labelled dialogues in splits that are read when first asked for."""
+
     name: str
     schema: Schema
     readers: Mapping[str, Callable[[], Iterable[Dialogue]]]
@@ -45,11 +47,12 @@ class Corpus:
         return "" if whole else f"{self.copy_kind} copy"
 
     def split(self, name: str) -> list[Dialogue]:
+        """Return the dialogues of a split, such as `dev`."""
         dialogues = self._all(name)
         return [dialogue for dialogue in dialogues if dialogue.id not in self.left_out] if self.left_out else dialogues
 
     def without(self, split: str, ids: Iterable[str]) -> "Corpus":
-        """The corpus less these dialogues of a split. The signature of any score on it names them."""
+        """Return the corpus less these dialogues of a split. The signature of any score on it names them."""
         unwanted = frozenset(ids)
         present = [dialogue.id for dialogue in self._all(split)]
         if strangers := sorted(unwanted.difference(present)):

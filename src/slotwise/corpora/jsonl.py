@@ -1,6 +1,6 @@
 """Our own format for dialogues: JSON Lines, one dialogue a line. docs/corpora.md describes every field."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
@@ -84,9 +84,17 @@ class _DialogueRecord(_Record):
     turns: tuple[_TurnRecord, ...]
 
 
-def read_dialogues(path: str | Path) -> Iterator[Dialogue]:
-    """The dialogues of a JSON Lines file, which may be gzipped, one at a time. `-` is standard input."""
-    for record in read_lines(Path(path) if isinstance(path, str) else path, TypeAdapter(_DialogueRecord)):
+def read_dialogues(
+    path: str | Path | Iterable[Dialogue | Mapping[str, Any]], name: str = "dialogues"
+) -> Iterator[Dialogue]:
+    """Yield the dialogues of a JSON Lines file, which may be gzipped or `-` for standard input.
+
+    In place of a file it takes dictionaries like its lines, which errors call `name`.
+    """
+    source: Any = Path(path) if isinstance(path, str) else path
+    if isinstance(source, Iterable):
+        source = (as_record(each) if isinstance(each, Dialogue) else each for each in source)
+    for record in read_lines(source, TypeAdapter(_DialogueRecord), name):
         turns = tuple(Turn(**turn.fields_of(Turn)) for turn in record.turns)
         labels = tuple(Labels(**turn.fields_of(Labels)) for turn in record.turns)
         yield Dialogue(record.id, turns, labels, record.domains, record.tables)

@@ -59,16 +59,17 @@ def _is_constraint(value: object) -> bool:
 WrittenState = Annotated[State, PlainValidator(_checked_state)]
 
 
-def read_lines(path: Path, adapter: TypeAdapter[Record]) -> Iterator[Record]:
-    """Each line's record, as it is read. Blank lines are passed over."""
-    for number, line in enumerate(stream_lines(path), start=1):
-        if not line.strip():
+def read_lines(source: Path | Iterable[object], adapter: TypeAdapter[Record], name: str = "") -> Iterator[Record]:
+    """Yield the record of each line of a file, but for blank ones, or of each of some dictionaries called `name`."""
+    is_file = not isinstance(source, Iterable)  # A path inside a zip file is no `Path`.
+    for number, line in enumerate(source if isinstance(source, Iterable) else stream_lines(source), start=1):
+        if is_file and not str(line).strip():
             continue
-        place = f"{place_of(path)}, line {number}"
         try:
-            yield adapter.validate_json(line)
+            yield adapter.validate_json(str(line)) if is_file else adapter.validate_python(line)
         except ValidationError as error:
-            if error.errors()[0]["loc"] or error.errors()[0]["type"] == "value_error":
+            place = f"{name}[{number - 1}]" if isinstance(source, Iterable) else f"{place_of(source)}, line {number}"
+            if error.errors()[0]["loc"] or error.errors()[0]["type"] == "value_error" or not is_file:
                 raise invalid(place, error) from error
             cause = error.errors()[0]["msg"].replace("line 1 column", "column")
             raise SlotwiseError(f"{place}: {cause}. Write each dialogue as one JSON object on one line.") from error

@@ -1,17 +1,19 @@
 """From a corpus's name or path to the corpus."""
 
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from slotwise.collector import collector_paused
 from slotwise.corpora import simdial
 from slotwise.corpora.catalogue import GENERATED, RELEASES, Release, how_to_get
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.formats import FORMATS, find_corpus, is_zip
-from slotwise.corpora.own import read_own_file
+from slotwise.corpora.own import read_own_file, read_own_splits
 from slotwise.dialogue import Schema
 from slotwise.errors import SlotwiseError, unknown
 
@@ -19,13 +21,20 @@ from slotwise.errors import SlotwiseError, unknown
 _RELEASE_FILE = re.compile(r"(data|dialogues(_\d+)?)\.json")
 
 
-def load_corpus(name_or_path: str | Path, *, schema: Schema | None = None, seed: int = 0) -> Corpus:
-    """A corpus by its name under `$SLOTWISE_DATA`, or by the path of a folder, zip file or JSON Lines file.
+def load_corpus(
+    name_or_path: str | Path | Corpus | Mapping[str, Iterable[Any]], *, schema: Schema | None = None, seed: int = 0
+) -> Corpus:
+    """Return a corpus by its name under `$SLOTWISE_DATA`, or by the path of a folder, zip file or JSON Lines file.
 
-    `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
+    A dictionary from "train", "dev" or "test" to dialogues, each a `Dialogue` or like a line of JSON Lines, makes a
+    corpus in memory. `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
     """
     with collector_paused():
-        if isinstance(name_or_path, str) and name_or_path in RELEASES:
+        if isinstance(name_or_path, Corpus):
+            corpus = name_or_path
+        elif isinstance(name_or_path, Mapping):
+            corpus = read_own_splits(name_or_path)
+        elif isinstance(name_or_path, str) and name_or_path in RELEASES:
             corpus = _load_named(name_or_path)
         elif isinstance(name_or_path, str) and name_or_path in GENERATED:
             corpus = resolve_name(GENERATED[name_or_path].maker)(name_or_path)

@@ -1,16 +1,16 @@
 """A user's own corpus: a folder with a JSON Lines file for each split, or one file to be split."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from slotwise.corpora.corpus import SPLITS, Corpus, first_repeat
 from slotwise.corpora.inference import infer_schema
 from slotwise.corpora.jsonl import read_dialogues
 from slotwise.dialogue import Dialogue
-from slotwise.errors import SlotwiseError
+from slotwise.errors import SlotwiseError, unknown
 
 
 def is_own_folder(folder: Traversable) -> bool:
@@ -40,6 +40,12 @@ def read_own_file(path: Path, name: str, seed: int) -> Corpus:
     tenth = max(1, len(dialogues) // 10)
     splits = {"train": dialogues[2 * tenth :], "dev": dialogues[tenth : 2 * tenth], "test": dialogues[:tenth]}
     return _corpus(f"{name} (seed {seed})", splits)
+
+
+def read_own_splits(splits: Mapping[str, Iterable[Dialogue | Mapping[str, Any]]]) -> Corpus:
+    for split in splits.keys() - set(SPLITS):
+        raise unknown("split", split, SPLITS)
+    return _corpus("in memory", {split: list(read_dialogues(given, split)) for split, given in splits.items()})
 
 
 def _files(folder: Traversable, split: str) -> list[Traversable]:

@@ -47,7 +47,7 @@ class Order(NamedTuple):
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Belief:
-    """With the turns so far, this is all that any process needs to continue a conversation."""
+    """A tracker's output. With the turns so far, it is all that any process needs to continue a conversation."""
 
     state: State = field(default_factory=dict)
     requests: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Belief:
     """Of the newest message."""
 
     def standing(self) -> "Belief":
-        """The belief after a turn that changes nothing and asks for nothing."""
+        """Return the belief after a turn that changes nothing and asks for nothing."""
         return replace(self, requests=(), act=None, place=None, unparsable=False, unused=())
 
     def probability_of(self, key: str) -> float | None:
@@ -81,10 +81,12 @@ class Belief:
         return next((it for option, it in self.distributions.get(key, ()) if option == self.state[domain][slot]), None)
 
     def to_json(self) -> str:
+        """Return JSON that `from_json` reads back."""
         return _adapter().dump_json(self).decode()
 
     @staticmethod
     def from_json(text: str) -> "Belief":
+        """Return the belief whose `to_json` gave this text."""
         return _adapter().validate_json(text)
 
 

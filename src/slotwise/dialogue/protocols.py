@@ -21,11 +21,13 @@ class Context(NamedTuple):
 
 
 class Tracker(Protocol):
-    """Holds no conversation. Subclass it and write `track_batch`."""
+    """A dialogue state tracker. It holds no conversation. Subclass it and write `track_batch`."""
 
-    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]: ...
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        """Return the belief after each context's last turn."""
 
     def track(self, schema: Schema, turns: Sequence[Turn], previous: Belief) -> Belief:
+        """Return the belief after the last of `turns`."""
         return self.track_batch([Context(schema, turns, previous)])[0]
 
 
@@ -35,19 +37,22 @@ class Database(Protocol):
     @property
     def schema(self) -> Schema: ...
 
-    def count(self, domain: str, constraints: Mapping[str, Value]) -> int: ...
+    def count(self, domain: str, constraints: Mapping[str, Value]) -> int:
+        """Return how many rows meet the constraints."""
 
     def rows(
         self, domain: str, constraints: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
-    ) -> list[Row]: ...
+    ) -> list[Row]:
+        """Return up to `limit` of those rows, in `order` or else in the table's own."""
 
     def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
-        """How many of the matching rows hold each value of `slot`."""
-        ...
+        """Return how many of the matching rows hold each value of `slot`."""
 
 
 @dataclass(frozen=True)
 class Response:
+    """What a responder gives for one turn."""
+
     reply: str
     memory: Memory = field(default_factory=dict)
     """JSON that the responder gets back at the next turn."""
@@ -58,7 +63,10 @@ class Response:
 
 
 class Responder(Protocol):
-    def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response: ...
+    """A dialogue policy with its wording. It holds no conversation."""
+
+    def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response:
+        """Return the reply to the last of `turns`. `memory` is that of its last response, and at first is empty."""
 
 
 class Situation(NamedTuple):
@@ -81,7 +89,9 @@ class EndToEnd(Tracker, Responder, Protocol):
     tracks_state: bool = True
     """If not, its beliefs are empty, and only its own replies make use of it."""
 
-    def respond_batch(self, situations: Sequence[Situation]) -> list[Response]: ...
+    def respond_batch(self, situations: Sequence[Situation]) -> list[Response]:
+        """Return the reply in each situation."""
 
     def respond(self, turns: Sequence[Turn], belief: Belief, database: Database, memory: Memory) -> Response:
+        """Return the reply to the last of `turns`."""
         return self.respond_batch([Situation(turns, belief, database, memory)])[0]

@@ -17,6 +17,8 @@ SlotType = Literal["string", "number", "boolean", "time", "date"]
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Slot:
+    """Something that a user can constrain or ask about, such as a table's column."""
+
     name: str
     description: str = ""
     type: SlotType = "string"
@@ -56,6 +58,8 @@ class Slot:
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Domain:
+    """A subject of conversation with its slots, such as one table."""
+
     name: str
     slots: tuple[Slot, ...]
     description: str = ""
@@ -77,12 +81,15 @@ class Domain:
         return self.label or self.name.replace("_", " ").lower()
 
     def key_of(self, row: Row) -> Row:
+        """Return the row's cells in the `key` columns."""
         return {name: row.get(name) for name in self.key or row}
 
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Schema:
+    """All the domains that a tracker is offered."""
+
     domains: tuple[Domain, ...]
     language: str = "en"
 
@@ -101,10 +108,11 @@ class Schema:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
     def domain(self, name: str) -> Domain:
+        """Return the domain that has this name."""
         return {domain.name: domain for domain in self.domains}[name]
 
     def only(self, names: Iterable[str] | None) -> "Schema":
-        """The schema cut to the named domains, or whole for None."""
+        """Return the schema cut to the named domains, or whole for None."""
         if names is None:
             return self
         kept = frozenset(names)

@@ -1,8 +1,10 @@
 """Opening a DOMAIN: a table file, a `domain.toml`, an SGD `schema.json` or a built-in name."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from slotwise.dialogue import Schema
 from slotwise.domains.file import FILE_NAME, DomainFile, TableEntry, read_domain_file
@@ -49,6 +51,20 @@ def load_domain(domain: str | Path, listed_only: bool = False, previous: LoadedD
         return _open_domain_file(path, listed_only, previous)
     before = next(iter(previous.database.tables.values())) if previous and previous.database else None
     database = SqlDatabase([read_table(path, previous=before)])
+    return LoadedDomain(database.schema, database)
+
+
+def domain_of_rows(rows: Any, name: str) -> LoadedDomain:
+    """Return a domain of one table, from a list of dictionaries or a pandas, Polars or Arrow data frame."""
+    if hasattr(rows, "notna"):
+        frame = rows.reset_index() if any(rows.index.names) else rows
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    elif method := getattr(rows, "to_dicts", None) or getattr(rows, "to_pylist", None):
+        rows = method()
+    rows = list(rows) if isinstance(rows, Iterable) else [rows]
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise SlotwiseError("domain: this is no table. Give a file, a data frame, or a dictionary for each row.")
+    database = SqlDatabase([Table.from_rows(name, rows)])
     return LoadedDomain(database.schema, database)
 
 

@@ -1,8 +1,9 @@
 """Prediction files: our JSON Lines or, where the name ends in `.json`, the format of the corpus's usual scorer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -17,11 +18,12 @@ _OUR_LINE = re.compile(r'\s*\{\s*"(id|turns)"\s*:')
 _SESSIONS = re.compile(r'"sessions"\s*:')
 
 
-def read_predictions(path: str | Path) -> list[Prediction]:
-    path = Path(path)
-    if _is_json(path) and not _OUR_LINE.match(text := read_text(path)):
-        return (from_tracker_output if _SESSIONS.search(text) else from_standard)(text, path)
-    return list(read_lines(path, TypeAdapter(Prediction)))
+def read_predictions(source: str | Path | Iterable[Prediction | Mapping[str, Any]]) -> list[Prediction]:
+    """Read and check the predictions of a file, or of dictionaries like the lines of one."""
+    source = Path(source).expanduser() if isinstance(source, str) else source
+    if isinstance(source, Path) and _is_json(source) and not _OUR_LINE.match(text := read_text(source)):
+        return (from_tracker_output if _SESSIONS.search(text) else from_standard)(text, source)
+    return list(read_lines(source, TypeAdapter(Prediction), "predictions"))
 
 
 def write_predictions(path: str | Path, predictions: Iterable[Prediction], run: TrackerRun | None = None) -> None:

@@ -38,7 +38,7 @@ class Bootstrap(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """Every figure runs from 0 to 100, except `combined` and the L2 distances, which run to 200, and `reply_words`."""
+    """A score. Figures run from 0 to 100, but for `combined` and the L2 distances (to 200) and `reply_words`."""
 
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -54,6 +54,7 @@ class Result:
     """The `inform`, `success` and `reply_words` of the corpus's own replies and states, on the same dialogues."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the object that `--json` prints."""
         return {**asdict(self), "intervals": {name: list(ends) for name, ends in self.intervals.items()}}
 
 

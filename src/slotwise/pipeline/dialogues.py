@@ -48,9 +48,10 @@ def evaluate(
     limit: int | None = None,
     progress: Callable[[Sequence[Dialogue]], Iterable[Dialogue]] = iter,
 ) -> tuple[Result, list[Prediction]]:
-    """Track a split, or its first `limit` dialogues, and score that. `progress` may wrap them in a progress bar.
+    """Track a split, or its first `limit` dialogues, and return the score and the predictions.
 
-    A `responder` replies from the corpus's tables, in place of any replies of the tracker's own.
+    A `responder` replies from the corpus's tables, in place of any replies of the tracker's own. `progress` may wrap
+    the dialogues in a progress bar.
     """
     find_protocol(protocol)  # A mistyped name must not cost a run.
     dialogues, database = corpus.split(split)[:limit], None

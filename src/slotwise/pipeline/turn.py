@@ -24,7 +24,7 @@ _log = logging.getLogger("slotwise")
 
 
 def run_turn(turns: Sequence[TurnState]) -> None:
-    """Take one turn in each of several conversations with one agent, so that its models read them as a batch."""
+    """Run the stages over a turn of each of several conversations with one agent, whose models read them as a batch."""
     for stage in STAGES:
         stage(turns)
 

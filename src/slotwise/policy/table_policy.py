@@ -10,7 +10,7 @@ from slotwise.policy.state import PolicyState
 
 
 class TablePolicy(Responder):
-    """Every fact in a reply comes from a row or from the state, and every other word from the phrasebook."""
+    """The search policy. Every fact in its replies comes from a row or the state, and other words from a phrasebook."""
 
     def __init__(self, wording: NLGConfig = DEFAULT_WORDING) -> None:
         self._wording = wording
@@ -24,7 +24,7 @@ class TablePolicy(Responder):
 def search_reply(
     nlg: TemplateNLG, belief: Belief, database: Database, state: PolicyState, opening: bool
 ) -> tuple[list[str], PolicyState]:
-    """The reply's sentences, and the next memory."""
+    """Return the reply's sentences, and the next memory."""
     schema = database.schema
     doubts = list(map(nlg.not_used, belief.unused))
     if doubts and belief.state == state.state and belief.act not in ("restart", "undo") and not belief.requests:
@@ -56,6 +56,6 @@ def search_reply(
 
 
 def introduction(schema: Schema, wording: NLGConfig = DEFAULT_WORDING) -> str:
-    """A greeting that says what can be found."""
+    """Return a greeting that says what can be found."""
     nlg = TemplateNLG(schema.language, wording=wording)
     return nlg.reply([nlg.say("hello"), nlg.abilities(schema.domains)])

@@ -40,6 +40,8 @@ class Manifest(BaseModel):
 
 @dataclass(frozen=True)
 class Model:
+    """A model that is ready to run."""
+
     tracker: Tracker
     schema: Schema
     """The schema that it was trained on."""

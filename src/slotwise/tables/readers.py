@@ -63,7 +63,7 @@ def read_table(
     language: str = "en",
     previous: Table | None = None,
 ) -> Table:
-    """The table in a file, named after the file unless `name` is given.
+    """Return the table in a file, named after the file unless `name` is given.
 
     `previous` is the table as it was last read. Its columns keep their types where the cells allow, and it shows
     whether the file was saved only in part.

@@ -15,7 +15,10 @@ _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def rows_database(schema: Schema, tables: Mapping[str, Sequence[Row]]) -> Database:
-    """Slots that are not columns are ignored, an unreadable value matches nothing, and so does a tableless domain."""
+    """Return a database of each domain's rows, which takes whatever state a tracker writes.
+
+    Slots that are not columns are ignored. An unreadable value matches nothing, and so does a domain with no table.
+    """
     return _RowsDatabase(schema, tables)
 
 
