@@ -6,6 +6,7 @@ python benchmarks/tables.py
 import json
 import re
 from pathlib import Path
+from statistics import fmean, stdev
 
 RESULTS = Path(__file__).parent / "results"
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
@@ -138,12 +139,30 @@ def challenge():
 
 def amending():
     for result in runs("draft_joint_goal_accuracy"):
-        metrics = result["metrics"]
-        yield {
-            "Recipe": name(result),
-            "Draft": metrics["draft_joint_goal_accuracy"],
-            "Amended": metrics["joint_goal_accuracy"],
-        }
+        yield {"Recipe": name(result), "Amended": result["metrics"]["joint_goal_accuracy"], **amending_figures(result)}
+
+
+def amending_figures(result):
+    draft, gain = result["metrics"].get("draft_joint_goal_accuracy", ""), result.get("amending")
+    if not gain:
+        return {"Draft": draft, "Turns mended": "", "Broken": "", "p": ""}
+    p = f"{gain['p']:.3f}" if gain["p"] else "under 0.002"
+    return {"Draft": draft, "Turns mended": gain["mended"], "Broken": gain["broken"], "p": p}
+
+
+def seeds():
+    titles = {"sequicity": ("entity_match", "success_f1", "bleu"), "zsdg": ("bleu", "entity_f1")}
+    for path in sorted(RESULTS.glob("*.json")):
+        result = json.loads(path.read_text())
+        for metric in titles.get(result["config"]["system"], ["joint_goal_accuracy"]) if "seeds" in result else ():
+            figures = [each[metric] for each in result["seeds"].values()]
+            yield {
+                "Recipe": name(result),
+                "Metric": f"`{metric}`",
+                "Mean": f"**{fmean(figures):.1f}**",
+                "Deviation": stdev(figures),
+                f"Seeds {', '.join(result['seeds'])}": ", ".join(f"{figure:.1f}" for figure in figures),
+            }
 
 
 def end_to_end():
@@ -225,7 +244,7 @@ def claim(experiment):
         }
 
 
-TRACKING = (tracking, unseen_schemas, challenge, amending, ablations, claim, speed)
+TRACKING = (tracking, unseen_schemas, challenge, amending, seeds, ablations, claim, speed)
 REPLYING = (end_to_end, entities, entity_ablations, unseen_values, four_conditions, beak_parts, held_out)
 TABLES = {each.__name__.replace("_", "-"): each for each in (*TRACKING, *REPLYING)}
 

@@ -115,7 +115,8 @@ def test_a_missed_phrase_is_corrected_and_understood_after_adapting(page, start,
         with page.expect_download() as download:
             page.get_by_role("button", name="Export corrections").click()
         download.value.save_as(corrections := tmp_path / "corrections.jsonl")
-    adapt("town", tmp_path / "model", dialogues=corrections, simulated=20, overrides=["training.batch_size=8"])
+    overrides = ["training.batch_size=8", "training.epochs=2"]
+    adapt("town", tmp_path / "model", dialogues=corrections, simulated=20, overrides=overrides)
     assert Assistant("town", tmp_path / "model").conversation().say(phrase).state == meant
 
 
