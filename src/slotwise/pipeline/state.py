@@ -65,6 +65,8 @@ class TurnState:
     form: MessageSlots | None = None
     place: int | None = None
     """Which row the user pointed at, as in `Belief.place`."""
+    used: list[tuple[int, int]] = field(default_factory=list)
+    """The spans of `heard.user` that a stage has acted on, which are neither searched for nor reported as unused."""
     belief: Belief | None = None
     is_confirmed: bool = False
     """The belief is not the tracker's, but the one that the user has just said yes to."""
