@@ -11,7 +11,7 @@ from slotwise.dialogue.protocols import (
     Situation,
     Tracker,
 )
-from slotwise.dialogue.schema import Domain, Schema, Slot, SlotType
+from slotwise.dialogue.schema import Domain, Role, Schema, Slot, SlotType
 from slotwise.dialogue.state import (
     DONTCARE,
     Comparison,
@@ -53,6 +53,7 @@ __all__ = [
     "Relation",
     "Responder",
     "Response",
+    "Role",
     "Row",
     "Scalar",
     "Schema",

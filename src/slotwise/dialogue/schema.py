@@ -4,14 +4,15 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, with_config
+from pydantic import ConfigDict, Field, with_config
 
 from slotwise.dialogue.state import Comparison, Row, Scalar
 
 # Values of "time" slots are HH:MM strings, and those of "date" slots are ISO dates.
 SlotType = Literal["string", "number", "boolean", "time", "date"]
+Role = Literal["", "price", "prose", "contact", "link", "copy", "junk"]
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -44,6 +45,12 @@ class Slot:
     """A cell lists several of `values`, and matches each of them."""
     wording: Mapping[str, str] = field(default_factory=dict)
     """The owner's own `ask`, `constraint` and `fact`, as in the replies phrasebook."""
+    # These two come from a table's cells. No tracker reads them, so they are not saved with a model, nor compared.
+    role: Annotated[Role, Field(exclude=True)] = field(default="", repr=False, compare=False)
+    """What a column holds: the rows' `price`, `prose`, an address or other `contact`, a `link` or picture, a `copy` of
+    other columns, or `junk` such as ids and coordinates."""
+    keywords: Annotated[bool, Field(exclude=True)] = field(default=False, repr=False, compare=False)
+    """Users can search for words inside its cells."""
 
     @property
     def spoken_name(self) -> str:
@@ -53,6 +60,11 @@ class Slot:
     def is_quantity(self) -> bool:
         """Its values have an order, so they can be bounded and sorted by."""
         return self.type in ("number", "time", "date")
+
+    @property
+    def is_described(self) -> bool:
+        """A reply may give it without being asked for it."""
+        return self.role not in ("link", "copy", "junk")
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -79,6 +91,11 @@ class Domain:
     @property
     def spoken_name(self) -> str:
         return self.label or self.name.replace("_", " ").lower()
+
+    @property
+    def price(self) -> Slot | None:
+        """The column that says what a row costs."""
+        return next((slot for slot in self.slots if slot.role == "price"), None)
 
     def key_of(self, row: Row) -> Row:
         """Return the row's cells in the `key` columns."""

@@ -82,9 +82,16 @@ def _table(source: Source, folder: Path) -> Iterator[str]:
     yield ""
 
 
+def use_of(slot: Slot) -> str:
+    """Return a column's `use`, as a domain file gives it."""
+    if slot.informable or slot.keywords:
+        return "searched" if slot.informable else "keywords"
+    return "ignored" if slot.role in ("copy", "junk") else "shown"
+
+
 def _column(slot: Slot) -> Iterator[str]:
     yield f"type = {_value('list' if slot.multiple else slot.type)}"
-    yield f"use = {_value('searched' if slot.informable else 'shown')}"
+    yield f"use = {_value(use_of(slot))}"
     yield f"label = {_value(slot.label)}"
     if slot.informable:
         yield f"description = {_value(slot.description)}"

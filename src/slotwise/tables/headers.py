@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
+from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.units import NO_UNIT, Unit
 
 Vocabulary = Mapping[str, Any]
@@ -13,6 +15,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z])(?!Fi\b)|(?<=[A-Z])(?=[A-Z][a-z
 _BRACKETED = re.compile(r"\s*[(\[（]([^()\[\]（）]{1,12})[)\]）]$|[\s_]+([£$€¥₹%])$")
 
 
+@lru_cache(maxsize=1 << 12)
 def words(name: str) -> str:
     """A camelCase or snake_case name in lower-case words."""
     return " ".join(_WORD_BREAK.sub(" ", name).lower().split())
@@ -20,7 +23,9 @@ def words(name: str) -> str:
 
 def suggests(header: str, vocabulary: Vocabulary, *roles: str) -> bool:
     """Whether the header is that of a name, an identifier, or another role in the vocabulary's `headers`."""
-    return any(re.search(vocabulary["headers"][role], words(header)) for role in roles)
+    # Tables in any language may have English headers.
+    books = [vocabulary, load_phrasebook("en", "tables")] if header.isascii() else [vocabulary]
+    return any(re.search(book["headers"].get(role, "(?!)"), words(header)) for book in books for role in roles)
 
 
 def split_unit(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:

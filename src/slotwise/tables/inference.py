@@ -4,27 +4,28 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
-from slotwise.dialogue import Domain, Scalar, Slot
+from slotwise.dialogue import Domain, Role, Scalar, Slot
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language import DateOrder
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
 from slotwise.tables.keys import infer_key
+from slotwise.tables.roles import price_header, role_of
 from slotwise.tables.settings import ColumnSettings, TableSettings
 
 _FEW_VALUES = 12
-_PROSE_WORDS = 7
 _SHORT_CODE = re.compile(r"[A-Za-z]{1,3}-?\d{1,5}[A-Za-z]?")
-# Web and e-mail addresses, coordinates and phone numbers, whatever their header.
-_LOOKED_UP = re.compile(r"(https?://|www\.)\S+|[^@\s]+@[^@\s]+|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}|[+(0][\d ()-]{8,}")
 
 
 def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, vocabulary: Vocabulary) -> Domain:
-    naming = settings.named_by or _naming_header(columns, vocabulary)
+    roles = {column.header: role_of(column, vocabulary) for column in columns}
+    naming = settings.named_by or _naming_header(columns, roles, vocabulary)
+    if price := settings.price or price_header([it for it in columns if not roles[it.header]], vocabulary):
+        roles[price] = "price"
     slots = tuple(
-        _slot(column, column.header == naming, settings.columns.get(column.header, ColumnSettings()), vocabulary)
-        for column in columns
+        _slot(it, roles[it.header], it.header == naming, settings.columns.get(it.header, ColumnSettings()), vocabulary)
+        for it in columns
     )
     kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
     label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
@@ -35,14 +36,14 @@ def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, 
     )
 
 
-def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:
+def _naming_header(columns: Sequence[Column], roles: dict[str, Role], vocabulary: Vocabulary) -> str | None:
     texts = [column for column in columns if column.type == "string" and column.distinct and not column.items]
     named = [column for column in texts if suggests(column.header, vocabulary, "name") and not _is_constant(column)]
     varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
     candidates = [
         *(column for column in named if column in varied),
         *(column for column in named if " " not in words(column.header)),
-        *(column for column in varied if _is_searched(column, vocabulary)),
+        *(column for column in varied if _is_searched(column, roles[column.header])),
         *named,
         *(column for column in texts if suggests(column.header, vocabulary, "identifier")),
         *varied,
@@ -50,11 +51,13 @@ def _naming_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | N
     return candidates[0].header if candidates else None
 
 
-def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
-    searched = settings.use == "searched"
-    if settings.use is None:
-        is_name = names_row and (suggests(column.header, vocabulary, "name") or _holds_short_codes(column))
-        searched = is_name or _is_searched(column, vocabulary)
+def _slot(column: Column, role: Role, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
+    use = settings.use or _use(column, role, names_row, vocabulary)
+    searched = use == "searched"
+    if use == "ignored":
+        role = role if role in ("link", "copy") else "junk"
+    elif role in ("link", "copy", "junk") and (use != "shown" or names_row):
+        role = ""
     values = _values(column) if searched else ()
     label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
     if column.type == "time":  # The times that were parted from "Start date" are start times.
@@ -75,6 +78,8 @@ def _slot(column: Column, names_row: bool, settings: ColumnSettings, vocabulary:
         label=label,
         multiple=bool(column.items),
         wording=settings.model_dump(include={"ask", "constraint", "fact"}, exclude_defaults=True),
+        role=role,
+        keywords=column.type == "string" and use in ("searched", "keywords"),
     )
 
 
@@ -87,16 +92,19 @@ def _holds_short_codes(column: Column) -> bool:
     return bool(column.distinct) and all(_SHORT_CODE.fullmatch(str(cell)) for cell in column.distinct)
 
 
-def _is_searched(column: Column, vocabulary: Vocabulary) -> bool:
-    if not column.distinct or _is_constant(column) or column.is_incidental:
-        return False
-    if column.type == "boolean" or column.items:
-        return True
-    if suggests(column.header, vocabulary, "identifier", "contact", "position", "prose"):
-        return False
-    sample = list(map(str, column.distinct[:200]))
-    looked_up = sum(bool(_LOOKED_UP.fullmatch(text)) for text in sample)
-    return looked_up <= len(sample) / 2 and sum(len(text.split()) for text in sample) <= _PROSE_WORDS * len(sample)
+def _is_searched(column: Column, role: Role) -> bool:
+    return role in ("", "price") and not _is_constant(column) and not column.is_incidental
+
+
+def _use(column: Column, role: Role, names_row: bool, vocabulary: Vocabulary) -> str:
+    if _is_searched(column, role):
+        return "searched"
+    if names_row and (suggests(column.header, vocabulary, "name") or _holds_short_codes(column)):
+        return "searched"
+    if role in ("copy", "junk"):
+        return "shown" if names_row else "ignored"
+    has_words = role in ("", "prose") or (role == "contact" and suggests(column.header, vocabulary, "address"))
+    return "keywords" if has_words and column.type == "string" else "shown"
 
 
 def _values(column: Column) -> tuple[Scalar, ...]:

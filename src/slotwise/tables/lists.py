@@ -38,7 +38,7 @@ def looks_listed(filled: Counter[Scalar]) -> bool:
 
 def _has_short_items(text: str, cells: list[list[str]], items: Counter[str]) -> bool:
     """A list may have a few long items. Prose has many, and so may addresses and JSON objects."""
-    long = [item for item in items if _words_in(item) > _LONGEST_ITEM]
+    long = [item for item in items if words_in(item) > _LONGEST_ITEM]
     share = sum(items[item] for item in long) / items.total()
     if not long or '":' in text or ",," in text:  # Those are the fields of a record.
         return not long
@@ -50,5 +50,5 @@ def _has_short_items(text: str, cells: list[list[str]], items: Counter[str]) -> 
     return not is_nested and (len(long) == 1 or share <= _LONG_AMONG_COMMAS)
 
 
-def _words_in(item: str) -> float:
+def words_in(item: str) -> float:
     return max(len(item.split()), len(_UNSPACED.findall(item)) / _CHARACTERS_IN_WORD)

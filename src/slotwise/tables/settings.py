@@ -51,8 +51,9 @@ class ColumnSettings(Settings):
     description: str = ""
     label: str = ""
     type: SlotType | Literal["list"] | None = None
-    use: Literal["searched", "shown", "hidden"] | None = None
-    """Users can constrain a searched column, and ask about it or a shown one. A hidden one is in no row or schema."""
+    use: Literal["searched", "keywords", "shown", "ignored", "hidden"] | None = None
+    """Users can constrain a `searched` column, and look for words in it or in one of `keywords`. One that is `shown` is
+    only told, and one that is `ignored` only when asked for. A `hidden` one is in no row or schema."""
     synonyms: dict[str, Strings] = {}
     """For a value of the column, other wordings of it."""
     comparison: Comparison = "eq"
@@ -71,6 +72,8 @@ class TableSettings(Settings):
     """Which sheet of a workbook, or table of an SQLite file."""
     named_by: str = ""
     """The header of the column by which rows are called."""
+    price: str = ""
+    """The header of the column that says what a row costs."""
     key: Strings = ()
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None

@@ -96,7 +96,7 @@ class Table:
 
 
 def _check_headers(settings: TableSettings, headers: Sequence[str], hidden: Sequence[str]) -> None:
-    for header in filter(None, [*settings.columns, settings.named_by, *settings.key]):
+    for header in filter(None, [*settings.columns, settings.named_by, settings.price, *settings.key]):
         is_needed = header in (settings.named_by, *settings.key)
         if is_needed and header in hidden:
             raise SlotwiseError(f"column {header!r} is hidden, so it cannot be `key` or `named_by`. Choose another.")

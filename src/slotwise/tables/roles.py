@@ -1,0 +1,92 @@
+"""What each column is good for: searching, reading, looking up, or nothing."""
+
+import re
+from collections.abc import Sequence
+
+from slotwise.dialogue import Role
+from slotwise.tables.columns import Column
+from slotwise.tables.headers import Vocabulary, suggests, words
+from slotwise.tables.lists import words_in
+
+_PROSE_WORDS = 7
+_MANY_ROWS = 20
+_ADDRESS = r"""\[?["']?(https?://|www\.|//)\S+"""
+_FILE = r"""\.(jpe?g|png|gif|webp|svg|avif|bmp|tiff?|pdf|mp[34]|html?)\b"""
+# One, or the first of a list of them.
+_LINK = re.compile(rf"{_ADDRESS}((?<=[,;|]) .*)?|(\S+ ){{0,3}}\S*{_FILE}([,;|?].*)?", re.IGNORECASE)
+_CONTACT = re.compile(r"[^@\s]+@[^@\s]+|[+(0][\d ()-]{8,}")
+# Coordinates, geometries and records.
+_DATA = re.compile(r"\(?-?\d+\.\d{3,}, ?-?\d+\.\d{3,}\)?|(MULTI)?(POINT|POLYGON|LINESTRING) ?\(.*|\[?\{.*:.*")
+# Hashes and serial numbers, and names as they stand in a web address.
+_OPAQUE = re.compile(r"(?=.*\d)[\w*+-]{10,}|[a-z]{1,4}_[a-z\d]{10,}|[a-z\d]+(-[a-z\d]+){2,}", re.ASCII)
+
+
+def role_of(column: Column, vocabulary: Vocabulary) -> Role:
+    """Return what a column's header and cells show that it holds. Prices and copies show only beside the others."""
+
+    def headed(*roles: str) -> bool:
+        return suggests(column.header, vocabulary, *roles)
+
+    if not column.distinct or headed("bookkeeping"):
+        return "junk"
+    if column.type == "boolean" or set(column.distinct) <= {0, 1}:
+        return "junk" if headed("bookkeeping_flag", "identifier") and not headed("count") else ""
+    is_text = column.type == "string"
+    if is_text and (_mostly(_LINK, column) or (headed("link") and _mean_words(column) < 2 and _is_varied(column))):
+        return "link"
+    if headed("position") or (is_text and _mostly(_DATA, column)):
+        return "junk"
+    if column.items and not headed("identifier"):
+        return ""
+    if headed("contact") or (is_text and not headed("identifier") and _mostly(_CONTACT, column)):
+        return "contact"
+    if headed("identifier") or _is_serial(column, vocabulary):
+        return "junk"
+    return "prose" if is_text and (headed("prose") or _mean_words(column) > _PROSE_WORDS) else ""
+
+
+def price_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:
+    """Return the header of what a row costs now, and not of what it once cost, earned or is taxed."""
+
+    def rank(column: Column) -> tuple[bool, ...]:
+        return (
+            suggests(column.header, vocabulary, "other_price"),
+            not suggests(column.header, vocabulary, "price"),
+            sum(cell is None for cell in column.cells) > len(column.cells) / 2,
+            " " in words(column.header),
+        )
+
+    prices = [
+        column
+        for column in columns
+        if column.type == "number" and column.distinct and not suggests(column.header, vocabulary, "no_price")
+        if column.unit.is_money or suggests(column.header, vocabulary, "price")
+    ]
+    return min(prices, key=rank).header if prices else None
+
+
+def _sample(column: Column) -> list[str]:
+    return [str(cell) for cell in column.distinct[:: len(column.distinct) // 200 + 1]]
+
+
+def _mostly(pattern: re.Pattern[str], column: Column) -> bool:
+    sample = _sample(column)
+    return sum(bool(pattern.fullmatch(text[:300].rstrip(",;| "))) for text in sample) > len(sample) / 2
+
+
+def _mean_words(column: Column) -> float:
+    sample = _sample(column)
+    return sum(map(words_in, sample)) / len(sample)
+
+
+def _is_varied(column: Column) -> bool:
+    return len(column.distinct) >= 0.8 * sum(cell is not None for cell in column.cells)
+
+
+def _is_serial(column: Column, vocabulary: Vocabulary) -> bool:
+    """Whether its cells only tell the rows apart, though its header does not say so."""
+    if len(column.distinct) < _MANY_ROWS or not _is_varied(column):
+        return False
+    if column.type == "number":
+        return suggests(column.header, vocabulary, "serial") and all(isinstance(it, int) for it in column.distinct)
+    return column.type == "string" and not suggests(column.header, vocabulary, "name") and _mostly(_OPAQUE, column)
