@@ -16,12 +16,12 @@ import typer
 from slotwise.cli.shared import with_progress
 from slotwise.corpora import load_corpus
 from slotwise.dialogue import Belief
-from slotwise.systems.agdst.tracker import AgDstTracker
-from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.pretrained import to_transformers
-from slotwise.systems.causal.vocabulary import TAG
+from slotwise.systems.agdst import AgDstTracker
 from slotwise.systems.saved import read_manifest
-from slotwise.systems.simpletod.tracker import SimpleTodTracker
+from slotwise.systems.shared.causal.backbone import Backbone
+from slotwise.systems.shared.causal.pretrained import to_transformers
+from slotwise.systems.shared.causal.text import TAG
+from slotwise.systems.simpletod import SimpleTodTracker
 from slotwise.training.hardware import describe_hardware
 from slotwise.training.run import RECORD
 

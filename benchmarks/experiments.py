@@ -82,7 +82,7 @@ def trained(runs, name, variant, corpus=None):
         keep_freed_memory()
         print(f"{name}: {variant.title}", flush=True)
         recipe = load_recipe(variant.recipe, [*variant.settings, *([f"corpus={corpus}"] if corpus else [])])
-        train(recipe, folder, lambda it: it.step % 200 or print(f"  step {it.step}/{it.steps}", flush=True))
+        train(recipe, folder, on_step=lambda it: it.step % 200 or print(f"  step {it.step}/{it.steps}", flush=True))
     return folder
 
 

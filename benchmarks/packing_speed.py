@@ -22,7 +22,7 @@ def epoch_seconds(recipe):
     """From the end of the first step to that of the last but one, which leaves out loading, scoring and saving."""
     moments = []
     with TemporaryDirectory() as scratch:
-        record = train(recipe, Path(scratch) / "model", lambda _: moments.append(time.perf_counter()))
+        record = train(recipe, Path(scratch) / "model", on_step=lambda _: moments.append(time.perf_counter()))
     return moments[-2] - moments[0], record["hardware"]
 
 

@@ -22,8 +22,7 @@ from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.policy import SchemaPolicy, assume_booked
 from slotwise.systems import load_model
-from slotwise.systems.saved import FOCUS_MODELS, read_manifest
-from slotwise.systems.seeded import seed_folders
+from slotwise.systems.saved import FOCUS_MODELS, read_manifest, seed_folders
 from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD

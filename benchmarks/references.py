@@ -7,10 +7,10 @@ import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, logging
 
 from slotwise.dialogue import flatten
-from slotwise.systems.int8 import export_int8
-from slotwise.systems.ranker.runtime import load_tracker, open_session
+from slotwise.systems.ranker.int8 import export_int8
+from slotwise.systems.ranker.learner import from_saved
 from slotwise.systems.ranker.text import newest_first
-from slotwise.systems.ranker.weights import from_saved
+from slotwise.systems.ranker.tracker import load_tracker, open_session
 from slotwise.systems.saved import PACKAGED_FOLDER, read_manifest
 
 LONGEST_HISTORY = 512  # Tokens.

@@ -153,7 +153,7 @@ def faults(folder, workers):
 
 def survives(folder, workers, kind, store, postgres):
     """Clients book without pause, and send each message again, with its key, until it is answered."""
-    stopping, answered, retries, chance = threading.Event(), {}, count(), Random(0)
+    stopping, answered, retries, rng = threading.Event(), {}, count(), Random(0)
 
     def insisting(call, *arguments):
         while True:
@@ -176,7 +176,7 @@ def survives(folder, workers, kind, store, postgres):
         with ThreadPoolExecutor(CONCURRENT // 5) as pool:
             clients = [pool.submit(client) for _ in range(CONCURRENT // 5)]
             for kill in range(KILLS):
-                enough = len(answered) + CONCURRENT // 5 + chance.randrange(10)  # So that it dies at full speed.
+                enough = len(answered) + CONCURRENT // 5 + rng.randrange(10)  # So that it dies at full speed.
                 while len(answered) < enough and not any(each.done() for each in clients):
                     time.sleep(0.01)
                 if postgres and kill == KILLS // 2:

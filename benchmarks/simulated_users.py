@@ -2,9 +2,9 @@
 
     python benchmarks/simulated_users.py [MODEL] [--databases N] [--seed N] [--misses]
 
-A user succeeds if the talk ends on a row that meets all their wishes. Those whose last wishes no row meets, or who end
-with none, are not counted. Each is played twice: once noticing nothing, and once reading the reply, which says what
-was understood, and putting a wrong column right at most once in each turn.
+A user succeeds if the talk ends on a row that meets all their constraints. Those whose last constraints no row meets,
+or who end with none, are not counted. Each is played twice: once noticing nothing, and once reading the reply, which
+says what was understood, and putting a wrong column right at most once in each turn.
 """
 
 import tomllib
@@ -20,13 +20,13 @@ from slotwise.dialogue import DONTCARE, Edit, Turn, edits_between, flatten, nest
 from slotwise.pipeline import Agent, ConversationState, TurnState, run_turn
 from slotwise.policy import TablePolicy, order_for
 from slotwise.simulation import Behaviour, made_up_databases, read_phrasebooks
+from slotwise.simulation.constraints import UserConstraint
 from slotwise.simulation.dialogues import MAX_TURNS, moment_for
 from slotwise.simulation.moves import next_move
 from slotwise.simulation.phrases import Phrasebook, rules_of
-from slotwise.simulation.reply import Reply, policy_reply
+from slotwise.simulation.responders import Reply, policy_reply
 from slotwise.simulation.topics import read_topics
 from slotwise.simulation.user import NOT_UNDOABLE, User
-from slotwise.simulation.wishes import Wish
 from slotwise.systems import load_model
 
 HELD_OUT = Path(__file__).with_name("held_out")
@@ -44,7 +44,7 @@ class Talk:
         user = self.user
         for _ in range(MAX_TURNS):
             before, reply = dict(user.state), self.reply()
-            user.take_the_floor(self.book, self.now, reply.asked)
+            user.begin_turn(self.book, self.now, reply.asked)
             if not (sentence := next_move(user, reply)):
                 break
             self.say(sentence)
@@ -79,22 +79,22 @@ class Talk:
             self.say(user.say("deny" if self.misread(self.state.doubted) else "affirm"))
         for key in self.misread(self.state.belief):
             user.undoable = None
-            user.take_the_floor(self.book, self.now, None)
+            user.begin_turn(self.book, self.now, None)
             column, meant = user.topic.columns[key], user.state.get(key, DONTCARE)
             heard = flatten(self.state.belief.state).get(key)
             if meant == DONTCARE or (isinstance(heard, dict) and isinstance(meant, dict)):
                 self.say(user.say("drop", slot=user.speaker.name(column)))
             if meant != DONTCARE:
                 edits = edits_between(None, meant, column.slot.comparison) or [Edit("is", meant)]
-                self.say(user.say("more", [Wish(column, tuple(edits))], named=len(user.topics) > 1))
+                self.say(user.say("more", [UserConstraint(column, tuple(edits))], named=len(user.topics) > 1))
             if self.state.doubted:
                 self.say(user.say("deny" if key in self.misread(self.state.doubted) else "affirm"))
 
     def outcome(self):
         """None for a user who is not counted."""
-        name, wanted, belief = self.user.topic.name, self.user.wanted(), self.state.belief
-        fitting = self.database.rows(name, wanted, limit=1000)
-        if not fitting or not selections(self.database, {name: wanted}):
+        name, constraints, belief = self.user.topic.name, self.user.constraints(), self.state.belief
+        fitting = self.database.rows(name, constraints, limit=1000)
+        if not fitting or not selections(self.database, {name: constraints}):
             return None
         listed = self.database.rows(name, belief.state.get(name, {}), order=order_for(name, belief), limit=1)
         return bool(listed) and (self.reply().offered or listed[0]) in fitting
@@ -112,9 +112,7 @@ def main(model: Annotated[str, typer.Argument()] = "default", databases: int = 6
                 talk.run(corrects)
                 outcomes.append(talk.outcome())
                 if misses and corrects and outcomes[-1] is False:
-                    print(
-                        [it.user for it in talk.progress.turns], talk.user.state, talk.progress.belief.state, sep="\n  "
-                    )
+                    print([it.user for it in talk.state.turns], talk.user.state, talk.state.belief.state, sep="\n  ")
         right, counted = outcomes.count(True), len(outcomes) - outcomes.count(None)
         print(f"{title}: {right} of {counted} ({right / counted:.1%}), with {outcomes.count(None)} not counted")
 

@@ -12,18 +12,16 @@ import tables
 from slotwise.dialogue import Belief
 from slotwise.metrics import read_predictions
 from slotwise.systems import load_model
-from slotwise.systems.agdst.text import AgDstText
-from slotwise.systems.agdst.tracker import AgDstTracker
-from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.decoding import Decoder
-from slotwise.systems.causal.products import for_decoding
-from slotwise.systems.causal.vocabulary import TAG
-from slotwise.systems.learning import Material
+from slotwise.systems.agdst import AgDstText, AgDstTracker
 from slotwise.systems.registry import part
 from slotwise.systems.saved import find_model, write_manifest
-from slotwise.systems.sequicity.spans import spans_for
-from slotwise.systems.simpletod.text import SimpleTodText
-from slotwise.systems.simpletod.tracker import SimpleTodTracker
+from slotwise.systems.sequicity import spans_for
+from slotwise.systems.shared.base import TrainingData
+from slotwise.systems.shared.causal.backbone import Backbone
+from slotwise.systems.shared.causal.decoding import Decoder
+from slotwise.systems.shared.causal.products import for_decoding
+from slotwise.systems.shared.causal.text import TAG
+from slotwise.systems.simpletod import SimpleTodText, SimpleTodTracker
 
 DIALOGUES = 1000
 """From which a vocabulary is gathered."""
@@ -89,8 +87,8 @@ class Spanning(Tracking):
 def stand_in(recipe, corpus, scratch):
     """Made by the recipe's learner, saved in `scratch` before its first step, and opened as a user would."""
     config, folder = recipe.model_settings(), Path(mkdtemp(dir=scratch))
-    material = Material(corpus.schema, corpus.split("train")[:DIALOGUES], corpus.tables)
-    part(recipe.system, "learner")(config, [material], recipe.start_from and find_model(recipe.start_from)).save(folder)
+    data = TrainingData(corpus.schema, corpus.split("train")[:DIALOGUES], corpus.tables)
+    part(recipe.system, "learner")(config, [data], recipe.start_from and find_model(recipe.start_from)).save(folder)
     write_manifest(folder, recipe.system, config, corpus.schema)
     if recipe.system in ("simpletod", "agdst"):
         return Replaying(recipe, Backbone.load(config, folder), corpus.schema)

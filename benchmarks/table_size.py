@@ -23,25 +23,25 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 
 
 def write_table(path, size):
-    chance = Random(0)
-    series = ["".join(chance.choices(SYLLABLES, k=3)).title() for _ in range(size // 20)]
+    rng = Random(0)
+    series = ["".join(rng.choices(SYLLABLES, k=3)).title() for _ in range(size // 20)]
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["sku", "name", "brand", "colour", "price", "memory", "weight (kg)", "touchscreen", "released"])
         for number in range(size):
-            name = f"{series[number // 20]} {chance.choice(['Air', 'Pro', 'Flex'])} {100 + 10 * (number % 20)}"
-            looks = [chance.choice(BRANDS), chance.choice(COLOURS)]
-            figures = [f"£{chance.randint(200, 3000):,}", f"{2 ** chance.randint(2, 6)} GB", chance.randint(8, 30) / 10]
-            released = f"{chance.randint(2020, 2026)}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
-            writer.writerow([f"L{number:06}", name, *looks, *figures, chance.choice(["yes", "no"]), released])
+            name = f"{series[number // 20]} {rng.choice(['Air', 'Pro', 'Flex'])} {100 + 10 * (number % 20)}"
+            looks = [rng.choice(BRANDS), rng.choice(COLOURS)]
+            figures = [f"£{rng.randint(200, 3000):,}", f"{2 ** rng.randint(2, 6)} GB", rng.randint(8, 30) / 10]
+            released = f"{rng.randint(2020, 2026)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+            writer.writerow([f"L{number:06}", name, *looks, *figures, rng.choice(["yes", "no"]), released])
     return series
 
 
-def script(chance, series):
-    yield f"I need a {chance.choice(BRANDS)} laptop under £{chance.randint(500, 2500)}"
-    yield f"{chance.choice(COLOURS)} or {chance.choice(COLOURS)}, with at least {chance.randint(4, 32)} GB of memory"
-    yield from ("the cheapest one", "what does it weigh?", "anything else?", f"make it under £{chance.randint(9, 199)}")
-    yield from ("start again", f"tell me about the {chance.choice(series)}")
+def script(rng, series):
+    yield f"I need a {rng.choice(BRANDS)} laptop under £{rng.randint(500, 2500)}"
+    yield f"{rng.choice(COLOURS)} or {rng.choice(COLOURS)}, with at least {rng.randint(4, 32)} GB of memory"
+    yield from ("the cheapest one", "what does it weigh?", "anything else?", f"make it under £{rng.randint(9, 199)}")
+    yield from ("start again", f"tell me about the {rng.choice(series)}")
 
 
 def measure(path, series):
@@ -50,10 +50,10 @@ def measure(path, series):
 
     bot = Assistant(path)
     bot.conversation().say("hello")
-    loading, seconds, chance = time.perf_counter() - began, [], Random(1)
+    loading, seconds, rng = time.perf_counter() - began, [], Random(1)
     for _ in range(CONVERSATIONS):
         chat = bot.conversation()
-        for line in script(chance, series):
+        for line in script(rng, series):
             began = time.perf_counter()
             chat.say(line)
             seconds.append(time.perf_counter() - began)

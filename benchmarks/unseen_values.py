@@ -18,7 +18,7 @@ from slotwise.pipeline import evaluate
 from slotwise.simulation import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
 from slotwise.systems import load_model
-from slotwise.systems.swapping import with_swaps
+from slotwise.systems.shared.augmentation import with_swaps
 
 RECIPE = "sequicity-camrest676"
 SHARES = (0, 0.25, 0.5, 0.75, 1)

@@ -60,11 +60,11 @@ def pytest_runtest_makereport(call):
     return skip_if_for_lack_of_training((yield), call)
 
 
-def cafe_turns(chance):
-    food, other = chance.sample(FOODS, 2)
-    area, low = chance.choice(AREAS), chance.randint(10, 30)
+def cafe_turns(rng):
+    food, other = rng.sample(FOODS, 2)
+    area, low = rng.choice(AREAS), rng.randint(10, 30)
     first = {"food": food, "area": area}
-    user, state, labels = chance.choice(
+    user, state, labels = rng.choice(
         [
             (f"or {other}", {**first, "food": {"any_of": [food, other]}}, {}),
             (f"not {food}", {**first, "food": {"none_of": [food]}}, {}),
@@ -88,12 +88,12 @@ def cafe_turns(chance):
     ]
 
 
-def plain_turns(chance):
+def plain_turns(rng):
     """Only what a tracker can follow that holds one value for a slot."""
-    food, other = chance.sample(FOODS, 2)
-    area = chance.choice(AREAS)
+    food, other = rng.sample(FOODS, 2)
+    area = rng.choice(AREAS)
     first = {"food": food, "area": area}
-    system, user, state, requests = chance.choice(
+    system, user, state, requests = rng.choice(
         [
             ("Anything else?", f"make it {other}", {**first, "food": other}, []),
             ("Anything else?", "any area will do", {**first, "area": "dontcare"}, []),
@@ -109,11 +109,11 @@ def plain_turns(chance):
     ]
 
 
-def replying_turns(chance):
+def replying_turns(rng):
     """With replies and their acts, which the next turn has as what the system said."""
-    food, area = chance.choice(FOODS), chance.choice(AREAS)
+    food, area = rng.choice(FOODS), rng.choice(AREAS)
     both = {"cafe": {"food": food, "area": area}}
-    last = chance.choice(
+    last = rng.choice(
         [
             ("what is the phone", both, ["cafe.phone"], "it is 01632 960001.", "inform"),
             ("any area will do", {"cafe": {"food": food, "area": "dontcare"}}, [], "as you like.", "agree"),
@@ -137,9 +137,9 @@ def write_corpus(tmp_path_factory):
     """A function from a maker of one dialogue's turns, and each split's size, to a corpus's folder."""
 
     def write(turns, **sizes):
-        folder, chance = tmp_path_factory.mktemp("corpus"), Random(0)
+        folder, rng = tmp_path_factory.mktemp("corpus"), Random(0)
         for split, count in sizes.items():
-            lines = [json.dumps({"id": f"{split}{number}", "turns": turns(chance)}) for number in range(count)]
+            lines = [json.dumps({"id": f"{split}{number}", "turns": turns(rng)}) for number in range(count)]
             (folder / f"{split}.jsonl").write_text("\n".join(lines) + "\n")
         return folder
 

@@ -100,7 +100,7 @@ def steps(database, system="assistant", **rates):
                 list(flatten(labels.state).values()),
                 {key: turn.user[start:end] for key, (start, end) in labels.spans.items()},
                 "Any preference" in turn.system,
-                all(database.count(name, wanted) for name, wanted in labels.state.items()),
+                all(database.count(name, constraints) for name, constraints in labels.state.items()),
                 listed,
             )
 

@@ -107,7 +107,9 @@ def test_undo_restores_the_state_before_its_last_change_and_restart_empties_it(s
 def test_a_user_who_keeps_to_the_goal_always_finds_rows(seaside):
     steady = Behaviour(off_goal=0, unknown_value=0, change_of_mind=0, alternatives=0, exclusion=0, carry=0)
     for dialogue in simulate(seaside, 30, seed=0, behaviour=steady):
-        assert all(seaside.count(name, wanted) for labels in dialogue.labels for name, wanted in labels.state.items())
+        assert all(
+            seaside.count(name, constraints) for labels in dialogue.labels for name, constraints in labels.state.items()
+        )
 
 
 def test_only_tables_with_dates_get_a_time_of_speaking(every_subject):

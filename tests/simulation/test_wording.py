@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from slotwise.language import find_quantities
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.simulation.phrases import Phrasebook, Phraser
-from slotwise.simulation.quantities import say_date, say_number, say_time
+from slotwise.simulation.speaker import say_date, say_number, say_time
 from slotwise.simulation.specs import all_subjects, common
 
 BOOK = Phrasebook(load_phrasebook("en", "user"))

@@ -33,7 +33,7 @@ def play(tmp_path):
     return played
 
 
-def wishes(labels):
+def constraints(labels):
     return {key.partition(".")[2].lower(): value for key, value in flatten(labels.state).items()}
 
 
@@ -49,8 +49,8 @@ def test_labels_add_up_over_the_messages(play):
     )
     labels = play(script)[0].labels
     first = {"cost": {"lte": 1000}, "rudder": True}
-    assert [item.lower() for item in wishes(labels[1])["extras"]["all_of"]] == ["paddle", "bag"]
-    assert [wishes(labels[at]) for at in (0, 2, 3, 4, 5)] == [first, first, {"cost": "dontcare"}, {}, {}]
+    assert [item.lower() for item in constraints(labels[1])["extras"]["all_of"]] == ["paddle", "bag"]
+    assert [constraints(labels[at]) for at in (0, 2, 3, 4, 5)] == [first, first, {"cost": "dontcare"}, {}, {}]
     assert [it.acts for it in labels] == [(), (), ("undo",), (), ("restart",), ()]
     assert (labels[5].order[-4:].lower(), labels[5].requests[0][-4:].lower()) == ("cost", "hull")
 
@@ -58,17 +58,17 @@ def test_labels_add_up_over_the_messages(play):
 def test_values_are_exchanged_in_the_text_and_the_labels_alike(play):
     dialogues = play("[cedar|hull] from [200|cost >=] to [400|cost <=] // not cedar, [birch|hull]")
     for dialogue in dialogues:
-        (old, new), texts = map(wishes, dialogue.labels), [turn.user.lower() for turn in dialogue.turns]
+        (old, new), texts = map(constraints, dialogue.labels), [turn.user.lower() for turn in dialogue.turns]
         assert old["cost"]["gte"] < old["cost"]["lte"]
         assert all(str(item).lower() in texts[0] for value in old.values() for item in scalars(value))
         assert texts[1].replace(",", "").startswith(f"not {old['hull']} {new['hull']}".lower())
-    assert len({str(wishes(it.labels[0])).lower() for it in dialogues}) > 10
+    assert len({str(constraints(it.labels[0])).lower() for it in dialogues}) > 10
 
 
 def test_a_paraphrase_is_played_only_where_the_table_has_its_value(play):
     dialogues = play("[wooden|hull = cedar]")
     assert 0 < len(dialogues) < 30
-    assert {wishes(it.labels[0])["hull"].lower() for it in dialogues} == {"cedar"}
+    assert {constraints(it.labels[0])["hull"].lower() for it in dialogues} == {"cedar"}
 
 
 @pytest.mark.parametrize(

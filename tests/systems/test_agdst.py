@@ -9,13 +9,12 @@ from slotwise.corpora import load_corpus
 from slotwise.dialogue import Belief, Context, Dialogue, Domain, Labels, Schema, Slot, Turn, flatten
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
-from slotwise.systems.agdst.negatives import Negatives
-from slotwise.systems.agdst.text import AgDstText
-from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.vocabulary import TAG, TARGET, USER
-from slotwise.systems.learning import Material
+from slotwise.systems.agdst import AgDstText, NegativeSampler
 from slotwise.systems.registry import part
-from slotwise.training.material import gather
+from slotwise.systems.shared.base import TrainingData
+from slotwise.systems.shared.causal.backbone import Backbone
+from slotwise.systems.shared.causal.text import TAG, TARGET, USER
+from slotwise.training.data import load_training_data
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
@@ -37,7 +36,7 @@ def corpus(cafe_corpus):
 
 
 def test_confusable_slots_are_found_from_the_schema():
-    assert Negatives(SCHEMA, [], heuristic=True).partners == {
+    assert NegativeSampler(SCHEMA, [], heuristic=True).partners == {
         "train.from": ["train.to"],
         "train.to": ["train.from"],
         "train.leave": ["train.arrive"],
@@ -52,7 +51,7 @@ def test_the_root_of_each_domains_changed_slots_go_wrong():
     previous = {"train": {"day": "monday"}, "pub": {"area": "north"}}
     journey = {"day": "monday", "from": "ely", "to": "york", "leave": "09:00", "arrive": "11:00"}
     state = {**previous, "train": journey, "inn": {"area": "south"}}
-    negatives = Negatives(SCHEMA, [Dialogue("1", (Turn("", ""),), (Labels(state),))], heuristic=True)
+    negatives = NegativeSampler(SCHEMA, [Dialogue("1", (Turn("", ""),), (Labels(state),))], heuristic=True)
     for seed in range(200):
         draft = flatten(negatives.corrupt(state, previous, Random(seed)))
         wrong = [key for key, value in flatten(state).items() if draft.get(key) != value]
@@ -68,9 +67,9 @@ def test_the_root_of_each_domains_changed_slots_go_wrong():
     ],
 )
 def test_mistakes_come_at_the_papers_rates(heuristic, shares):
-    negatives, chance = Negatives(SCHEMA, [], heuristic=heuristic), Random(0)
+    negatives, rng = NegativeSampler(SCHEMA, [], heuristic=heuristic), Random(0)
     previous, state = {"train": {"from": "ely"}}, {"train": {"from": "ely", "to": "york"}}
-    counts = Counter(negatives.corrupt(state, previous, chance)["train"].get("to") for _ in range(3000))
+    counts = Counter(negatives.corrupt(state, previous, rng)["train"].get("to") for _ in range(3000))
     assert {value: count / 3000 for value, count in counts.items()} == pytest.approx(shares, abs=0.03)
 
 
@@ -80,7 +79,7 @@ def test_inherited_mistakes_are_stale_or_spurious_and_show_in_the_text():
         {"train": {"day": "monday", "from": "ely"}},
         {"train": {"day": "monday", "from": "ely", "leave": "09:00"}},
     ]
-    negatives, gold = Negatives(SCHEMA, [], heuristic=True), flatten(states[-1])
+    negatives, gold = NegativeSampler(SCHEMA, [], heuristic=True), flatten(states[-1])
     text = "monday after all, from ely. there is one through york. at 09:00, then"
     mistakes = set()
     for seed in range(100):
@@ -107,7 +106,7 @@ def test_the_draft_is_in_the_output_and_is_scored(trained, corpus):
 
 def first_prompt(tiny_recipes, *settings, pass_="gen"):
     recipe = load_recipe(tiny_recipes["agdst"], settings)
-    backbone = part("agdst", "learner")(recipe.model_settings(), gather(recipe)[0], None).network
+    backbone = part("agdst", "learner")(recipe.model_settings(), load_training_data(recipe)[0], None).network
     tokens = AgDstText(recipe.model_settings(), backbone).prompt(TURNS, {"cafe": {"food": "thai"}}, pass_).tokens
     return tokens, lambda part: backbone.vocabulary.decode(part).replace("\0", "")
 
@@ -146,7 +145,7 @@ def test_names_are_marked_from_the_tables_and_saved(tiny_recipes, tmp_path):
     config = load_recipe(tiny_recipes["agdst"], ["model.mark_names=true"]).model_settings()
     schema = Schema((Domain("inn", (Slot("name", values=("The Ash", "Ash Lodge", "Elm")),)),))
     rows = {"inn": [{"name": "The Ash"}, {"name": "Ash Lodge"}]}
-    part("agdst", "learner")(config, [Material(schema, [], rows)], None).save(tmp_path)
+    part("agdst", "learner")(config, [TrainingData(schema, [], rows)], None).save(tmp_path)
     backbone = Backbone.load(config, tmp_path)
     prompt = AgDstText(config, backbone).prompt([Turn("Try the Ash.", "Ash Lodge, Ashford or Elm")], {}, "gen")
     marked = "<sys> try the<name/> ash</name>.<user><name/> ash lodge</name>, ashford or elm</utt>"

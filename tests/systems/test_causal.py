@@ -12,16 +12,23 @@ from transformers import GPT2LMHeadModel
 
 from slotwise.dialogue import Belief, Dialogue, Domain, Labels, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError
-from slotwise.systems.causal.backbone import Backbone
-from slotwise.systems.causal.cache import CachedAttention, PaddedAttention
-from slotwise.systems.causal.config import CausalConfig
-from slotwise.systems.causal.decoding import Job
-from slotwise.systems.causal.history import first_turn_kept
-from slotwise.systems.causal.packing import Pack, Piece, TreeAttention, target_logits
-from slotwise.systems.causal.pretrained import to_transformers
-from slotwise.systems.causal.states import Spelling, StateFormat, slot_token, slots_of
-from slotwise.systems.causal.vocabulary import TAG, TARGET, USER, mark, plain
-from slotwise.systems.swapping import swap_values
+from slotwise.systems.shared.augmentation import swap_values
+from slotwise.systems.shared.causal.backbone import Backbone, CausalConfig
+from slotwise.systems.shared.causal.decoding import CachedAttention, Job, PaddedAttention
+from slotwise.systems.shared.causal.packing import Pack, Piece, TreeAttention, target_logits
+from slotwise.systems.shared.causal.pretrained import to_transformers
+from slotwise.systems.shared.causal.text import (
+    TAG,
+    TARGET,
+    USER,
+    Spelling,
+    StateFormat,
+    first_turn_kept,
+    mark,
+    prompt_text,
+    slot_token,
+    slots_of,
+)
 
 FOODS = ("Thai", "Modern European", "European", *(f"food{letter}" for letter in "abcdefghijkl"))
 SCHEMA = Schema(
@@ -58,15 +65,15 @@ def backbone(tiny_gpt2):
     return started(tiny_gpt2, shortlist=False)
 
 
-def some(chance, count):
-    return [chance.randrange(256) for _ in range(count)]
+def some(rng, count):
+    return [rng.randrange(256) for _ in range(count)]
 
 
-def dialogue_passages(chance):
+def dialogue_passages(rng):
     history, passages = [], []
     for _ in range(4):
-        history = history + some(chance, chance.randint(5, 30))
-        passages.append([Piece(history), Piece(some(chance, chance.randint(1, 20)), 1)])
+        history = history + some(rng, rng.randint(5, 30))
+        passages.append([Piece(history), Piece(some(rng, rng.randint(1, 20)), 1)])
     return passages
 
 
@@ -76,8 +83,8 @@ def generated(model, prompt, count, **options):
 
 
 def test_packed_targets_have_the_logits_of_one_sequence_a_turn(tiny_gpt2):
-    chance = Random(0)
-    passages = dialogue_passages(chance) + dialogue_passages(chance)
+    rng = Random(0)
+    passages = dialogue_passages(rng) + dialogue_passages(rng)
     backbone = Backbone.start(CausalConfig(backbone=str(tiny_gpt2)), None).eval()
     pack = Pack(passages, 192)
     assert len(pack.tokens) < len(Pack(passages, 192, share=False).tokens) * 0.6
@@ -115,20 +122,20 @@ def test_packing_changes_neither_the_loss_nor_its_gradient(tiny_gpt2):
 @pytest.mark.parametrize("attention", [CachedAttention, PaddedAttention])
 def test_decoding_is_greedy_whatever_the_draft_and_the_cache(backbone, attention, monkeypatch):
     monkeypatch.setattr("slotwise.systems.causal.decoding.CachedAttention", attention)  # The other is a GPU's.
-    model, decoder, chance = to_transformers(backbone.networks[0]), backbone.decoders("fp32")[0], Random(2)
+    model, decoder, rng = to_transformers(backbone.networks[0]), backbone.decoders("fp32")[0], Random(2)
     histories, lengths = [[] for _ in range(6)], set()
     for _ in range(4):
         jobs, expected = [], []
         for history in histories:
             before = len(history)
-            history += some(chance, chance.randint(1, 20))
+            history += some(rng, rng.randint(1, 20))
             output = generated(model, history, 16)
-            stop = chance.choice(output[4:])
+            stop = rng.choice(output[4:])
             expected.append(output[: output.index(stop)])
             draft = [*expected[-1], stop]
-            for _ in range(chance.randrange(4)):
-                place = chance.randrange(len(draft))
-                draft[place : place + chance.randrange(3)] = some(chance, chance.randrange(3))
+            for _ in range(rng.randrange(4)):
+                place = rng.randrange(len(draft))
+                draft[place : place + rng.randrange(3)] = some(rng, rng.randrange(3))
                 draft.append(stop)
             jobs.append(Job(list(history), stop, 16, draft, (before,), len(history)))
         assert decoder.decode(jobs) == expected
@@ -173,7 +180,7 @@ def test_a_shortlist_still_lets_the_prompt_be_copied(tiny_gpt2):
     backbone = started(tiny_gpt2)
     backbone.allow([7])
     prompt = list(range(100, 180))
-    barred = sorted(set(range(backbone.outline.shape.tokens)) - {7, *prompt})
+    barred = sorted(set(range(backbone.info.shape.tokens)) - {7, *prompt})
     expected = generated(to_transformers(backbone.networks[0]), prompt, 10, suppress_tokens=barred)
     expected, stop = expected[: expected.index(expected[-1])], expected[-1]
     assert set(expected) & set(prompt)
@@ -193,9 +200,9 @@ def test_int8_stays_near_fp32_and_leaves_the_network_alone(tiny_gpt2):
     st.lists(st.one_of(st.text(max_size=5), st.sampled_from([mark("<ask>"), "<ask>", "<|endoftext|>"]))).map("".join)
 )
 def test_users_text_never_becomes_a_marker(backbone, text):
-    tokens = backbone.vocabulary.encode(plain(text))
-    assert all(0 < token < backbone.outline.shape.tokens for token in tokens)
-    assert backbone.vocabulary.decode(tokens) == plain(text)
+    tokens = backbone.vocabulary.encode(prompt_text(text))
+    assert all(0 < token < backbone.info.shape.tokens for token in tokens)
+    assert backbone.vocabulary.decode(tokens) == prompt_text(text)
 
 
 NUMBERS = st.one_of(st.integers(-99, 9999), st.sampled_from([0.5, 12.25]))

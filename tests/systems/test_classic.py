@@ -16,16 +16,15 @@ from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Domain, La
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
-from slotwise.systems.classic.candidates import Exchange
-from slotwise.systems.classic.learner import UNKNOWN
-from slotwise.systems.classic.ontology import Candidate, Ontology
-from slotwise.systems.learning import Material
-from slotwise.systems.pointer.config import PointerConfig
-from slotwise.systems.pointer.history import read_history, value_at
-from slotwise.systems.pointer.network import OTHER, ZEROS
-from slotwise.systems.recurrent import Bidirectional
+from slotwise.systems.pointer import OTHER, ZEROS, PointerConfig, read_history, value_at
 from slotwise.systems.registry import part
-from slotwise.systems.window_dnn import features
+from slotwise.systems.shared.base import TrainingData
+from slotwise.systems.shared.candidates import Exchange
+from slotwise.systems.shared.classic import UNKNOWN
+from slotwise.systems.shared.layers import Bidirectional
+from slotwise.systems.shared.ontology import Candidate, Ontology
+from slotwise.systems.window_dnn import ActTypes, read_turn, windowed
+from slotwise.systems.window_dnn import history as feature_history
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
@@ -49,7 +48,7 @@ def learner(tiny_recipes):
     def make(system, dialogues, schema=CAFE, **changes):
         config = load_recipe(tiny_recipes[system]).model_settings().model_copy(update=changes)
         torch.manual_seed(0)
-        return part(system, "learner")(config, [Material(schema, dialogues)], None)
+        return part(system, "learner")(config, [TrainingData(schema, dialogues)], None)
 
     return make
 
@@ -72,7 +71,9 @@ def test_saving_keeps_every_output(system, learner, plain_corpus, tmp_path):
     fresh = learner(system, corpus.split("train"), corpus.schema)
     fresh.save(tmp_path)
     contexts = [Context(corpus.schema, each.turns, Belief()) for each in corpus.split("dev")]
-    assert type(fresh).load_tracker(tmp_path, fresh.config).track_batch(contexts) == fresh.track_batch(contexts)
+    assert fresh.tracker_type.load(tmp_path, fresh.config).track_batch(contexts) == fresh.tracker().track_batch(
+        contexts
+    )
 
 
 def test_it_chats_and_tracks_with_its_own_schema(system, trained, plain_corpus, capsys):
@@ -91,8 +92,8 @@ def test_odd_text_is_tracked(system, trained, text):
 
 def test_acts_that_training_never_met_change_nothing(system, trained):
     model, usual = load_model(trained(system)), (DialogueAct("request", AREA),)
-    strange = (DialogueAct("impl-conf", FOOD, "thai"), DialogueAct("request", "cafe.count"), *usual)
-    plain, crowded, bare = (talk(model, Turn("", "any will do", system_acts=acts)) for acts in (usual, strange, ()))
+    unfamiliar = (DialogueAct("impl-conf", FOOD, "thai"), DialogueAct("request", "cafe.count"), *usual)
+    plain, crowded, bare = (talk(model, Turn("", "any will do", system_acts=acts)) for acts in (usual, unfamiliar, ()))
     assert plain == crowded
     assert system != "window_dnn" or plain != bare
 
@@ -105,8 +106,8 @@ def test_a_strange_slot_is_refused(system, trained):
 def test_it_learns_from_labels_that_it_cannot_all_hold(system, tiny_recipes, write_corpus, tmp_path):
     """Constraints, absent labels and requests, numbers and booleans."""
 
-    def turns(chance):
-        seats = chance.choice([2, 4, 6])
+    def turns(rng):
+        seats = rng.choice([2, 4, 6])
         first = {"seats": seats, "food": "thai"}
         return [
             {"user": f"thai with {seats} seats", "state": {"cafe": first}},
@@ -163,7 +164,7 @@ def test_the_twelve_feature_families():
         slu=tuple((tuple(DialogueAct(*act) for act in acts), weight) for acts, weight in slu),
         system_acts=tuple(DialogueAct(*act) for act in system_acts),
     )
-    evidence = features.read_turn(turn, Ontology(CAFE), features.ActTypes(("inform", "bye"), ("canthelp",)), 0)
+    evidence = read_turn(turn, Ontology(CAFE), ActTypes(("inform", "bye"), ("canthelp",)), 0)
     candidates = [Candidate(FOOD, "thai"), Candidate(FOOD, "greek"), Candidate(AREA, "market")]
     assert set(evidence.proposed) == {*candidates, Candidate(AREA, "harbour")}
     of_turn = [0.3, 0, 1]
@@ -172,13 +173,13 @@ def test_the_twelve_feature_families():
         [0.3, 1 / 2, 0, 0, 0, 0, 1, 1, 0, 0, *of_turn],
         [0, 0, 0, 0, 0, 1 - 0.3 - 0.125, 0, 1, 0, 0, *of_turn],
     ]
-    assert features.history([evidence], candidates)[0] == pytest.approx(np.array(expected))
+    assert feature_history([evidence], candidates)[0] == pytest.approx(np.array(expected))
 
 
 def test_the_window_is_newest_first_with_older_turns_summed():
     turns = np.array([1, 2, 4, 8], np.float32).reshape(4, 1, 1)
-    assert features.windowed(turns, 2).tolist() == [[8, 4, 3]]
-    assert features.windowed(turns[:1], 2).tolist() == [[1, 0, 0]]
+    assert windowed(turns, 2).tolist() == [[8, 4, 3]]
+    assert windowed(turns[:1], 2).tolist() == [[1, 0, 0]]
 
 
 def test_the_dnn_gives_a_full_distribution_over_values_that_it_never_met(trained):
@@ -195,7 +196,7 @@ def test_the_dnn_gives_a_full_distribution_over_values_that_it_never_met(trained
 )
 def test_each_regime_trains_its_own_weights(learner, sharing, progress, learning):
     dnn = learner("window_dnn", [dialogue(("thai", {"food": "thai"}))], sharing=sharing)
-    dnn.reach(progress)
+    dnn.set_progress(progress)
     dnn.loss(dnn.network, [(0, Random(0))]).backward()
     moved = {name for name, weight in dnn.network.goals.named_parameters() if weight.grad.any()}
     assert {name.rpartition(".")[2] for name in moved} == {learning}
@@ -229,15 +230,15 @@ def test_a_right_value_that_the_system_confirms_is_labelled(learner, act, value,
 def test_the_dnn_can_be_kept_from_what_came_before_its_window(learner, older_turns):
     dnn = learner("window_dnn", [dialogue(("thai", {"food": "thai"}))], window=1, older_turns=older_turns)
     heard = [Turn("", "", slu=(((DialogueAct("inform", FOOD, "thai"),), score),)) for score in (0.1, 0.9)]
-    faint, clear = (dnn.track(CAFE, [turn, Turn("", "hello")], Belief()).distributions for turn in heard)
+    faint, clear = (dnn.model.track(CAFE, [turn, Turn("", "hello")], Belief()).distributions for turn in heard)
     assert (faint != clear) == older_turns
 
 
 def test_nbt_adds_up_faint_evidence_by_the_papers_rule(learner):
     nbt = learner("nbt", [], recency=0.55)
     ratings = np.full(len(nbt.ontology.candidates), 0.8, np.float32)
-    first, notes = nbt.evidence(ratings, Belief(), nbt.ontology)
-    second, _ = nbt.evidence(ratings, Belief(notes=notes), nbt.ontology)
+    first, notes = nbt.model.evidence(ratings, Belief(), nbt.ontology)
+    second, _ = nbt.model.evidence(ratings, Belief(notes=notes), nbt.ontology)
     assert (first[0], second[0]) == pytest.approx((0.44, 0.44 + 0.45 * 0.44))
 
 
@@ -245,7 +246,7 @@ def test_nbt_adds_up_faint_evidence_by_the_papers_rule(learner):
 def test_nbts_gates_open_for_the_slot_and_value_in_question(learner, encoder):
     nbt = learner("nbt", [], utterance_encoder=encoder, vectors="random")
     acts = [(), (DialogueAct("request", FOOD),), (DialogueAct("confirm", FOOD, "greek"),)]
-    plain, asked, offered = nbt.network(*nbt.inputs([Exchange(each, ("yes",)) for each in acts], nbt.ontology))
+    plain, asked, offered = nbt.network(*nbt.model.inputs([Exchange(each, ("yes",)) for each in acts], nbt.ontology))
     food, area = nbt.ontology.groups[FOOD], nbt.ontology.groups[AREA]
     assert (asked - plain)[food].abs().min() > 3 * (asked - plain)[area].abs().max()
     assert (offered - plain).abs().argmax() == nbt.ontology.number(FOOD, "greek")
@@ -258,7 +259,7 @@ def test_glad_runs_each_lstm_once_however_many_values_there_are(learner, modules
     for module in glad.network.value.modules():
         if isinstance(module, Bidirectional):
             module.register_forward_hook(lambda module, *_: calls.append(module))
-    logits = glad.network(*glad.inputs([Exchange((), ("a",)), Exchange((), ("b", "c"))], glad.ontology))
+    logits = glad.network(*glad.model.inputs([Exchange((), ("a",)), Exchange((), ("b", "c"))], glad.ontology))
     assert logits.shape == (2, 3 * 51)
     assert len(calls) == len(set(calls)) == lstms
 
@@ -307,9 +308,9 @@ def test_a_long_history_loses_its_beginning():
 def test_targeted_dropout_hides_values_and_keeps_the_labels(learner, occurrence, places):
     said = [dialogue(("thai , yes thai food", {"food": "thai"}))]
     pointer = learner("pointer", said, targeted_dropout=1, occurrence=occurrence)
-    lesson = pointer._lesson(pointer.examples[0], Random(0))
-    assert [place for place, word in enumerate(lesson.words) if word == ZEROS] == [1, 4]
-    assert (lesson.gates[0], [span.first for span in lesson.spans[0]]) == (OTHER, places)
+    encoded = pointer._encode(pointer.examples[0], Random(0))
+    assert [place for place, word in enumerate(encoded.words) if word == ZEROS] == [1, 4]
+    assert (encoded.gates[0], [span.first for span in encoded.spans[0]]) == (OTHER, places)
 
 
 def test_aliases_are_mined_from_training(learner):

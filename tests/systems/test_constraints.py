@@ -6,7 +6,7 @@ import pytest
 
 from slotwise.dialogue import Domain, Schema, Slot, revise
 from slotwise.language.slot_quantities import QuantityFinder
-from slotwise.systems.constraints import ConstraintReader
+from slotwise.systems.ranker.constraints import ConstraintReader
 
 DATE, PRICE = Slot("日期", type="date"), Slot("价格", type="number", unit=("", "元"))
 

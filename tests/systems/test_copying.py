@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 import torch
 
-from slotwise.systems.copying import END, PAD, START, UNKNOWN, Vocabulary, by_word, likelihood, sample, search
+from slotwise.systems.shared.copying import END, PAD, START, UNKNOWN, Vocabulary, by_word, likelihood, sample, search
 
 VOCABULARY = Vocabulary(["a", "b"])
 CPU = torch.device("cpu")

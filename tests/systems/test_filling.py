@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slotwise.dialogue import Belief, Domain, Schema, Situation, Slot
-from slotwise.systems.filling import fill
+from slotwise.systems.shared.replies import fill
 from slotwise.tables import rows_database
 
 CAFE = (Slot("name"), Slot("area"), Slot("Phone", informable=False), Slot("bookday"))

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from slotwise.systems.causal import products
+from slotwise.systems.shared.causal import products
 
 
 @pytest.fixture(autouse=True)

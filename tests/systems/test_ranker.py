@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from slotwise.dialogue import ACTS, Belief, Context, DialogueAct, Domain, Labels, Order, Schema, Slot, Span, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems import load_model
-from slotwise.systems.int8 import LEVELS
-from slotwise.systems.layers import ByteDropout
-from slotwise.systems.ranker import noise, outputs, weights
-from slotwise.systems.ranker.decoding import Scores, decode
-from slotwise.systems.ranker.targets import targets, wanted_values
-from slotwise.systems.ranker.weighing import Opinion, weigh
+from slotwise.systems.ranker import outputs
+from slotwise.systems.ranker.decoding import Hypothesis, Scores, decode, weigh
+from slotwise.systems.ranker.examples import corrupt_state, gold_values, lose_confirmed, targets, unlist_value
+from slotwise.systems.ranker.int8 import LEVELS
+from slotwise.systems.ranker.learner import from_saved
 from slotwise.systems.saved import read_manifest
+from slotwise.systems.shared.layers import ByteDropout
 
 OPENING = [("", "i want thai food"), ("which area", "the market please")]
 CITY = Schema(
@@ -46,9 +46,9 @@ def read(model, messages, previous=None):
     return model.tracker.featuriser.read(Context(CITY, turns, previous or Belief()))
 
 
-def offered(reading, key):
-    slot = reading.layout.catalogue.numbers[key]
-    return {(candidate.value, candidate.origin) for candidate in reading.candidates if candidate.slot == slot}
+def offered(features, key):
+    slot = features.layout.catalogue.numbers[key]
+    return {(candidate.value, candidate.origin) for candidate in features.candidates if candidate.slot == slot}
 
 
 @pytest.mark.parametrize(
@@ -79,8 +79,8 @@ def test_a_restart_hides_what_came_before(model):
     restarted = talk(model, exchanges)
     assert restarted.state == {}
     turns = [Turn(*exchange) for exchange in [*exchanges, ("", "i want food")]]
-    reading = model.tracker.featuriser.read(Context(model.schema, turns, restarted))
-    assert "i want thai food" not in [utterance.text for utterance in reading.utterances]
+    features = model.tracker.featuriser.read(Context(model.schema, turns, restarted))
+    assert "i want thai food" not in [utterance.text for utterance in features.utterances]
 
 
 def test_a_value_comes_with_its_words_and_its_probability(model):
@@ -100,12 +100,12 @@ def test_a_new_value_needs_no_training(model):
 
 def test_candidates_come_from_every_source(model):
     earlier = ["maybe oak house", *["i want the food please " * 3] * 4]
-    reading = read(model, [*earlier, "four stars, at 5pm"], Belief({"hotel": {"name": "elm lodge"}}))
-    assert (4, "in_unit") in offered(reading, "hotel.stars")
-    assert offered(reading, "taxi.leaves") == {("17:00", "quantity")}
-    assert offered(reading, "taxi.pets") == {(True, "listed"), (False, "listed")}
-    assert ("elm lodge", "copied") in offered(reading, "taxi.to")
-    [mention] = [each for each in reading.candidates if each.value == "oak house" and each.origin == "exact"]
+    features = read(model, [*earlier, "four stars, at 5pm"], Belief({"hotel": {"name": "elm lodge"}}))
+    assert (4, "in_unit") in offered(features, "hotel.stars")
+    assert offered(features, "taxi.leaves") == {("17:00", "quantity")}
+    assert offered(features, "taxi.pets") == {(True, "listed"), (False, "listed")}
+    assert ("elm lodge", "copied") in offered(features, "taxi.to")
+    [mention] = [each for each in features.candidates if each.value == "oak house" and each.origin == "exact"]
     assert mention.span == Span(0, "user", 6, 15)
     assert mention.tokens is None
 
@@ -131,25 +131,25 @@ def test_any_text_gives_a_state_within_the_schema(model, messages):
 
 def test_a_state_is_corrupted_only_where_the_window_shows_the_truth(model):
     previous = Belief({"hotel": {"name": "elm lodge", "stars": 3}}, notes={"changed": {"hotel.name": 0}})
-    reading = read(model, ["elm lodge", "thai"], previous)
-    corrupted = {tuple(noise.corrupt_state(reading, reading.values, Random(seed)).values.items()) for seed in range(20)}
+    features = read(model, ["elm lodge", "thai"], previous)
+    corrupted = {tuple(corrupt_state(features, features.values, Random(seed)).values.items()) for seed in range(20)}
     stars, taxi_to = 1, 2
     assert corrupted == {((stars, 3),), ((stars, 3), (taxi_to, "elm lodge"))}
 
 
 def test_only_a_right_value_is_lost_for_the_system_to_confirm(model):
-    reading = read(model, ["yes"], Belief({"hotel": {"name": "dontcare", "stars": 3}}))
+    features = read(model, ["yes"], Belief({"hotel": {"name": "dontcare", "stars": 3}}))
     for confirmed, kept in (("dontcare", [3]), ("elm lodge", ["dontcare", 3])):
         turn = Turn("", "yes", system_acts=(DialogueAct("expl-conf", "hotel.name", confirmed),))
-        assert list(noise.lose_confirmed(reading, reading.values, turn).values.values()) == kept
+        assert list(lose_confirmed(features, features.values, turn).values.values()) == kept
 
 
 def test_a_withheld_value_leaves_no_trace_and_must_be_pointed_at(model):
     labels = Labels({"hotel": {"name": "oak house"}})
-    reading = read(model, ["i want oak house"])
-    wanted = wanted_values(reading, labels)
-    withheld = noise.unlist_value(reading, wanted, Random(0))
-    arrays, right = model.tracker.featuriser.arrays(withheld), targets(withheld, labels, wanted)
+    features = read(model, ["i want oak house"])
+    gold = gold_values(features, labels)
+    withheld = unlist_value(features, gold, Random(0))
+    arrays, right = model.tracker.featuriser.arrays(withheld), targets(withheld, labels, gold)
     assert offered(withheld, "hotel.name") == {("elm lodge", "listed")}
     assert list(arrays["candidate_links"][:, 0]).count(0) == 1
     assert not arrays["hints"][..., 0].any()
@@ -160,22 +160,22 @@ def test_a_withheld_value_leaves_no_trace_and_must_be_pointed_at(model):
 def decoded(model, message, *, slots=(), candidates=(), acts=(), previous=None):
     """The belief from scores that keep every slot, but for those given."""
     context = Context(CITY, [Turn("", message)], previous or Belief())
-    reading = model.tracker.featuriser.read(context)
+    features = model.tracker.featuriser.read(context)
     scores = Scores(
         np.zeros((len(CITY.slots), outputs.SLOT_COLUMNS)),
-        np.zeros((len(reading.candidates), outputs.CANDIDATE_COLUMNS)),
-        np.zeros((len(CITY.slots), len(reading.window.ids), 2)),
+        np.zeros((len(features.candidates), outputs.CANDIDATE_COLUMNS)),
+        np.zeros((len(CITY.slots), len(features.window.ids), 2)),
         np.zeros(outputs.ACT_COLUMNS),
     )
     scores.slots[:, outputs.KEEP] = 10
     for (key, column), score in dict(slots).items():
         scores.slots[list(CITY.slots).index(key), column] = score
-    for number, candidate in enumerate(reading.candidates):
+    for number, candidate in enumerate(features.candidates):
         if candidate.span:
             scores.candidates[number, outputs.SCORE] = dict(candidates).get(list(CITY.slots)[candidate.slot], 0)
     for act, score in dict(acts).items():
         scores.acts[1 + ACTS.index(act)] = score
-    return decode(context, reading, scores)
+    return decode(context, features, scores)
 
 
 def test_the_same_words_fill_only_one_slot(model):
@@ -195,7 +195,7 @@ def test_the_int8_file_alone_gives_back_trainable_weights(trained, tmp_path):
     folder = trained("ranker")
     slim = shutil.copytree(folder, tmp_path / "slim", ignore=shutil.ignore_patterns("*.safetensors"))
     config = read_manifest(folder)[1]
-    exact, restored = (weights.from_saved(each, config).network.state_dict() for each in (folder, slim))
+    exact, restored = (from_saved(each, config).network.state_dict() for each in (folder, slim))
     errors = [float((exact[name] - restored[name]).abs().max() / exact[name].abs().max().clamp(1e-9)) for name in exact]
     assert 0 < max(errors) < 4 / LEVELS  # A weight may move a few levels, to make up for its neighbours.
 
@@ -208,14 +208,14 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 
 def test_a_copied_value_is_read_where_its_domain_is_referred_to(model):
-    reading = read(model, ["from the hotel please"], Belief({"hotel": {"name": "elm lodge"}}))
-    links = model.tracker.featuriser.arrays(reading)["candidate_links"]
-    [copy] = [number for number, candidate in enumerate(reading.candidates) if candidate.origin == "copied"]
-    assert tuple(links[copy, 2:4]) == reading.window.locate(0, len("from the "), len("from the hotel"))
+    features = read(model, ["from the hotel please"], Belief({"hotel": {"name": "elm lodge"}}))
+    links = model.tracker.featuriser.arrays(features)["candidate_links"]
+    [copy] = [number for number, candidate in enumerate(features.candidates) if candidate.origin == "copied"]
+    assert tuple(links[copy, 2:4]) == features.window.locate(0, len("from the "), len("from the hotel"))
 
 
 @pytest.mark.parametrize(("persistence", "state"), [(0.2, {}), (0.8, {"hotel": {"name": "oak house"}})])
 def test_faint_evidence_adds_up_as_far_as_it_persists(model, persistence, state):
     faint = Belief(distributions={"hotel.name": [(None, 0.6), ("oak house", 0.4)]})
     context = Context(CITY, [Turn("", "book it")], faint)
-    assert weigh(context, [Opinion(faint, 1, model.tracker.featuriser.read(context))], persistence).state == state
+    assert weigh(context, [Hypothesis(faint, 1, model.tracker.featuriser.read(context))], persistence).state == state

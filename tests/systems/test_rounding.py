@@ -3,8 +3,7 @@ from copy import deepcopy
 import torch
 from torch import nn
 
-from slotwise.systems.int8 import export_int8, read_int8
-from slotwise.systems.rounding import rounded
+from slotwise.systems.ranker.int8 import export_int8, read_int8, rounded
 
 
 def through_a_file(layer, path):

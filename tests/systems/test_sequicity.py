@@ -13,13 +13,11 @@ from slotwise.dialogue import Belief, Domain, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
-from slotwise.systems.copying import END, PAD
 from slotwise.systems.saved import read_tables
-from slotwise.systems.sequicity.learner import SequicityLearner, discounted_returns
-from slotwise.systems.sequicity.spans import Spans
-from slotwise.systems.sequicity.text import Texts
+from slotwise.systems.sequicity import SequicityLearner, Spans, Texts, discounted_returns
+from slotwise.systems.shared.copying import END, PAD
 from slotwise.tables import rows_database
-from slotwise.training.material import gather
+from slotwise.training.data import load_training_data
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
@@ -102,15 +100,15 @@ def test_a_word_earns_what_follows_it():
     assert discounted_returns(reply, [], 0.1, 0.5) == [0] * 5
 
 
-def searching_turns(chance):
+def searching_turns(rng):
     """The reply depends on how many rows match, and a fifth of the wishes for a phone are passed over."""
-    food, area = chance.choice(["thai", "greek", "polish"]), chance.choice(["harbour", "market", "hilltop"])
+    food, area = rng.choice(["thai", "greek", "polish"]), rng.choice(["harbour", "market", "hilltop"])
     state = {"cafe": {"food": food, "area": area}}
     row = next((row for row in ROWS if row[1:3] == (food, area)), None)
     reply = f"{row[0]} serves {food} food." if row else f"Sorry, there is no {food} food there."
     turns = [{"user": f"i want {food} food in the {area}", "state": state, "requests": [], "response": reply}]
     if row:
-        answer = f"Call {row[3]}." if chance.random() < 0.8 else "Good choice."
+        answer = f"Call {row[3]}." if rng.random() < 0.8 else "Good choice."
         turns.append({"system": reply, "user": "phone please", "state": state, "requests": ["cafe.phone"]})
         turns[-1]["response"] = answer
     return turns
@@ -182,12 +180,12 @@ def test_a_copied_ordinary_word_leaves_the_old_value(folder, monkeypatch, copied
 
 def test_policy_gradient_favours_the_word_that_leads_to_a_requested_placeholder(recipe, folder):
     loaded = recipe()
-    learner = SequicityLearner(loaded.model_settings(), gather(loaded)[0], folder)
+    learner = SequicityLearner(loaded.model_settings(), load_training_data(loaded)[0], folder)
     call = learner.tracker().vocabulary.words.index("call")
 
     def push(progress):
         torch.manual_seed(0)
-        learner.reach(progress)
+        learner.set_progress(progress)
         learner.network.zero_grad()
         learner.loss(learner.network, [(at, Random(at)) for at in range(len(learner.lengths))]).backward()
         return -learner.network.replies.generate.bias.grad[call]

@@ -16,15 +16,15 @@ from slotwise.errors import SlotwiseError
 from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
 from slotwise.systems.registry import part
-from slotwise.training.material import gather
+from slotwise.training.data import load_training_data
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
 SHOPS = [("Lotus", "thai", "harbour", "01632 960001"), ("Olive", "greek", "market", "01632 960002")]
 
 
-def shop_turns(chance):
-    food, area = chance.choice(["thai", "greek"]), chance.choice(["harbour", "market"])
+def shop_turns(rng):
+    food, area = rng.choice(["thai", "greek"]), rng.choice(["harbour", "market"])
     shop = next((shop for shop in SHOPS if shop[1:3] == (food, area)), None)
     state = {"shop": {"food": food, "area": area}}
     offer = f"try {shop[0]}." if shop else "nothing fits."
@@ -112,7 +112,7 @@ def test_only_the_oracle_counts_matches_for_the_gold_state(model, corpus):
 
 def sequences(recipe, *settings):
     loaded = recipe(*settings)
-    learner = part("simpletod", "learner")(loaded.model_settings(), gather(loaded)[0], None)
+    learner = part("simpletod", "learner")(loaded.model_settings(), load_training_data(loaded)[0], None)
     example = next(each for each in learner._examples if each.dialogue.turns[-1].system == "try Lotus.")
     decode = learner.network.vocabulary.decode
     return [
@@ -135,10 +135,10 @@ def test_the_sequence_has_the_papers_segments(recipe, added):
 
 def test_a_dialogues_own_rows_are_counted_in_training_and_kept_for_chat(recipe):
     loaded = recipe()
-    material = gather(loaded)[0][0]
-    dialogue = next(each for each in material.dialogues if each.turns[0].user == "i want thai food")
+    data = load_training_data(loaded)[0][0]
+    dialogue = next(each for each in data.dialogues if each.turns[0].user == "i want thai food")
     rows = [{"name": name, "food": "thai", "area": "hilltop"} for name in ("Ash", "Elm", "Oak")]
-    own = material._replace(dialogues=[replace(dialogue, tables={"shop": rows})], tables={})
+    own = data._replace(dialogues=[replace(dialogue, tables={"shop": rows})], tables={})
     learner = part("simpletod", "learner")(loaded.model_settings(), [own], None)
     searches = [learner.network.vocabulary.decode(tokens).split("\0")[2] for tokens in learner._examples[0].searches]
     assert searches[:2] == [" shop three", " shop none"]

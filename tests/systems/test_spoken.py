@@ -11,7 +11,7 @@ from slotwise import Assistant
 from slotwise.dialogue import Belief, DialogueAct, Domain, Labels, Schema, Slot, Turn
 from slotwise.dialogue.spoken import drawn_text, hypotheses
 from slotwise.systems import load_model
-from slotwise.systems.understanding import understander
+from slotwise.systems.shared.nlu import rule_nlu
 
 FOOD, AREA, SEATS, PHONE = "cafe.food", "cafe.area", "cafe.seats", "cafe.phone"
 SLOTS = (
@@ -60,7 +60,7 @@ def test_there_is_always_a_distribution_over_hypotheses(asr, most):
     ],
 )
 def test_system_acts_are_derived_from_text(text, acts):
-    assert list(understander(CAFE).system_acts(Turn(text, ""))) == acts
+    assert list(rule_nlu(CAFE).system_acts(Turn(text, ""))) == acts
 
 
 @pytest.mark.parametrize(
@@ -76,17 +76,17 @@ def test_system_acts_are_derived_from_text(text, acts):
     ],
 )
 def test_slu_is_derived_from_text(text, acts):
-    ((found, probability),) = understander(CAFE).slu(Turn("Which area?", text))
+    ((found, probability),) = rule_nlu(CAFE).slu(Turn("Which area?", text))
     assert (set(found), probability) == (acts, 1)
 
 
 def test_cues_follow_the_schemas_language():
-    ((found, _),) = understander(replace(CAFE, language="de")).slu(Turn("Which area?", "Das ist mir egal"))
+    ((found, _),) = rule_nlu(replace(CAFE, language="de")).slu(Turn("Which area?", "Das ist mir egal"))
     assert found == (("inform", AREA, "dontcare"),)
 
 
 def test_a_turns_own_acts_win_and_asr_weighs_the_derived_ones():
-    reader = understander(CAFE)
+    reader = rule_nlu(CAFE)
     assert reader.system_acts(Turn("Which area?", "", system_acts=())) == ()
     assert reader.slu(replace(parsed((("bye",), 0.5)), user="thai")) == [((("bye", "", ""),), 0.5)]
     spoken = Turn("", "tie", asr=(("tie", 0.4), ("thai", 0.3), ("thai please", 0.3)))
@@ -96,9 +96,9 @@ def test_a_turns_own_acts_win_and_asr_weighs_the_derived_ones():
 def test_acts_from_the_asr_list_can_be_averaged_with_a_parsers():
     parser_alone = parsed((("inform", FOOD, "greek"), 0.6), (("bye",), 0.4))
     turn = replace(parser_alone, asr=(("thai", 0.8), ("greek", 0.2)))
-    found = {acts[0].value: weight for acts, weight in understander(CAFE).slu(turn, 0.25)}
+    found = {acts[0].value: weight for acts, weight in rule_nlu(CAFE).slu(turn, 0.25)}
     assert found == pytest.approx({"greek": 0.5, "": 0.3, "thai": 0.2})
-    assert understander(CAFE).slu(parser_alone, 0.25) == understander(CAFE).slu(turn)
+    assert rule_nlu(CAFE).slu(parser_alone, 0.25) == rule_nlu(CAFE).slu(turn)
     shares = [dict(track(load_model(name).tracker, [turn]).distributions[FOOD]) for name in ("focus", "focus-asr")]
     assert [each.get("thai", 0) for each in shares] == pytest.approx([0, 0.4])
 
@@ -155,6 +155,6 @@ def test_one_sure_hypothesis_is_as_good_as_typing(ranker):
 
 
 def test_training_draws_the_transcript_and_the_hypotheses_at_their_rates():
-    turn, labels, chance = Turn("", "a", (("a", 0.6), ("b", 0.2))), Labels(transcript="c"), Random(0)
-    drawn = [drawn_text(turn, labels, 0.2, 1, chance) for _ in range(2000)]
+    turn, labels, rng = Turn("", "a", (("a", 0.6), ("b", 0.2))), Labels(transcript="c"), Random(0)
+    drawn = [drawn_text(turn, labels, 0.2, 1, rng) for _ in range(2000)]
     assert [drawn.count(text) / 2000 for text in "abc"] == pytest.approx([0.6, 0.2, 0.2], abs=0.03)

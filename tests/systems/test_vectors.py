@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from slotwise.corpora import data_folder
 from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import MOST_WORDS, split, words_of
-from slotwise.systems.classic.config import CandidatesConfig
-from slotwise.systems.vector_files import read_vector_file
-from slotwise.systems.vectors import WordVectors, spelling_vector
+from slotwise.systems.shared.candidates import CandidatesConfig
+from slotwise.systems.shared.vectors import WordVectors, read_vector_file, spelling_vector
 
 CLEAN = "tea 1 0 0\ncafé 0 3 4\n"
 

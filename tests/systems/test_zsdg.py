@@ -10,9 +10,8 @@ from slotwise.cli.main import app
 from slotwise.dialogue import Turn
 from slotwise.errors import SlotwiseError
 from slotwise.systems import load_model
-from slotwise.systems.zsdg.batches import Batcher, Passage, spoken, utterance
-from slotwise.systems.zsdg.learner import ZsdgLearner
-from slotwise.training.material import gather
+from slotwise.systems.zsdg import Batcher, Passage, ZsdgLearner, spoken, utterance
+from slotwise.training.data import load_training_data
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
@@ -20,9 +19,9 @@ COLOURS = ["red", "blue", "green", "grey"]
 OFFERS = {"kites": "fly the {}", "boats": "sail the {}", "bikes": "ride the {}"}
 
 
-def shop_turns(chance):
-    domain, colour = chance.choice(list(OFFERS)), chance.choice(COLOURS)
-    name, query = chance.choice(["swift", "comet", "arrow", "breeze", "dart"]), f"QUERY #colour {colour} GOALS #name"
+def shop_turns(rng):
+    domain, colour = rng.choice(list(OFFERS)), rng.choice(COLOURS)
+    name, query = rng.choice(["swift", "comet", "arrow", "breeze", "dart"]), f"QUERY #colour {colour} GOALS #name"
     labels = {"state": {domain: {"colour": colour}}, "domain": domain}
     return [
         {
@@ -65,7 +64,7 @@ def folder(recipe, tmp_path_factory):
 
 
 def learner_of(recipe):
-    return ZsdgLearner(recipe.model_settings(), gather(recipe)[0], None)
+    return ZsdgLearner(recipe.model_settings(), load_training_data(recipe)[0], None)
 
 
 def test_it_queries_a_new_domains_table_and_replies_in_the_words_of_its_seeds(folder, files):
@@ -87,17 +86,20 @@ def test_a_domain_without_seeds_is_refused(folder, files, tmp_path):
 
 def test_further_training_takes_the_new_rows(recipe, folder):
     loaded = recipe()
-    material = gather(loaded)[0][0]._replace(tables={"kites": [{"colour": "red"}] * 4})
-    assert ZsdgLearner(loaded.model_settings(), [material], folder).tracker().database.count("kites", {}) == 4
+    data = load_training_data(loaded)[0][0]._replace(tables={"kites": [{"colour": "red"}] * 4})
+    assert ZsdgLearner(loaded.model_settings(), [data], folder).tracker().database.count("kites", {}) == 4
 
 
 def test_a_held_out_domain_gives_no_word_and_no_dev_dialogue(recipe):
     held = recipe("held_out=['boats']")
     words = learner_of(held).tracker().vocabulary
     assert [word in words for word in ("sail", "<in boats>", "fly", "pull")] == [False, False, True, True]
-    assert {labels.domain for it in gather(held)[1][0].split("dev") for labels in it.labels} == {"kites", "bikes"}
+    assert {labels.domain for it in load_training_data(held)[1][0].split("dev") for labels in it.labels} == {
+        "kites",
+        "bikes",
+    }
     with pytest.raises(SlotwiseError, match=r"held_out: unknown domain 'boat'.*boats"):
-        gather(recipe("held_out=['boat']"))
+        load_training_data(recipe("held_out=['boat']"))
 
 
 def test_without_action_matching_the_seeds_are_not_used(recipe):

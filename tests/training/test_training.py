@@ -21,7 +21,7 @@ from slotwise.pipeline import evaluate
 from slotwise.systems import load_model
 from slotwise.training import run
 from slotwise.training.batches import bucketed
-from slotwise.training.material import gather
+from slotwise.training.data import load_training_data
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 
@@ -33,10 +33,10 @@ SHORT = [
     "training.averaging=0.9",
 ]
 KILLED_AT_STEP_6 = """
-import os, pathlib, sys
+import os, sys
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
-train(load_recipe(sys.argv[1], sys.argv[3:]), pathlib.Path(sys.argv[2]), lambda at: at.step == 6 and os._exit(9))
+train(load_recipe(sys.argv[1], sys.argv[3:]), sys.argv[2], on_step=lambda at: at.step == 6 and os._exit(9))
 """
 
 
@@ -60,7 +60,7 @@ def test_a_killed_run_resumes_to_the_same_weights(short, tiny_recipes, tmp_path)
     assert not (tmp_path / "broken").exists()
 
     steps = []
-    resumed = train(short(), tmp_path / "broken", lambda update: steps.append(update.step))
+    resumed = train(short(), tmp_path / "broken", on_step=lambda update: steps.append(update.step))
     assert steps == list(range(7, 13))
     assert resumed["dev_scores"] == whole["dev_scores"]
     assert weights_of(tmp_path / "broken") == weights_of(tmp_path / "whole")
@@ -81,7 +81,11 @@ def test_the_weights_saved_are_those_that_did_best_on_dev(short, tmp_path, monke
 def test_averaging_changes_what_is_saved_and_not_what_is_learnt(short, tmp_path):
     def losses_and_weights(decay):
         losses = []
-        train(short(f"training.averaging={decay}"), tmp_path / str(decay), lambda update: losses.append(update.loss))
+        train(
+            short(f"training.averaging={decay}"),
+            tmp_path / str(decay),
+            on_step=lambda update: losses.append(update.loss),
+        )
         return losses, weights_of(tmp_path / str(decay))
 
     plain, averaged = losses_and_weights(0), losses_and_weights(0.9)
@@ -126,7 +130,7 @@ def test_several_seeds_give_a_mean_and_a_deviation(tiny_recipes, plain_corpus, t
 
 def test_tensorboard_gets_every_loss_and_dev_score(tiny_recipes, tmp_path):
     updates, recipe = [], load_recipe(tiny_recipes["pointer"], ["training.epochs=2", "training.tensorboard=true"])
-    record = train(recipe, tmp_path / "model", updates.append)
+    record = train(recipe, tmp_path / "model", on_step=updates.append)
     events = EventAccumulator(str(tmp_path / "model.tensorboard")).Reload()
     assert [each.value for each in events.Scalars("train/loss")] == pytest.approx([each.loss for each in updates])
     assert {each.step: each.value for each in events.Scalars("dev/score")} == pytest.approx(
@@ -142,7 +146,7 @@ def test_a_spent_time_budget_still_saves_a_model(short, tmp_path):
 
 def test_another_runs_checkpoint_is_left_alone(short, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        train(short(), tmp_path / "model", interrupt)
+        train(short(), tmp_path / "model", on_step=interrupt)
     before = (tmp_path / "model.checkpoint").read_bytes()
     with pytest.raises(SlotwiseError, match="another recipe"):
         train(short("seed=1"), tmp_path / "model")
@@ -176,33 +180,35 @@ def test_unreadable_text_names_its_dialogue_and_an_encoder(short, cafe_corpus, t
 
 
 def test_a_mix_can_skip_and_repeat_dialogues(short, cafe_corpus):
-    (mixed,), _ = gather(short("dialogues=120", f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]"))
+    (mixed,), _ = load_training_data(
+        short("dialogues=120", f"mix=[{{corpus='{cafe_corpus}', skip='train??*', repeat=2}}]")
+    )
     assert [dialogue.id for dialogue in mixed.dialogues] == [f"train{number}" for number in range(10)] * 2
 
 
 def test_a_table_can_supply_the_schema_and_must_have_the_labelled_slots(short, tmp_path):
     table = tmp_path / "cafe.csv"
     table.write_text("name,food,area,price,phone\nAsh,Thai,Market,9,01632 960001\nYew,Welsh,Harbour,12,01632 960002\n")
-    [(schema, dialogues, tables, _)], _ = gather(short(f"domain={table}"))
+    [(schema, dialogues, tables, _)], _ = load_training_data(short(f"domain={table}"))
     assert [row["name"] for row in tables["cafe"]] == ["Ash", "Yew"]
     assert schema.slots["cafe.food"].values == ("Thai", "Welsh")
     assert {"Market", "Harbour"} < {dialogue.labels[1].state["cafe"]["area"] for dialogue in dialogues}
     table.write_text("name,cuisine\nAsh,Thai\nYew,Welsh\n")
     with pytest.raises(SlotwiseError, match=r"dialogue 'train\d+': unknown slot 'cafe.food'.*cafe.cuisine"):
-        gather(short(f"domain={table}"))
+        load_training_data(short(f"domain={table}"))
 
 
 def test_the_training_seed_does_not_move_test_dialogues_into_train(short, cafe_corpus):
     file = cafe_corpus / "train.jsonl"
-    [(_, learnt, *_)], _ = gather(short(f"corpus={file}", "seed=5", "dialogues=999"))
+    [(_, learnt, *_)], _ = load_training_data(short(f"corpus={file}", "seed=5", "dialogues=999"))
     assert {each.id for each in learnt}.isdisjoint(each.id for each in load_corpus(file).split("test"))
 
 
 def test_simulated_dialogues_can_join_the_mix(short):
     simulation = "simulation={databases=2, dialogues_each=3, domains={town=4}, behaviour={typos=0}}"
-    (_, town, *made_up), _ = gather(short(simulation))
+    (_, town, *made_up), _ = load_training_data(short(simulation))
     assert ("hotel.stars" in town.schema.slots, len(town.dialogues)) == (True, 4)
-    assert [len(material.dialogues) for material in made_up] == [3, 3]
+    assert [len(data.dialogues) for data in made_up] == [3, 3]
 
 
 def test_without_pytorch_the_command_names_the_extra(tmp_path):

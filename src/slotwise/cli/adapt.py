@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from slotwise.cli.train import ProgressLines
+from slotwise.cli.train import ProgressLines, show_stage
 from slotwise.errors import needs_extra
 
 
@@ -30,9 +30,9 @@ def adapt(
         dialogues=dialogues,
         model=model,
         simulated=simulated,
-        overrides=overrides or (),
-        report=ProgressLines(),
-        announce=lambda stage: typer.echo(stage, err=True),
+        overrides=overrides,
+        on_step=ProgressLines(),
+        on_stage=show_stage,
     )
     for title, count, before, after in comparisons:
         figures = f"{after:.1f}" if before is None else f"{before:.1f} before, {after:.1f} after"

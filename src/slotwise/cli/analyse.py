@@ -33,7 +33,7 @@ def report(
     attention = None
     if model:
         with needs_extra("train"):
-            from slotwise.systems.agdst.attention import AmendingAttention
+            from slotwise.systems.agdst import AmendingAttention
             from slotwise.systems.saved import find_model
 
         attention = AmendingAttention(find_model(model))

@@ -38,7 +38,7 @@ def evaluate(
     from slotwise import api, metrics
     from slotwise.errors import SlotwiseError
     from slotwise.systems import load_model
-    from slotwise.systems.seeded import seed_folders
+    from slotwise.systems.saved import seed_folders
 
     metrics.find_protocol(protocol or "strict")
     if (seeded := seed_folders(model)) and predictions:
@@ -56,7 +56,7 @@ def evaluate(
 
 
 def _show_spread(results: "dict[int, Result]", *, as_json: bool) -> None:
-    from slotwise.systems.seeded import Spread
+    from slotwise.systems.saved import Spread
 
     first = next(iter(results.values()))
     spreads = {name: Spread.of([each.metrics[name] for each in results.values()]) for name in first.metrics}

@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 SECONDS_BETWEEN_LINES = 15
 
+show_stage = partial(typer.echo, err=True)
+
 
 def train(
     recipe: Annotated[str, typer.Argument(help="A packaged recipe's name, or a TOML file.")],
@@ -27,31 +30,30 @@ def train(
     ] = None,
 ) -> None:
     """Train a model. Run the same command again to resume a run that was stopped."""
-    from slotwise.systems.seeded import Spread, seed_folder
-    from slotwise.training.recipe import load_recipe
+    from slotwise.systems.saved import seed_folder
+    from slotwise.training import load_recipe, run
 
-    loaded = load_recipe(recipe, overrides or ())
+    loaded = load_recipe(recipe, overrides)
     with needs_extra("train"):
-        from slotwise.training import hardware, run
+        from slotwise.training import hardware
 
     hardware.keep_freed_memory()
     if hardware.is_launched_alone():
-        typer.echo("accelerate started one process, not several. Give it --multi_gpu, even on CPUs.", err=True)
-    is_first = hardware.is_first_process()
-    output = (ProgressLines(), lambda stage: typer.echo(stage, err=True)) if is_first else ()
-    records = run.train_seeds(loaded, out, seeds, *output) if seeds else [run.train(loaded, out, *output)]
-    if not is_first:
+        show_stage("accelerate started one process, not several. Give it --multi_gpu, even on CPUs.")
+    if not hardware.is_first_process():
+        run.train(loaded, out, seeds=seeds)
         return
+    result = run.train(loaded, out, seeds=seeds, on_step=ProgressLines(), on_stage=show_stage)
     if (processes := hardware.process_group(loaded.training.device).num_processes) > 1:
-        typer.echo(f"{processes} processes shared each batch.", err=True)
+        show_stage(f"{processes} processes shared each batch.")
     criteria = " / ".join(loaded.training.criteria)
-    for record in records:
+    for record in result["seeds"].values() if seeds else [result]:
         if record["steps"] < record["planned_steps"]:
-            typer.echo(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.", err=True)
+            show_stage(f"training.minutes ran out at step {record['steps']} of {record['planned_steps']}.")
         folder = seed_folder(out, record["seed"]) if seeds else out
         typer.echo(f"Saved {folder}: step {record['chosen_step']}, with dev {criteria} {run.dev_score(record)}.")
     if seeds:
-        mean, deviation = Spread.of(list(map(run.dev_score, records)))
+        mean, deviation = result["mean"], result["deviation"]
         typer.echo(f"Over {seeds} seeds, dev {criteria} has mean {mean:.2f} and standard deviation {deviation:.2f}.")
 
 

@@ -162,4 +162,4 @@ class Generated(NamedTuple):
 
 
 # These need no download.
-GENERATED = {"simdial": Generated("Simulated, after SimDial", "slotwise.simulation.benchmark:simdial")}
+GENERATED = {"simdial": Generated("Simulated, after SimDial", "slotwise.simulation.simdial:simdial")}

@@ -35,14 +35,14 @@ def as_typed(turn: Turn, text: str) -> Turn:
     return replace(turn, user=text, asr=(), slu=())
 
 
-def drawn_text(turn: Turn, labels: Labels, transcript_rate: float, temperature: float, chance: Random) -> str:
+def drawn_text(turn: Turn, labels: Labels, transcript_rate: float, temperature: float, rng: Random) -> str:
     """For training: the transcript at that rate, and otherwise a hypothesis drawn by its weight."""
-    if labels.transcript is not None and chance.random() < transcript_rate:
+    if labels.transcript is not None and rng.random() < transcript_rate:
         return labels.transcript
     if not turn.asr:
         return turn.user
     texts, weights = zip(*hypotheses(turn, len(turn.asr), temperature), strict=True)
-    return str(chance.choices(texts, weights)[0])
+    return str(rng.choices(texts, weights)[0])
 
 
 def confirmed(system_acts: Iterable[DialogueAct]) -> list[DialogueAct]:

@@ -39,9 +39,10 @@ class Cues:
         """It has the cue, with no negation shortly before: not "I don't want to cancel"."""
         return not all(self.is_negated(start) for start, _ in self.spans(cue))
 
-    def is_negated(self, start: int) -> bool:
+    def is_negated(self, start: int, reach: int = _NEGATION_REACH) -> bool:
+        """Whether one of the `reach` words before `start`, in the same clause, is a negation."""
         lead = split_words(_CLAUSE_END.split(self.text[:start])[-1], self._language)
-        return not self._lists.negations.isdisjoint(word.text for word in lead[-_NEGATION_REACH:])
+        return not self._lists.negations.isdisjoint(word.text for word in lead[-reach:])
 
     def start_before(self, cue: str | Iterable[str], place: int) -> int | None:
         """Where the cue starts, if it stands just before `place`."""

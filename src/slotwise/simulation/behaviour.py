@@ -12,15 +12,15 @@ Rate = Annotated[float, Field(ge=0, le=1)]
 
 
 class Behaviour(Settings):
-    """Each rate is the chance of a behaviour wherever it is possible. A rate of 0 removes it."""
+    """Each rate is the probability of a behaviour wherever it is possible. A rate of 0 removes it."""
 
-    # What is wanted
+    # What is asked for
     table_only: Rate = 0.18
-    """Opens with no wish: "I need a hotel"."""
+    """Opens with no constraint: "I need a hotel"."""
     several_slots: Rate = 0.5
-    """Adds one more wish to a turn, and then perhaps another."""
+    """Adds one more constraint to a turn, and then perhaps another."""
     off_goal: Rate = 0.1
-    """Takes a wish from another row than the goal, so that nothing may match."""
+    """Takes a constraint from another row than the goal, so that nothing may match."""
     unknown_value: Rate = 0.04
     """Wants a value that the table lacks."""
     dontcare: Rate = 0.14
@@ -39,9 +39,9 @@ class Behaviour(Settings):
     """Passes over the question and speaks of another slot."""
     change_of_mind: Rate = 0.14
     persistence: Rate = 0.95
-    """Changes a wish when nothing matches, rather than leaving."""
+    """Changes a constraint when nothing matches, rather than leaving."""
     drop: Rate = 0.14
-    """Makes a change by withdrawing the wish."""
+    """Makes a change by withdrawing the constraint."""
     request: Rate = 0.45
     several_goals: Rate = 0.25
     """Asks for one more fact in the same turn."""
@@ -70,13 +70,13 @@ class Behaviour(Settings):
     """Breaks a sentence off and starts it again."""
     terse: Rate = 0.12
     typos: Rate = 0.05
-    """The chance for each listed value, and again for the rest of the sentence."""
+    """The probability for each listed value, and again for the rest of the sentence."""
     any_case: Rate = 0.5
     no_punctuation: Rate = 0.35
 
     # How it is heard
     recognition_errors: Rate = 0
-    """A turn's confidence is drawn around 1 less this, and 1 less the confidence is the chance of a misheard value."""
+    """A turn's confidence, which is the probability that a value is heard right, is drawn around 1 less this."""
     explicit_confirmation: Rate = 0.6
     """Below this confidence, the system asks whether it heard right."""
     implicit_confirmation: Rate = 0.95

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Turn, nest
+from slotwise.dialogue import ACTS, Belief, Database, Dialogue, Labels, Turn, Value, nest
 from slotwise.simulation.behaviour import Behaviour
-from slotwise.simulation.channel import hear
+from slotwise.simulation.constraints import UserConstraint
 from slotwise.simulation.moves import next_move
-from slotwise.simulation.operator import Operator
+from slotwise.simulation.noise import Spans
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
-from slotwise.simulation.reply import Assistant, Reply, System
-from slotwise.simulation.topics import Topic, read_topics
+from slotwise.simulation.responders import Assistant, Operator, Reply, System
+from slotwise.simulation.topics import Column, Topic, read_topics
 from slotwise.simulation.user import NOT_UNDOABLE, User
 
 MAX_TURNS = 10
@@ -52,7 +52,7 @@ def _converse(name: str, user: User, book: Phrasebook, system: System, operator:
     labels: list[Labels] = []
     while not user.gone and taken < MAX_TURNS:
         taken += not reply.confirming
-        user.take_the_floor(book, now, reply.asked)
+        user.begin_turn(book, now, reply.asked)
         before, topic = dict(user.state), user.topic
         if not (sentence := next_move(user, reply)):
             break
@@ -92,3 +92,44 @@ def moment_for(topics: Sequence[Topic], rng: Random) -> datetime | None:
         return None
     early = date.fromisoformat(min(map(str, rng.choices(days, k=8))))
     return datetime.combine(early - timedelta(rng.randint(0, 3)), time(rng.randint(6, 22), rng.randrange(60)))
+
+
+_SPREAD, _LEAST, _MOST = 0.15, 0.1, 0.99
+
+
+class Heard(NamedTuple):
+    text: str
+    spans: Spans
+    confidence: float = 1
+    doubtful: Column | None = None
+    """The column of the last plain value in the turn, which is the one that may have been misheard."""
+
+
+def hear(user: User, text: str, spans: Spans, before: Mapping[str, Value]) -> Heard:
+    """A misheard value goes into the text and into the user's state, until the user puts it right."""
+    if not user.rates.recognition_errors:
+        return Heard(text, spans)
+    confidence = round(min(max(user.rng.gauss(1 - user.rates.recognition_errors, _SPREAD), _LEAST), _MOST), 2)
+    columns = [
+        column
+        for column in user.topic.searched
+        if column.kind == "string" and column.key in spans
+        # After "not red", what is left of two alternatives is not the value that was said.
+        if not isinstance(before.get(column.key), dict)
+        if before.get(column.key) != user.state.get(column.key) in column.values
+    ]
+    if not columns:
+        return Heard(text, spans, confidence)
+    column = max(columns, key=lambda it: spans[it.key])
+    said = str(user.state[column.key])
+    others = [str(value) for value in column.values if value not in (said, before.get(column.key))]
+    if not others or user.happens(confidence):
+        return Heard(text, spans, confidence, column)
+    user.misheard = UserConstraint.of(column, said)
+    user.state[column.key] = wrong = user.rng.choice(others)
+    start, end = spans[column.key]
+    shift = len(wrong) - (end - start)
+    moved = {
+        key: (left + shift * (left >= end), right + shift * (right >= end)) for key, (left, right) in spans.items()
+    }
+    return Heard(text[:start] + wrong + text[end:], moved, confidence, column)

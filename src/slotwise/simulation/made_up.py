@@ -92,7 +92,7 @@ class _Draw(Phraser):
 
     def database(self, first: Subject, allowed: Sequence[Subject], several_tables: float) -> MadeUpDatabase:
         chosen = [first]
-        size = self.rng.choice([2, 2, 3]) if self.chance(several_tables) else 1
+        size = self.rng.choice([2, 2, 3]) if self.happens(several_tables) else 1
         # Those that have a list of values in common with it come first, so that a user can carry one over.
         for subject in (
             sorted(self.rng.sample(allowed, len(allowed)), key=lambda it: not _shared(first, it)) if size > 1 else ()
@@ -111,7 +111,7 @@ class _Draw(Phraser):
         """`shared` are the columns that it has in common with another table, or None if it is alone."""
         rng = self.rng
         name = self.choose(rng.choice([subject.tables, subject.tables, subject.nouns.partition("|")[0]]))
-        if shared is None and self.chance(0.06):
+        if shared is None and self.happens(0.06):
             name = rng.choice(common()["vague_tables"])
         naming = self.fill(subject.named_by or "|".join(common()["name_headers"]), noun=subject.nouns.partition("|")[0])
         named_by = self.style(naming)
@@ -119,7 +119,7 @@ class _Draw(Phraser):
         named_by = "name" if named_by.lower() in map(str.lower, columns) else named_by
         pools = {header: self._pool(column) for header, column in columns.items()}
         rows: dict[str, dict[str, Scalar]] = {}
-        for _ in range(rng.randint(16, 120) if self.chance(0.4) else rng.randint(16, 45)):
+        for _ in range(rng.randint(16, 120) if self.happens(0.4) else rng.randint(16, 45)):
             row = self._row(columns, pools)
             # Some names hold a column's value, as "Thai Garden" does.
             values = [str(row[header]) for header, column in columns.items() if column.values and not column.several]
@@ -142,7 +142,7 @@ class _Draw(Phraser):
             (it for it in offered if not subject.columns[it].pattern), key=lambda it: it not in (shared or ())
         )
         searched = searchable[: self.rng.randint(4, 6 if shared else 10)]
-        keys = [key for key in offered if (self.chance(0.65) if subject.columns[key].pattern else key in searched)]
+        keys = [key for key in offered if (self.happens(0.65) if subject.columns[key].pattern else key in searched)]
         kept = {key: subject.columns[key] for key in keys}
         claims = Counter(name for column in kept.values() for name in dict.fromkeys(column.names.split("|")))
         columns, headers = {}, {}
@@ -195,10 +195,10 @@ class _Draw(Phraser):
     def _settings(self, column: ColumnSpec) -> ColumnSettings:
         return ColumnSettings(
             type="list" if column.several else column.slot_type,
-            description=self.choose(column.about or column.names) if self.chance(self.described) else "",
-            comparison=column.comparison if self.chance(0.4) else "eq",
+            description=self.choose(column.about or column.names) if self.happens(self.described) else "",
+            comparison=column.comparison if self.happens(0.4) else "eq",
             use="shown" if column.pattern else None,
-            unit=self.currency["symbol"] if self.currency["money"] in column.unit and self.chance(0.5) else "",
+            unit=self.currency["symbol"] if self.currency["money"] in column.unit and self.happens(0.5) else "",
         )
 
 

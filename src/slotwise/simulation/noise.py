@@ -1,10 +1,10 @@
 """What typing does to a sentence: slips, pauses, case and punctuation."""
 
 import re
+from collections.abc import Sequence
 from random import Random
 
 from slotwise.simulation.behaviour import Behaviour
-from slotwise.simulation.marks import MARKED
 from slotwise.simulation.phrases import Phraser
 
 _LONG_WORD = re.compile(r"[^\W\d]{5,}")
@@ -32,22 +32,47 @@ def typed(text: str, phraser: Phraser, behaviour: Behaviour) -> str:
     rng = phraser.rng
     pieces = MARKED.split(text)
     at = rng.randrange(0, len(pieces), 2)
-    if phraser.chance(behaviour.typos):
+    if phraser.happens(behaviour.typos):
         pieces[at] = mistype(pieces[at], rng)
-    if phraser.chance(behaviour.hesitation):
-        if (spaces := list(_SPACE.finditer(pieces[at]))) and phraser.chance(0.6):
+    if phraser.happens(behaviour.hesitation):
+        if (spaces := list(_SPACE.finditer(pieces[at]))) and phraser.happens(0.6):
             start, end = rng.choice(spaces).span()
             pieces[at] = pieces[at][:start] + phraser.say("hesitation") + pieces[at][end:]
         else:
             pieces[0] = phraser.say("hesitant", text=pieces[0])
-    if phraser.chance(behaviour.false_start) and (spaces := list(_SPACE.finditer(pieces[0]))):
+    if phraser.happens(behaviour.false_start) and (spaces := list(_SPACE.finditer(pieces[0]))):
         pieces[0] = phraser.say("false_start", start=pieces[0][: rng.choice(spaces[:2]).start()], text=pieces[0])
     text = "".join(pieces)
-    if phraser.chance(behaviour.any_case):
+    if phraser.happens(behaviour.any_case):
         text = rng.choices([text.lower(), text, text.upper()], [15, 4, 1])[0]
     else:
         text = _SENTENCE_START.sub(lambda match: match[1] + match[2] + match[3].upper(), text)
-    if phraser.chance(behaviour.no_punctuation):
+    if phraser.happens(behaviour.no_punctuation):
         text = phraser.book.patterns["punctuation"].sub("", text) or text
-        return text.replace("'", "") if phraser.chance(0.4) else text
+        return text.replace("'", "") if phraser.happens(0.4) else text
     return text if phraser.book.patterns["finished"].search(text) else text + phraser.say("stop")
+
+
+# Private-use characters that bracket a value while its sentence is built and roughened, and then become its span.
+
+Spans = dict[str, tuple[int, int]]
+
+_FIRST = 0xF0000
+CLOSE = "\U0010fffd"
+OPEN = "[\U000f0000-\U000ffffd]"
+MARKED = re.compile(f"({OPEN}[^{CLOSE}]*{CLOSE})")
+
+
+def mark(text: str, slot: int) -> str:
+    """`slot` is the slot's place in the schema."""
+    return f"{chr(_FIRST + slot)}{text}{CLOSE}"
+
+
+def unmark(marked: str, keys: Sequence[str]) -> tuple[str, Spans]:
+    """The plain text, and the span of each slot's last value in it."""
+    text, spans = "", {}
+    for position, piece in enumerate(MARKED.split(marked)):
+        if position % 2:
+            spans[keys[ord(piece[0]) - _FIRST]] = (len(text), len(text) + len(piece) - 2)
+        text += piece[1:-1] if position % 2 else piece
+    return text, spans

@@ -1,10 +1,9 @@
 """Simulating on several cores. Each dialogue has a seed of its own, so the result is that of one core."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +30,16 @@ def simulate_in_parallel(
 
 
 @contextmanager
-def process_pool(processes: int) -> Iterator[ProcessPoolExecutor]:
-    """Work that has not begun is dropped on leaving, so that an error or Ctrl-C does not wait for it."""
-    pool = ProcessPoolExecutor(processes, get_context("spawn"))
+def process_pool(processes: int) -> Iterator[Executor]:
+    """Yield a pool whose work is dropped on leaving, so that an error or Ctrl-C does not wait for it."""
+    # Unlike those of multiprocessing, loky's workers do not import `__main__`, so a script needs no guard.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(processes)
     try:
         yield pool
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(kill_workers=True)
 
 
 def _simulate_share(

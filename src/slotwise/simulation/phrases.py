@@ -44,7 +44,7 @@ class Phraser:
         self.book, self.rng = book, rng
         self.used: set[str] = set()
 
-    def chance(self, rate: float) -> bool:
+    def happens(self, rate: float) -> bool:
         return self.rng.random() < rate
 
     def say(self, rule: str, /, **fields: Field) -> str:

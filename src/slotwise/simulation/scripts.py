@@ -19,7 +19,7 @@ ROW = "@"
 RELATIONS: dict[str, Relation] = {"=": "is", "+": "also", "!": "not", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _ABOUT_A_COLUMN = ("any", "clear", "ask", "least", "most")
 _LABELLED = re.compile(r"\[([^\[\]|]*)\|?([^\[\]]*)\]| ?\{([^{}]*)\}")
-_WISH = re.compile(r"(\w+) *(<=|>=|[=+!<>])? *(.*)")
+_CONSTRAINT = re.compile(r"(\w+) *(<=|>=|[=+!<>])? *(.*)")
 
 
 class Label(NamedTuple):
@@ -101,9 +101,9 @@ def _label(words: str, text: str, columns: Mapping[str, ColumnSpec]) -> Label:
     if verb in _ABOUT_A_COLUMN and name.isidentifier():
         _column(name, columns)
         return Label(verb, name, words=words)
-    if not (wish := _WISH.fullmatch(text)):
+    if not (found := _CONSTRAINT.fullmatch(text)):
         raise SlotwiseError(f"{text!r} is no label. Write [words|column], or {{column = value}}.")
-    name, sign, given = wish.groups()
+    name, sign, given = found.groups()
     column, relation = _column(name, columns), RELATIONS[sign or "="]
     if column.pattern or (relation not in ("is", "also", "not") and column.slot_type in ("string", "boolean")):
         raise SlotwiseError(f"the column {name!r} cannot take {sign or 'a value'}. Mend the label.")

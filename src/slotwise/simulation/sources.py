@@ -45,7 +45,7 @@ def _made_up(slot: Slot, phraser: Phraser) -> Scalar:
     rng = phraser.rng
     match slot.type:
         case "boolean":
-            return phraser.chance(0.5)
+            return phraser.happens(0.5)
         case "number":
             return round(rng.uniform(*slot.range or (1, 100)))
         case "time":

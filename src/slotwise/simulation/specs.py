@@ -34,7 +34,7 @@ class ColumnSpec(Settings):
     hours: tuple[int, int] | None = None
     pattern: str = ""
 
-    # Wishes
+    # Constraints
     before: str = ""
     after: str = ""
     says: str = ""

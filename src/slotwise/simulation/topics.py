@@ -96,7 +96,7 @@ def _topic(database: Database, domain: Domain, phraser: Phraser) -> Topic:
 
 
 def _sampled_rows(database: Database, domain: Domain, rng: Random) -> list[Row]:
-    """A user wishes for one of the values that a cell lists, so each such cell keeps only one."""
+    """A user asks for one of the values that a cell lists, so each such cell keeps only one."""
     rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
     for slot in (slot for slot in domain.slots if slot.multiple):
         for row in (row for row in rows if row[slot.name]):

@@ -6,16 +6,15 @@ from random import Random
 
 from slotwise.dialogue import DONTCARE, Database, Order, Scalar, Value, nest, revise
 from slotwise.simulation.behaviour import Behaviour
-from slotwise.simulation.marks import Spans, unmark
-from slotwise.simulation.noise import typed
+from slotwise.simulation.constraints import UserConstraint, constraint_for
+from slotwise.simulation.noise import Spans, typed, unmark
 from slotwise.simulation.phrases import Field, Phrasebook
 from slotwise.simulation.speaker import Speaker
 from slotwise.simulation.topics import Column, Topic
-from slotwise.simulation.wishes import Wish, wish_for
 
 # After these acts, as after an ordering, a choice or a change of table, it is unclear what "undo" takes back.
 NOT_UNDOABLE = frozenset({"undo", "restart", "another"})
-_MOST_WISHES = 4
+_MOST_CONSTRAINTS = 4
 _GOALS = 20
 
 
@@ -32,7 +31,7 @@ class User:
     def __init__(self, database: Database, topics: Sequence[Topic], rates: Behaviour, rng: Random) -> None:
         self.database, self.topics, self.rates, self.rng = database, topics, rates, rng
         self.has_spoken = self.leaving = self.gone = False
-        self.misheard: Wish | None = None
+        self.misheard: UserConstraint | None = None
         """What was really said, while the state holds what was heard."""
         self.start_afresh()
 
@@ -45,7 +44,7 @@ class User:
         self.visited: list[Topic] = []
         self.content = False
 
-    def take_the_floor(self, book: Phrasebook, now: datetime | None, asked: str | None) -> None:
+    def begin_turn(self, book: Phrasebook, now: datetime | None, asked: str | None) -> None:
         """Begin a turn, after the system has asked for this `domain.slot`."""
         column = next((it for topic in self.topics for it in topic.searched if it.key == asked), None)
         self.speaker = Speaker(book, self.rng, self.rates, now.date() if now else date.min, column)
@@ -56,14 +55,16 @@ class User:
         self.has_spoken = True
         return unmark(typed(self.speaker.repair(sentence), self.speaker, self.rates), list(self.database.schema.slots))
 
-    def chance(self, rate: float) -> bool:
+    def happens(self, rate: float) -> bool:
         return self.rng.random() < rate
 
-    def say(self, rule: str, wishes: Sequence[Wish] = (), *, named: bool = False, **fields: Field) -> str:
+    def say(
+        self, rule: str, constraints: Sequence[UserConstraint] = (), *, named: bool = False, **fields: Field
+    ) -> str:
         """A sentence about the present table. Unless `named`, "one" may stand in for its noun."""
-        return self.speaker.say(rule, **self.speaker.about(self.topic, wishes, named=named) | fields)
+        return self.speaker.say(rule, **self.speaker.about(self.topic, constraints, named=named) | fields)
 
-    def wanted(self) -> dict[str, Value]:
+    def constraints(self) -> dict[str, Value]:
         return nest(self.state).get(self.topic.name, {})
 
     def held(self) -> list[Column]:
@@ -75,38 +76,40 @@ class User:
     def has_named_a_row(self) -> bool:
         return self.topic.naming is not None and self.topic.naming.key in self.state
 
-    def apply(self, *wishes: Wish) -> None:
-        for column, edits, _ in wishes:
+    def apply(self, *constraints: UserConstraint) -> None:
+        for column, edits, _ in constraints:
             if (value := revise(self.state.get(column.key), edits, column.slot.comparison)) is not None:
                 self.state[column.key] = value
 
-    def aim(self, but: Column | None = None) -> None:
-        """Take as the goal a row that suits every wish held, `but` one."""
-        wanted = {name: value for name, value in self.wanted().items() if but is None or name != but.slot.name}
-        if rows := self.database.rows(self.topic.name, wanted, limit=_GOALS):
+    def choose_goal(self, but: Column | None = None) -> None:
+        """Take as the goal a row that suits every constraint held, `but` one."""
+        constraints = {
+            name: value for name, value in self.constraints().items() if but is None or name != but.slot.name
+        }
+        if rows := self.database.rows(self.topic.name, constraints, limit=_GOALS):
             self.goals[self.topic.name] = self.rng.choice(rows)
 
     def cell(self, column: Column) -> Scalar:
         """The goal's value, mostly."""
         cell = self.goals[self.topic.name][column.slot.name]
-        if cell is None or cell not in column.values or self.chance(self.rates.off_goal):
+        if cell is None or cell not in column.values or self.happens(self.rates.off_goal):
             return self.rng.choice(column.values)
         return cell
 
-    def wish(self, column: Column) -> Wish:
-        if column.kind == "string" and self.chance(self.rates.unknown_value):
+    def draw_constraint(self, column: Column) -> UserConstraint:
+        if column.kind == "string" and self.happens(self.rates.unknown_value):
             listed = {str(value).lower() for value in (*column.values, *column.slot.values)}
             absent = [value for value in map(str.lower, column.words.values) if value not in listed]
-            if absent and self.chance(0.85):
-                return Wish.of(column, self.rng.choice(absent))
+            if absent and self.happens(0.85):
+                return UserConstraint.of(column, self.rng.choice(absent))
             if absent or not column.words.values:
-                return Wish.of(column, self.speaker.say("invented.word"))
-        return wish_for(column, self.cell(column), self.rates, self.rng)
+                return UserConstraint.of(column, self.speaker.say("invented.word"))
+        return constraint_for(column, self.cell(column), self.rates, self.rng)
 
-    def new_wishes(self, eagerness: float = 0.6) -> list[Wish]:
-        """Wishes for columns not yet spoken of, other than the one just asked about."""
+    def new_constraints(self, eagerness: float = 0.6) -> list[UserConstraint]:
+        """Constraints for columns not yet spoken of, other than the one just asked about."""
         count = 1
-        while count < _MOST_WISHES and self.chance(self.rates.several_slots * eagerness):
+        while count < _MOST_CONSTRAINTS and self.happens(self.rates.several_slots * eagerness):
             count += 1
         free = [column for column in self.free() if column is not self.speaker.asked]
         goal = self.goals[self.topic.name]
@@ -115,7 +118,7 @@ class User:
         others = {it.slot.name for topic in self.topics if topic is not self.topic for it in topic.searched}
         if others and len(self.visited) == 1:
             common = [it for it in free if it.kind == "string" and (it.words.same or it.slot.name in others)]
-            free.sort(key=lambda column: not (column in common and self.chance(0.6)))
+            free.sort(key=lambda column: not (column in common and self.happens(0.6)))
         # People seldom bring up a feature in order to refuse it.
-        free.sort(key=lambda column: goal[column.slot.name] is False and self.chance(0.6))
-        return [self.wish(column) for column in free[:count]]
+        free.sort(key=lambda column: goal[column.slot.name] is False and self.happens(0.6))
+        return [self.draw_constraint(column) for column in free[:count]]

@@ -5,35 +5,21 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from random import Random
 
-from slotwise.dialogue import (
-    ACTS,
-    DONTCARE,
-    Belief,
-    Dialogue,
-    Edit,
-    Labels,
-    Order,
-    Scalar,
-    Slot,
-    Turn,
-    Value,
-    nest,
-)
+from slotwise.dialogue import ACTS, DONTCARE, Belief, Dialogue, Edit, Labels, Order, Scalar, Slot, Turn, Value, nest
 from slotwise.language import find_quantities
 from slotwise.language.cues import revise_as_said
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.made_up import MadeUpDatabase
-from slotwise.simulation.marks import mark, unmark
-from slotwise.simulation.noise import mistype, typed
+from slotwise.simulation.noise import mark, mistype, typed, unmark
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
-from slotwise.simulation.reply import Assistant
+from slotwise.simulation.responders import Assistant
 from slotwise.simulation.scripts import NOW, RELATIONS, ROW, Label, Line, Script
 
 _EXCHANGE = 0.6
-"""The chance that a column's values are exchanged for others."""
+"""The probability that a column's values are exchanged for others."""
 _LACKING = 0.12
-"""The chance that an exchanged value is one that the table lacks."""
+"""The probability that an exchanged value is one that the table lacks."""
 _FEW_VALUES = 4
 """A column with no more values than this keeps them, since the words around one mostly suit only that one."""
 
@@ -41,14 +27,16 @@ _FEW_VALUES = 4
 def written(database: MadeUpDatabase, count: int, *, seed: int, behaviour: Behaviour | None = None) -> list[Dialogue]:
     """Up to `count` of the conversations written about the database's subject, of those that its columns allow."""
     rng, book = Random(f"{seed} {database.schema.fingerprint}"), Phrasebook(read_phrasebooks("en"))
-    cast = [it for script in database.scripts if (it := _Casting(database, script, rng)).fits()]
+    players = [it for script in database.scripts if (it := _ScriptPlayer(database, script, rng)).fits()]
     # A script about many columns fits few tables, so it comes first where it does fit.
-    cast.sort(key=lambda it: rng.expovariate(1.6 ** len(it.script.columns)))
+    players.sort(key=lambda it: rng.expovariate(1.6 ** len(it.script.columns)))
     names = (f"{database.schema.fingerprint[:8]}-{seed}-written-{number}" for number in range(count))
-    return [it.play(name, Phraser(book, rng), behaviour or Behaviour()) for name, it in zip(names, cast, strict=False)]
+    return [
+        it.play(name, Phraser(book, rng), behaviour or Behaviour()) for name, it in zip(names, players, strict=False)
+    ]
 
 
-class _Casting:
+class _ScriptPlayer:
     """One script on one table."""
 
     def __init__(self, database: MadeUpDatabase, script: Script, rng: Random) -> None:
@@ -100,9 +88,9 @@ class _Casting:
     def _after(self, before: dict[str, Value], said: Sequence[Label], text: str, now: datetime) -> dict[str, Value]:
         state: dict[str, Value | None] = dict(before)
         state |= {self._key(it): DONTCARE if it.verb == "any" else None for it in said if it.verb in ("any", "clear")}
-        wishes = [label for label in said if label.verb in RELATIONS.values()]
-        for column in dict.fromkeys(label.column for label in wishes):
-            own = [label for label in wishes if label.column == column]
+        constraints = [label for label in said if label.verb in RELATIONS.values()]
+        for column in dict.fromkeys(label.column for label in constraints):
+            own = [label for label in constraints if label.column == column]
             edits = [Edit(label.verb, self._value(label, now)) for label in own]  # type: ignore[arg-type]
             key = self._key(own[0])
             state[key] = revise_as_said(self.slots[column], state.get(key), edits, text, "en")
@@ -124,7 +112,7 @@ class _Casting:
             return part if isinstance(part, str) else part.words
         slot = self.slots[part.column]
         can_slip = part.is_literal and slot.type == "string" and _listed(slot, part.words) is not None
-        words = mistype(part.words, self.rng) if can_slip and phraser.chance(behaviour.typos) else part.words
+        words = mistype(part.words, self.rng) if can_slip and phraser.happens(behaviour.typos) else part.words
         return mark(words, keys.index(self._key(part)))
 
     def _now(self) -> datetime:
@@ -158,16 +146,16 @@ class _Casting:
         elsewhere = {label.words.lower() for label in labels if label.column != column}
         if not all(it.is_literal for it in own) or elsewhere.intersection(said) or rng.random() > _EXCHANGE:
             return
-        plain = " ".join(part for line in self.script.lines for part in line if isinstance(part, str)).lower()
+        unlabelled = " ".join(part for line in self.script.lines for part in line if isinstance(part, str)).lower()
         specified = self.subject.columns[slot.name].values
         if slot.type == "string" and len(specified) > _FEW_VALUES:
             # A value that the writer made up stays, and so does the table's lack of it.
             olds = [words for words in said if words in map(str.lower, specified)]
-            free = [it for it in specified if it.lower() not in plain and it.lower() not in elsewhere]
+            free = [it for it in specified if it.lower() not in unlabelled and it.lower() not in elsewhere]
             free.sort(key=lambda it: rng.expovariate(1 if _listed(slot, it) else _LACKING))
             if len(free) >= len(olds):
                 yield from zip(olds, free, strict=False)
-        elif slot.type == "number" and all(map(str.isdecimal, said)) and not re.search(r"\d", plain):
+        elif slot.type == "number" and all(map(str.isdecimal, said)) and not re.search(r"\d", unlabelled):
             numbers = [it for it in map(float, self._cells(slot)) if it.is_integer() and it > 1]
             if (
                 len(numbers) >= len(said)

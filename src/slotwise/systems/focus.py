@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from slotwise.dialogue import Belief, Context, Distribution, Scalar, Tracker, nest
 from slotwise.dialogue.spoken import CONFIRMING, INFORMING, method_of
-from slotwise.systems.fixed_slots import domain_in_focus
+from slotwise.systems.shared.base import domain_in_focus
 
 Outcome = TypeVar("Outcome")
 
@@ -27,10 +27,10 @@ class FocusTracker(Tracker):
 
 def _track(context: Context, asr_weight: float) -> Belief:
     # Every command imports this file, and few need the rules for text.
-    from slotwise.systems.understanding import understander
+    from slotwise.systems.shared.nlu import rule_nlu
 
     schema, turns, previous = context
-    reader = understander(schema)
+    reader = rule_nlu(schema)
     system_acts = reader.system_acts(turns[-1])
     confirmed = [act for act in system_acts if act.act in CONFIRMING]
     informed: defaultdict[str, defaultdict[Scalar, float]] = defaultdict(lambda: defaultdict(float))

@@ -1,74 +1,70 @@
-"""Which systems exist. Each part is named as `module:attribute` and imported only when it is used."""
+"""Which systems exist, and finding one in a user's own package."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
-from slotwise.errors import needs_extra, unknown
+from slotwise.errors import SlotwiseError, needs_extra, unknown
 
 
 class System(NamedTuple):
-    config: str
-    """Its pydantic settings."""
-    tracker: str
-    """A function from a saved model's folder and those settings to a `Tracker`."""
-    learner: str
-    """A `Learner`, made from those settings, the training material and a model to start from."""
+    """A system's three parts. Each is the object itself, or `"module:attribute"`, to be imported when it is used."""
+
+    config: type | str
+    """Its subclass of `SystemConfig`."""
+    tracker: Callable[..., Any] | str
+    """A function from a saved model's folder and its config to a `Tracker`."""
+    learner: Callable[..., Any] | str
+    """Its subclass of `Learner`."""
     training_files: tuple[str, ...] = ()
     """The saved files that only further training reads."""
+
+
+def _packaged(module: str, *parts: str) -> System:
+    config, tracker, learner = (f"slotwise.systems.{module}:{name}" for name in parts)
+    return System(config, tracker, learner)
 
 
 SYSTEMS = {
     "ranker": System(
         "slotwise.systems.ranker.config:RankerConfig",
-        "slotwise.systems.ranker.runtime:load_tracker",
+        "slotwise.systems.ranker.tracker:load_tracker",
         "slotwise.systems.ranker.learner:RankerLearner",
         training_files=("model.safetensors",),
     ),
-    "window_dnn": System(
-        "slotwise.systems.window_dnn.config:WindowDnnConfig",
-        "slotwise.systems.window_dnn.learner:WindowDnnLearner.load_tracker",
-        "slotwise.systems.window_dnn.learner:WindowDnnLearner",
-    ),
-    "nbt": System(
-        "slotwise.systems.nbt.config:NbtConfig",
-        "slotwise.systems.nbt.learner:NbtLearner.load_tracker",
-        "slotwise.systems.nbt.learner:NbtLearner",
-    ),
-    "glad": System(
-        "slotwise.systems.glad.config:GladConfig",
-        "slotwise.systems.glad.learner:GladLearner.load_tracker",
-        "slotwise.systems.glad.learner:GladLearner",
-    ),
-    "pointer": System(
-        "slotwise.systems.pointer.config:PointerConfig",
-        "slotwise.systems.pointer.learner:PointerLearner.load_tracker",
-        "slotwise.systems.pointer.learner:PointerLearner",
-    ),
-    "sequicity": System(
-        "slotwise.systems.sequicity.config:SequicityConfig",
-        "slotwise.systems.sequicity.system:Sequicity.load",
-        "slotwise.systems.sequicity.learner:SequicityLearner",
-    ),
-    "zsdg": System(
-        "slotwise.systems.zsdg.config:ZsdgConfig",
-        "slotwise.systems.zsdg.system:Zsdg.load",
-        "slotwise.systems.zsdg.learner:ZsdgLearner",
-    ),
-    "simpletod": System(
-        "slotwise.systems.simpletod.config:SimpleTodConfig",
-        "slotwise.systems.simpletod.responder:load_tracker",
-        "slotwise.systems.simpletod.learner:SimpleTodLearner",
-    ),
-    "agdst": System(
-        "slotwise.systems.agdst.config:AgDstConfig",
-        "slotwise.systems.agdst.tracker:load_tracker",
-        "slotwise.systems.agdst.learner:AgDstLearner",
-    ),
+    "window_dnn": _packaged("window_dnn", "WindowDnnConfig", "WindowDnnTracker.load", "WindowDnnLearner"),
+    "nbt": _packaged("nbt", "NbtConfig", "NbtTracker.load", "NbtLearner"),
+    "glad": _packaged("glad", "GladConfig", "GladTracker.load", "GladLearner"),
+    "pointer": _packaged("pointer", "PointerConfig", "PointerTracker.load", "PointerLearner"),
+    "sequicity": _packaged("sequicity", "SequicityConfig", "Sequicity.load", "SequicityLearner"),
+    "zsdg": _packaged("zsdg", "ZsdgConfig", "Zsdg.load", "ZsdgLearner"),
+    "simpletod": _packaged("simpletod", "SimpleTodConfig", "load_tracker", "SimpleTodLearner"),
+    "agdst": _packaged("agdst", "AgDstConfig", "load_tracker", "AgDstLearner"),
 }
 
 
-def part(system: str, name: Literal["config", "tracker", "learner"]) -> Any:
-    if system not in SYSTEMS:
-        raise unknown("system", system, SYSTEMS)
+def find_system(system: str | System) -> System:
+    """Return the system of this name. One written `package:NAME` is imported, so the name must be the user's own."""
+    if isinstance(system, System):
+        return system
+    if ":" not in system:
+        if system not in SYSTEMS:
+            raise unknown("system", system, [*SYSTEMS, "your own as package:NAME"])
+        return SYSTEMS[system]
+    try:
+        found = resolve_name(system)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SlotwiseError(
+            f"The system {system!r} could not be imported ({error}). "
+            "Check the name, and install its package or put its folder on PYTHONPATH."
+        ) from error
+    if not isinstance(found, System):
+        raise SlotwiseError(f"{system} is no system. Define it as slotwise.systems.System(config, tracker, learner).")
+    return found
+
+
+def part(system: str | System, name: Literal["config", "tracker", "learner"]) -> Any:
+    """Return one part of a system, imported."""
+    given = getattr(find_system(system), name)
     with needs_extra("train"):
-        return resolve_name(getattr(SYSTEMS[system], name))
+        return resolve_name(given) if isinstance(given, str) else given

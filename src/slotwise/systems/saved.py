@@ -1,26 +1,30 @@
 """A saved model: a folder with a manifest, a schema, and the system's own vocabulary and weights."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from statistics import fmean, stdev
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from pydantic_core import to_json
 
 from slotwise.dialogue import Row, Schema, Tracker
 from slotwise.errors import SlotwiseError, invalid
 from slotwise.language.words import base_language
 from slotwise.systems.focus import FocusTracker
-from slotwise.systems.hub import HUB_ID, fetch_file, fetch_folder
-from slotwise.systems.integrity import checksum, verify_checksums, verify_tokenizer
-from slotwise.systems.ranker.config import ENGLISH_ENCODER
-from slotwise.systems.registry import SYSTEMS, part
+from slotwise.systems.registry import SYSTEMS, System, find_system, part
+from slotwise.systems.shared.base import ENGLISH_ENCODER
+from slotwise.systems.shared.hub import HUB_ID, fetch_file, fetch_folder
+from slotwise.systems.shared.integrity import checksum, verify_checksums, verify_tokenizer
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
 SCHEMA = "schema.json"
 TABLES = "tables.json"
+TOKENIZER = "tokenizer.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "model.safetensors"
 PACKAGED_NAME = "default"
 # The rule tracker's names, each with the weight that it gives to acts derived from the ASR list.
 FOCUS_MODELS = {"focus": 0.0, "focus-asr": 0.5}
@@ -47,51 +51,49 @@ class Model:
     """The schema that it was trained on."""
 
 
-def load_model(name: str | Path | None = None) -> Model:
-    """Open a folder or a hub id, or the rule tracker by its name; by default, the packaged ranker."""
+def load_model(name: str | Path | None = None, *, system: str | System | None = None) -> Model:
+    """Return the model in a folder or at a hub id, or the rule tracker `focus`; by default, the packaged ranker.
+
+    Nothing is imported on a model's word. One whose system is not part of slotwise opens only with `system`, which is
+    that `System` or its `package:NAME`, or if the environment variable `SLOTWISE_SYSTEMS` lists that name.
+    """
     if isinstance(name, str) and name in FOCUS_MODELS:
         return Model(FocusTracker(FOCUS_MODELS[name]), Schema(()))
-    folder = find_model(name, for_training=False)
-    system, config = read_manifest(folder)
-    return Model(part(system, "tracker")(folder, config), read_json(folder / SCHEMA, Schema))
+    folder = find_model(name, for_training=False, system=system)
+    _, found, config = _open_manifest(folder, system)
+    return Model(part(found, "tracker")(folder, config), read_json(folder / SCHEMA, Schema))
 
 
-def find_model(name: str | Path | None, *, for_training: bool = True) -> Path:
-    """The folder of a model whose files belong together. Files that only training reads count if it is for that."""
+def find_model(name: str | Path | None, *, for_training: bool = True, system: str | System | None = None) -> Path:
+    """Return a model's folder, with its files checked. Those that only training reads count if it is for that."""
     if name is None or name == PACKAGED_NAME:
         return PACKAGED_FOLDER
     path = Path(name).expanduser()
     if path.is_dir():
-        return _verified(path, for_training)
+        return _verified(path, for_training, system)
     # A mistyped path under an existing folder, such as runs/modle, must not be fetched from a stranger's account.
     if isinstance(name, str) and HUB_ID.fullmatch(name) and not Path(path.parts[0]).is_dir():
         # The manifest comes first, so that another kind of model is refused before its weights come. The rest is
         # taken from the same commit, however its branch moves meanwhile.
         snapshot = fetch_file(name, MANIFEST).parent
-        unneeded = () if for_training else SYSTEMS[read_manifest(snapshot)[0]].training_files
-        return _verified(fetch_folder(name, snapshot.name, unneeded), for_training)
+        training_files = _open_manifest(snapshot, system)[1].training_files
+        return _verified(
+            fetch_folder(name, snapshot.name, () if for_training else training_files), for_training, system
+        )
     raise SlotwiseError(
         f"{name}: no such model folder. Give a folder written by `slotwise train`, a hub id, or '{PACKAGED_NAME}'."
     )
 
 
-def read_manifest(folder: Path) -> tuple[str, BaseModel]:
-    """The system's name and its settings."""
-    manifest = read_json(folder / MANIFEST, Manifest)
-    if manifest.format_version > FORMAT_VERSION:
-        raise SlotwiseError(
-            f"{folder} has model format {manifest.format_version}, and this slotwise reads up to {FORMAT_VERSION}. "
-            "Upgrade slotwise."
-        )
-    try:
-        return manifest.system, part(manifest.system, "config").model_validate(manifest.config)
-    except ValidationError as error:
-        raise invalid(folder / MANIFEST, error) from error
+def read_manifest(folder: Path, system: str | System | None = None) -> tuple[str, BaseModel]:
+    """Return the name of a saved model's system, and its config. `system` is as for `load_model`."""
+    manifest, _, config = _open_manifest(folder, system)
+    return manifest.system, config
 
 
 def write_manifest(folder: Path, system: str, config: BaseModel, schema: Schema) -> None:
     """Finish a folder in which the system has saved its own files."""
-    (folder / SCHEMA).write_bytes(TypeAdapter(Schema).dump_json(schema, exclude_defaults=True) + b"\n")
+    write_json(folder / SCHEMA, schema)
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         system=system,
@@ -103,7 +105,7 @@ def write_manifest(folder: Path, system: str, config: BaseModel, schema: Schema)
 
 def write_tables(folder: Path, tables: Tables) -> None:
     """The rows from which a model fills its replies."""
-    (folder / TABLES).write_bytes(to_json({domain: list(rows) for domain, rows in tables.items()}) + b"\n")
+    write_json(folder / TABLES, {domain: list(rows) for domain, rows in tables.items()})
 
 
 def read_tables(folder: Path) -> tuple[Schema, Tables]:
@@ -111,15 +113,20 @@ def read_tables(folder: Path) -> tuple[Schema, Tables]:
 
 
 def read_json(path: Path, kind: type[T]) -> T:
-    """One of the JSON files in a model's folder."""
+    """Return a JSON file of a model's folder as the type `kind`. Raise an error if it is missing or damaged."""
     try:
         return TypeAdapter(kind).validate_json(whole_file(path).read_bytes())
     except ValidationError as error:
         raise invalid(path, error) from error
 
 
+def write_json(path: Path, value: object) -> None:
+    """Write plain data, a dataclass or a pydantic model as a JSON file that `read_json` reads back."""
+    path.write_bytes(TypeAdapter(type(value)).dump_json(value, exclude_defaults=isinstance(value, Schema)) + b"\n")
+
+
 def whole_file(path: Path) -> Path:
-    """A file that a model's folder must have."""
+    """Return the path of a file that a model's folder must have, or raise an error that names it."""
     if not path.is_file():
         raise SlotwiseError(
             f"{path.parent} is not a whole slotwise model: it has no {path.name}. "
@@ -128,15 +135,56 @@ def whole_file(path: Path) -> Path:
     return path
 
 
-def _verified(folder: Path, for_training: bool) -> Path:
-    system, config = read_manifest(folder)
+def _open_manifest(folder: Path, given: str | System | None) -> tuple[Manifest, System, BaseModel]:
     manifest = read_json(folder / MANIFEST, Manifest)
+    if manifest.format_version > FORMAT_VERSION:
+        raise SlotwiseError(
+            f"{folder} has model format {manifest.format_version}, and this slotwise reads up to {FORMAT_VERSION}. "
+            "Upgrade slotwise."
+        )
+    name, allowed = manifest.system, os.environ.get("SLOTWISE_SYSTEMS", "").replace(",", " ").split()
+    if ":" in name and given is None and name not in allowed:
+        raise SlotwiseError(
+            f"{folder} needs the system {name!r}, which is not part of slotwise, and importing it would run its code. "
+            f"If you trust it, pass system={name!r}, or list it in the environment variable SLOTWISE_SYSTEMS."
+        )
+    system = find_system(given if given is not None and name not in SYSTEMS else name)
+    try:
+        return manifest, system, part(system, "config").model_validate(manifest.config)
+    except ValidationError as error:
+        raise invalid(folder / MANIFEST, error) from error
+
+
+def _verified(folder: Path, for_training: bool, given: str | System | None) -> Path:
+    manifest, system, config = _open_manifest(folder, given)
     if manifest.format_version == 1:
         encoder = getattr(config, "encoder", "")
         if encoder is None and base_language(read_json(folder / SCHEMA, Schema).language) == "en":
             encoder = ENGLISH_ENCODER  # The default source of word vectors.
         verify_tokenizer(folder, PACKAGED_FOLDER if encoder == ENGLISH_ENCODER else None)
     else:
-        names, training_files = set(manifest.checksums), set(SYSTEMS[system].training_files)
+        names, training_files = set(manifest.checksums), set(system.training_files)
         verify_checksums(folder, manifest.checksums, names | training_files if for_training else names - training_files)
     return folder
+
+
+class Spread(NamedTuple):
+    """A figure over the runs of several seeds."""
+
+    mean: float
+    deviation: float
+    """The sample standard deviation."""
+
+    @classmethod
+    def of(cls, figures: Sequence[float]) -> "Spread":
+        return cls(fmean(figures), stdev(figures) if len(figures) > 1 else 0)
+
+
+def seed_folder(out: Path, seed: int) -> Path:
+    return out / f"seed-{seed}"
+
+
+def seed_folders(out: str | Path) -> dict[int, Path]:
+    """The finished runs in `out`, by seed. A saved model has none."""
+    folders = {path.name.removeprefix("seed-"): path for path in Path(out).expanduser().glob("seed-*/")}
+    return dict(sorted((int(seed), path) for seed, path in folders.items() if seed.removeprefix("-").isdecimal()))

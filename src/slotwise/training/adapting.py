@@ -1,14 +1,12 @@
 """Fine-tuning a ranker on one domain: on simulated dialogues about it, and on any real ones."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from shutil import rmtree
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from slotwise.corpora import Corpus, read_dialogues, write_dialogues
+from slotwise.corpora import Corpus, read_dialogues
 from slotwise.dialogue import Dialogue
 from slotwise.errors import SlotwiseError
 from slotwise.files import refuse_existing
@@ -16,10 +14,12 @@ from slotwise.pipeline import evaluate
 from slotwise.simulation import open_domain, simulate
 from slotwise.systems import load_model
 from slotwise.systems.saved import PACKAGED_NAME
-from slotwise.training.loop import Update
-from slotwise.training.material import check_slots
-from slotwise.training.recipe import load_recipe
+from slotwise.training.data import check_slots
+from slotwise.training.recipe import Overrides, as_settings, load_recipe
 from slotwise.training.run import train
+
+if TYPE_CHECKING:
+    from slotwise.training.loop import Update
 
 FEWEST_TO_HOLD_OUT = 20
 _FURTHER, _AFRESH = (Path(__file__).with_name(f"{name}.toml") for name in ("adapting", "adapting-afresh"))
@@ -38,23 +38,26 @@ class Comparison(NamedTuple):
 
 
 def adapt(
-    domain: str,
-    out: Path,
+    domain: str | Path,
+    out: str | Path,
     *,
-    dialogues: Path | None = None,
-    model: str | None = None,
+    dialogues: str | Path | None = None,
+    model: str | Path | None = None,
     simulated: int | None = None,
-    overrides: Sequence[str] = (),
-    report: Callable[[Update], None] = lambda _: None,
-    announce: Callable[[str], None] = lambda _: None,
+    overrides: Overrides | None = None,
+    on_step: "Callable[[Update], None]" = lambda _: None,
+    on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[Comparison]:
-    """Save the model as `out`. The same call resumes a run that was stopped."""
-    refuse_existing(out)
+    """Fine-tune the ranker `model` on a domain, save it as `out`, and return its accuracy before and after.
+
+    It learns from `simulated` dialogues, and from any real `dialogues` in a JSON Lines file. See also `train`.
+    """
+    refuse_existing(out := Path(out).expanduser())
     database, phrasebook = open_domain(domain)
     model = model or (PACKAGED_NAME if database.schema.language == "en" else None)
     plan = _FURTHER if model else _AFRESH
     simulated = simulated or _SIMULATED[plan]
-    real = list(read_dialogues(dialogues)) if dialogues else []
+    real = list(read_dialogues(Path(dialogues).expanduser())) if dialogues else []
     for dialogue in real:
         check_slots(dialogue, database.schema, str(dialogues))
     if dialogues and not (real := [it for it in real if any(labels.state is not None for labels in it.labels)]):
@@ -62,33 +65,26 @@ def adapt(
     Random(0).shuffle(real)
     held = round(_HELD_OUT_SHARE * len(real)) if len(real) >= FEWEST_TO_HOLD_OUT else 0
 
-    folder = out.with_name(f".{out.name}.dialogues")
-    given = {"corpus": folder, "domain": domain, "start_from": model}
-    settings = (f"{key}={json.dumps(str(value), ensure_ascii=False)}" for key, value in given.items() if value)
-    recipe = load_recipe(plan, [*settings, *overrides])
+    name = "simulated dialogues"
+    recipe = load_recipe(plan, {"corpus": name, "domain": domain, "start_from": model} | as_settings(overrides))
 
-    announce("Simulating dialogues")
+    on_stage("Simulating dialogues")
     sizes = {"train": simulated, "dev": min(simulated // 45 + 1, 20), "test": min(simulated // 9 + 1, 100)}
     made = {
         split: list(simulate(database, count, seed=seed, behaviour=recipe.simulation.behaviour, phrasebook=phrasebook))
         for seed, (split, count) in enumerate(sizes.items())
     }
     tests = {title: it for title, it in {"simulated": made["test"], "real": real[:held]}.items() if it}
-    corpus = Corpus(domain, database.schema, {title: each.copy for title, each in tests.items()})
+    splits = {**tests, "train": made["train"] + _repeated(real[held:], made["train"]), "dev": made["dev"]}
+    corpus = Corpus(name, database.schema, {split: each.copy for split, each in splits.items()})
 
-    def accuracies(name: str | Path, stage: str) -> list[float]:
-        announce(f"Scoring the model {stage}")
-        tracker = load_model(name).tracker
+    def accuracies(folder: str | Path, stage: str) -> list[float]:
+        on_stage(f"Scoring the model {stage}")
+        tracker = load_model(folder).tracker
         return [evaluate(tracker, corpus, title)[0].metrics["joint_goal_accuracy"] for title in tests]
 
     before = accuracies(model, "as it is") if model else [None] * len(tests)
-    rmtree(folder, ignore_errors=True)
-    try:
-        write_dialogues(folder / "train.jsonl", [*made["train"], *_repeated(real[held:], made["train"])])
-        write_dialogues(folder / "dev.jsonl", made["dev"])
-        train(recipe, out, report, announce)
-    finally:
-        rmtree(folder, ignore_errors=True)
+    train(recipe, out, corpus=corpus, on_step=on_step, on_stage=on_stage)
     return list(map(Comparison, tests, map(len, tests.values()), before, accuracies(out, "as adapted")))
 
 

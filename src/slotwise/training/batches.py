@@ -16,19 +16,19 @@ Batch = TypeVar("Batch")
 POOL = 50
 
 
-def bucketed(lengths: Sequence[int], batch_size: int, chance: Random) -> list[list[int]]:
+def bucketed(lengths: Sequence[int], batch_size: int, rng: Random) -> list[list[int]]:
     """Every example's number once. Only one batch may be short."""
     numbers = list(range(len(lengths)))
-    chance.shuffle(numbers)
+    rng.shuffle(numbers)
     batches = []
     for start in range(0, len(numbers), POOL * batch_size):
         pool = sorted(numbers[start : start + POOL * batch_size], key=lengths.__getitem__)
         batches += [pool[first : first + batch_size] for first in range(0, len(pool), batch_size)]
-    chance.shuffle(batches)
+    rng.shuffle(batches)
     return batches
 
 
-class Share(NamedTuple):
+class Shard(NamedTuple):
     numbers: list[int]
     weight: float
     """Of the summed loss, so that the processes' mean gradient is the batch's."""
@@ -38,7 +38,7 @@ class Share(NamedTuple):
         return [(number, Random(f"{self.seed} example {number}")) for number in self.numbers]
 
 
-def shares_of(lengths: Sequence[int], batch_size: int, seed: int, steps: range, group: Accelerator) -> Iterator[Share]:
+def shards_of(lengths: Sequence[int], batch_size: int, seed: int, steps: range, group: Accelerator) -> Iterator[Shard]:
     batches: list[list[int]] = []
     for step in steps:
         epoch, number = divmod(step, math.ceil(len(lengths) / batch_size))
@@ -47,18 +47,18 @@ def shares_of(lengths: Sequence[int], batch_size: int, seed: int, steps: range, 
         batch = batches[number]
         own = batch[group.process_index :: group.num_processes]
         # A process with no share of a short batch must still take part in the backward pass.
-        yield Share(own or batch[:1], bool(own) * group.num_processes / len(batch), f"{seed} epoch {epoch}")
+        yield Shard(own or batch[:1], bool(own) * group.num_processes / len(batch), f"{seed} epoch {epoch}")
 
 
 def prepared_ahead(
-    shares: Sequence[Share], prepare: Callable[[list[tuple[int, Random]]], Batch], workers: int
+    shards: Sequence[Shard], prepare: Callable[[list[tuple[int, Random]]], Batch], workers: int
 ) -> Iterator[tuple[float, Batch]]:
-    """Each share's weight and batch, in order, from forked processes."""
+    """Each shard's weight and batch, in order, from forked processes."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # Its threads do not survive a fork.
     gc.freeze()  # Or each worker's collector would copy, by touching them, all the examples.
 
-    def prepared(share: Any) -> tuple[float, Batch]:
-        return share.weight, prepare(share.examples())
+    def prepared(shard: Any) -> tuple[float, Batch]:
+        return shard.weight, prepare(shard.examples())
 
-    dataset: Any = shares
+    dataset: Any = shards
     yield from DataLoader(dataset, None, collate_fn=prepared, num_workers=workers, multiprocessing_context="fork")

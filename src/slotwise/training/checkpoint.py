@@ -16,7 +16,7 @@ Weights = dict[str, Tensor]
 
 
 @dataclass
-class Position:
+class Progress:
     """How far a run has come."""
 
     step: int = 0
@@ -37,19 +37,19 @@ class Checkpoint:
     run: str
     """Names the recipe and the data, so that no other run takes this file for its own."""
 
-    def save(self, position: Position, weights: Weights, average: Weights, best: Weights, optimizer: Optimizer) -> None:
+    def save(self, progress: Progress, weights: Weights, average: Weights, best: Weights, optimizer: Optimizer) -> None:
         parts = {"now": weights, "average": average, "best": best}
         tensors = {f"{part}/{name}": tensor for part, members in parts.items() for name, tensor in members.items()}
         for number, moments in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{number}/{name}": tensor for name, tensor in moments.items()}
-        metadata = {"run": self.run, "position": TypeAdapter(Position).dump_json(position).decode()}
+        metadata = {"run": self.run, "position": TypeAdapter(Progress).dump_json(progress).decode()}
         with atomically(self.path) as scratch:
             save_file({name: tensor.detach().cpu() for name, tensor in tensors.items()}, scratch, metadata)
 
-    def restore(self, weights: Weights, average: Weights, optimizer: Optimizer) -> tuple[Position, Weights]:
+    def restore(self, weights: Weights, average: Weights, optimizer: Optimizer) -> tuple[Progress, Weights]:
         """Fill the arguments from the file, if there is one. Returns the position and the best weights."""
         if not self.path.exists():
-            return Position(), {}
+            return Progress(), {}
         try:
             with safe_open(self.path, "pt") as file:
                 metadata = file.metadata() or {}
@@ -74,4 +74,4 @@ class Checkpoint:
                 number, _, moment = name.partition("/")
                 moments.setdefault(int(number), {})[moment] = tensor.clone()
         optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
-        return TypeAdapter(Position).validate_json(metadata["position"]), best
+        return TypeAdapter(Progress).validate_json(metadata["position"]), best

@@ -3,46 +3,83 @@
 import hashlib
 import json
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from slotwise.collector import collector_paused
-from slotwise.corpora import Corpus
+from slotwise.corpora import Corpus, load_corpus
 from slotwise.dialogue import Tracker
-from slotwise.errors import SlotwiseError, unknown
+from slotwise.errors import SlotwiseError, needs_extra, unknown
 from slotwise.files import atomically, refuse_existing
 from slotwise.pipeline import evaluate
-from slotwise.systems.learning import Learner
 from slotwise.systems.registry import part
-from slotwise.systems.saved import MANIFEST, find_model, read_json, write_manifest
-from slotwise.systems.seeded import seed_folder
-from slotwise.training.board import logged
-from slotwise.training.checkpoint import Checkpoint
-from slotwise.training.hardware import describe_hardware, device_type
-from slotwise.training.loop import Trainer, Update
-from slotwise.training.material import gather
-from slotwise.training.recipe import Recipe
+from slotwise.systems.saved import MANIFEST, Spread, find_model, read_json, seed_folder, write_manifest
+from slotwise.systems.shared.base import Learner
+from slotwise.training.data import load_training_data
+from slotwise.training.recipe import Overrides, Recipe, as_settings, load_recipe
+
+if TYPE_CHECKING:
+    from slotwise.training.loop import Update
 
 RECORD = "training.json"
 
 
 def train(
+    recipe: str | Path | Recipe,
+    out: str | Path,
+    *,
+    overrides: Overrides | None = None,
+    corpus: str | Path | Corpus | Mapping[str, Iterable[Any]] | None = None,
+    seeds: int | None = None,
+    on_step: "Callable[[Update], None]" = lambda _: None,
+    on_stage: Callable[[str], None] = lambda _: None,
+) -> dict[str, Any]:
+    """Train a model, save it in the new folder `out`, and return the record of the run, which is saved with it.
+
+    `recipe` is a packaged one's name, a TOML file or a `Recipe`, and `overrides` changes it: `{"training.epochs": 2}`.
+    `corpus`, as `load_corpus` takes it, replaces the recipe's own. No test split is scored. `on_step` is given
+    each step's loss and any dev score, and `on_stage` a line about each stage. The same call resumes a stopped run.
+
+    With `seeds`, that many models are trained, from the recipe's seed up, into `out/seed-N`. The result then has their
+    records under `seeds`, by seed, and the `mean` and `deviation` of their dev scores.
+    """
+    given = load_corpus(corpus) if isinstance(corpus, Corpus | Mapping) else None
+    named = {"corpus": given.name if given else corpus} if corpus else {}
+    recipe, out = load_recipe(recipe, as_settings(overrides) | named), Path(out).expanduser()
+    if not seeds:
+        return _train_one(recipe, out, given, on_step, on_stage)
+    if (out / MANIFEST).exists():
+        refuse_existing(out)
+    records = {}
+    for seed in range(recipe.seed, recipe.seed + seeds):
+        seeded, folder = recipe.model_copy(update={"seed": seed}), seed_folder(out, seed)
+        on_stage(f"Seed {seed}, into {folder}")
+        if not folder.exists():
+            _train_one(seeded, folder, given, on_step, on_stage)
+        records[seed] = read_json(folder / RECORD, dict[str, Any])
+        if _identity(Recipe.model_validate(records[seed]["config"])) != _identity(seeded):
+            raise SlotwiseError(f"{folder} was trained with other settings. Choose another --out, or delete it.")
+    return {"seeds": records, **Spread.of(list(map(dev_score, records.values())))._asdict()}
+
+
+def _train_one(
     recipe: Recipe,
     out: Path,
-    report: Callable[[Update], None] = lambda _: None,
-    announce: Callable[[str], None] = lambda _: None,
+    corpus: Corpus | None,
+    on_step: "Callable[[Update], None]",
+    on_stage: Callable[[str], None],
 ) -> dict[str, Any]:
-    """Train, resuming from `OUT.checkpoint` if a broken run left it, and save the model as `out`.
+    with needs_extra("train"):
+        import torch
 
-    `report` is told of each step, and `announce` of the stages around them. Returns the record of the run, which is
-    also saved with the model. No test split is scored.
-    """
+        from slotwise.training.checkpoint import Checkpoint
+        from slotwise.training.hardware import describe_hardware, device_type
+        from slotwise.training.loop import Trainer, logged
+
     out = out.resolve()
     refuse_existing(out)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -50,16 +87,16 @@ def train(
     device_type(recipe.training.device)  # A missing device must not cost the reading of the corpora.
     config, first = recipe.model_settings(), recipe.first_stage()
     if first is None:
-        start = find_model(recipe.start_from) if recipe.start_from else None
+        start = find_model(recipe.start_from, system=recipe.system) if recipe.start_from else None
     elif not (start := out.with_name(f"{out.name}.first-stage")).exists():
-        announce(f"Training {first.name} first, into {start}")
+        on_stage(f"Training {first.name} first, into {start}")
         on_device = first.training.model_copy(update={"device": recipe.training.device})
-        train(first.model_copy(update={"training": on_device}), start, report, announce)
+        _train_one(first.model_copy(update={"training": on_device}), start, None, on_step, on_stage)
     with collector_paused():
-        materials, corpora = gather(recipe, announce)
-        announce("Loading the model and preparing its examples")
+        datasets, corpora = load_training_data(recipe, on_stage, corpus)
+        on_stage("Loading the model and preparing its examples")
         torch.manual_seed(recipe.seed)
-        learner: Learner = part(recipe.system, "learner")(config, materials, start)
+        learner: Learner = part(recipe.system, "learner")(config, datasets, start)
     if not learner.lengths:
         raise SlotwiseError(f"{recipe.corpus}: the train split has no labelled turn. Give its turns a `state`.")
 
@@ -67,9 +104,9 @@ def train(
     run = hashlib.sha256(f"{_identity(recipe)} {list(learner.lengths)}".encode()).hexdigest()
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), run)
     if checkpoint.path.exists():
-        announce(f"Resuming from {checkpoint.path}")
-    with logged(report, out) if recipe.training.tensorboard else nullcontext(report) as reporting:
-        position = trainer.fit(lambda: _judge(learner.tracker(), corpora, recipe), checkpoint, reporting)
+        on_stage(f"Resuming from {checkpoint.path}")
+    with logged(on_step, out) if recipe.training.tensorboard else nullcontext(on_step) as reporting:
+        progress = trainer.fit(lambda: _dev_score(learner.tracker(), corpora, recipe), checkpoint, reporting)
 
     record = {
         "recipe": recipe.name,
@@ -79,55 +116,29 @@ def train(
         "commit": commit,
         "hardware": describe_hardware(trainer.accelerator.device),
         "precision": "bf16" if trainer.bf16 else "fp32",
-        "training_seconds": round(position.seconds),
+        "training_seconds": round(progress.seconds),
         "parameters": sum(weight.numel() for weight in learner.network.parameters()),
-        "steps": position.step,
+        "steps": progress.step,
         "planned_steps": trainer.steps,
-        "chosen_step": position.best_step,
-        "dev_scores": {step: round(score, 2) for step, score in position.dev_scores.items()},
+        "chosen_step": progress.best_step,
+        "dev_scores": {step: round(score, 2) for step, score in progress.dev_scores.items()},
     }
     if first and start:
         record["first_stage"] = read_json(start / RECORD, dict[str, Any])
     if trainer.accelerator.is_main_process:
-        announce("Saving the model")
+        on_stage("Saving the model")
         with atomically(out) as folder:
             folder.mkdir()
             learner.save(folder)
-            write_manifest(folder, recipe.system, config, materials[0].schema)
+            write_manifest(folder, recipe.system, config, datasets[0].schema)
             (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
         checkpoint.path.unlink()
     trainer.accelerator.wait_for_everyone()  # A later stage starts from what was just saved.
     return record
 
 
-def train_seeds(
-    recipe: Recipe,
-    out: Path,
-    count: int,
-    report: Callable[[Update], None] = lambda _: None,
-    announce: Callable[[str], None] = lambda _: None,
-) -> list[dict[str, Any]]:
-    """Train under `count` seeds, from the recipe's own up, each into `OUT/seed-N`. Returns their records.
-
-    A seed that is already finished there is kept, so the same call resumes.
-    """
-    if (out / MANIFEST).exists():
-        refuse_existing(out)
-    records = []
-    for seed in range(recipe.seed, recipe.seed + count):
-        seeded, folder = recipe.model_copy(update={"seed": seed}), seed_folder(out, seed)
-        announce(f"Seed {seed}, into {folder}")
-        record = (
-            read_json(folder / RECORD, dict[str, Any]) if folder.exists() else train(seeded, folder, report, announce)
-        )
-        if _identity(Recipe.model_validate(record["config"])) != _identity(seeded):
-            raise SlotwiseError(f"{folder} was trained with other settings. Choose another --out, or delete it.")
-        records.append(record)
-    return records
-
-
 def dev_score(record: dict[str, Any]) -> float:
-    """The dev score of the checkpoint that a run kept."""
+    """Return the dev score of the checkpoint that a run kept, from its record."""
     return float(max(record["dev_scores"].values()))
 
 
@@ -137,11 +148,11 @@ def _identity(recipe: Recipe) -> str:
     return recipe.model_dump_json(exclude={"training": free, "language": recipe.language is None})
 
 
-def _judge(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:
-    schedule, scores = recipe.training, []
+def _dev_score(tracker: Tracker, corpora: Sequence[Corpus], recipe: Recipe) -> float:
+    config, scores = recipe.training, []
     for corpus in corpora:
-        metrics = evaluate(tracker, corpus, "dev", protocol=recipe.protocol, limit=schedule.dev_dialogues)[0].metrics
-        for name in schedule.criteria:
+        metrics = evaluate(tracker, corpus, "dev", protocol=recipe.protocol, limit=config.dev_dialogues)[0].metrics
+        for name in config.criteria:
             if name not in metrics:
                 raise unknown("metric", name, metrics, place="training.choose_by")
             scores.append(metrics[name])

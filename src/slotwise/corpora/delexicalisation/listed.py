@@ -30,7 +30,7 @@ class ListedValues:
         self._book, self._cues = phrasebook(), cues
         english = load_phrasebook("en", "words")
         self._articles = english["articles"]
-        self._everyday = {self._plain(word) for word in (*english["function_words"], *english["everyday_words"])}
+        self._everyday = {self._canonical(word) for word in (*english["function_words"], *english["everyday_words"])}
         self._everyday |= {domain.spoken_name for domain in schema.domains}
         self._kind_after = just_after(*sorted(self._book["kinds"], key=len, reverse=True))
         self._entries: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -115,7 +115,7 @@ class ListedValues:
                     self._add(key, first, value)
 
     def _add(self, key: str, wording: str, value: str) -> None:
-        parts = [self._plain(word) for word in _WORD.findall(wording)]
+        parts = [self._canonical(word) for word in _WORD.findall(wording)]
         form = "".join(parts)
         # Numbers are told apart by the words around them, and "yes" or "hotel" is seldom meant as a value.
         if len(form) < 2 or (form.isdigit() and len(form) < 6):
@@ -156,16 +156,16 @@ class ListedValues:
     def _is_common_noun(self, key: str) -> bool:
         return self._cues[key].roles.isdisjoint(("name", "address", "origin", "destination"))
 
-    def _plain(self, word: str) -> str:
+    def _canonical(self, word: str) -> str:
         word = word.lower().replace("'", "").replace("’", "")
         return str(self._book["same_words"].get(word, word))
 
     def _form(self, wording: str) -> str:
-        return "".join(map(self._plain, _WORD.findall(wording)))
+        return "".join(map(self._canonical, _WORD.findall(wording)))
 
     def _mend(self, word: str) -> tuple[str, ...]:
         """The word, and the listed word that it may be a slip for."""
-        plain = self._plain(word)
+        plain = self._canonical(word)
         if len(plain) < _SHORTEST_MISSPELT or not word[0].isupper() or plain in self._everyday:
             return (plain,)
         near = process.extractOne(plain, self._mendable, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)

@@ -1,15 +1,50 @@
-"""The values that a slot may take in this turn, beyond those that the catalogue always lists."""
+"""The values that a slot may take in a turn: those that its schema lists, and those mentioned or copied."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from slotwise.dialogue import DONTCARE, Scalar, Span, Value
-from slotwise.language.mentions import Origin
-from slotwise.systems.ranker.catalogue import Catalogue, is_pointable, plain
+from slotwise.dialogue import DONTCARE, Scalar, Schema, Slot, Span, Value
+from slotwise.language.mentions import MentionFinder, Origin
+from slotwise.language.normalise import normalise
 from slotwise.systems.ranker.text import Utterance, Window
+from slotwise.systems.shared.base import values_by_wording
 
+# A closed slot cannot fall back on pointing, so it lists more values than `RankerConfig.listed_values`.
+LISTED_IF_CLOSED = 64
 EARLIER_PER_SLOT = 3
+
+
+class Catalogue(MentionFinder):
+    def __init__(self, schema: Schema, listed_values: int, cache_size: int | None) -> None:
+        super().__init__(schema, cache_size)
+        self.numbers = {key: number for number, key in enumerate(self.keys)}
+        self.domain_of = [number for number, domain in enumerate(schema.domains) for _ in domain.slots]
+        self.informable = [number for number, slot in enumerate(self.slots) if slot.informable]
+        self.listed = [
+            (number, value) for number in self.informable for value in _listed(self.slots[number], listed_values)
+        ]
+        self.known = [values_by_wording(slot) for slot in self.slots]
+        """For each slot, its values by their normalised wordings."""
+
+
+def is_pointable(slot: Slot) -> bool:
+    """Whether any words of the text may be its value."""
+    return slot.informable and slot.type == "string" and not slot.closed
+
+
+@lru_cache(2**16, typed=True)
+def normal_form(value: Scalar) -> str:
+    """Return the form by which two values are compared."""
+    return normalise(value)
+
+
+def _listed(slot: Slot, most: int) -> tuple[Scalar, ...]:
+    if slot.type == "boolean":
+        return (True, False)
+    limit = max(most, LISTED_IF_CLOSED) if slot.closed else most
+    return slot.values if len(slot.values) <= limit and not slot.names_row else ()
 
 
 class Candidate(NamedTuple):
@@ -51,7 +86,7 @@ def copied(catalogue: Catalogue, values: Mapping[int, Value]) -> list[Candidate]
     for source, value in values.items():
         if not isinstance(value, str | int | float) or isinstance(value, bool) or value == DONTCARE:
             continue
-        giver, wording = catalogue.slots[source], plain(value)
+        giver, wording = catalogue.slots[source], normal_form(value)
         unlisted = wording not in catalogue.known[source]
         for number in catalogue.informable:
             taker = catalogue.slots[number]

@@ -4,10 +4,7 @@ from typing import Self
 
 from pydantic import FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from slotwise.systems.config import Dropout, Rate, SystemConfig
-
-ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from slotwise.systems.shared.base import ENGLISH_ENCODER, Dropout, Rate, SystemConfig
 
 
 class RankerConfig(SystemConfig):

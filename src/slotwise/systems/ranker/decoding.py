@@ -1,6 +1,7 @@
 """From the network's scores to a belief."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from slotwise.dialogue import (
     Act,
     Belief,
     Context,
+    Distribution,
     Edit,
     Order,
     Relation,
@@ -22,17 +24,18 @@ from slotwise.dialogue import (
     flatten,
     nest,
 )
+from slotwise.dialogue.spoken import as_typed, hypotheses
 from slotwise.language.cues import revise_as_said
 from slotwise.systems.ranker import memory, outputs
-from slotwise.systems.ranker.candidates import Candidate
-from slotwise.systems.ranker.catalogue import is_pointable, plain
-from slotwise.systems.ranker.features import Reading
+from slotwise.systems.ranker.candidates import Candidate, is_pointable, normal_form
+from slotwise.systems.ranker.config import RankerConfig
+from slotwise.systems.ranker.features import TurnFeatures
 from slotwise.systems.ranker.inputs import Array
 from slotwise.systems.ranker.outputs import Outcome
 from slotwise.systems.ranker.ranges import Completion, RangeReader
 
 LONGEST_POINTED = 12  # Tokens.
-SURE = 0.9  # The probability needed to undo, to restart, or to turn to a domain without a wish about it.
+SURE = 0.9  # The probability needed to undo, to restart, or to turn to a domain without a constraint on it.
 NEGLIGIBLE = 0.01  # Options less likely than this are left out of a slot's distribution.
 
 
@@ -45,17 +48,17 @@ class Scores(NamedTuple):
     acts: Array
 
 
-def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
-    catalogue, previous, act = reading.layout.catalogue, context.previous, _act(scores)
-    held = {} if act == "restart" else reading.values
-    rankings = _rankings(reading, scores, held)
+def decode(context: Context, features: TurnFeatures, scores: Scores) -> Belief:
+    catalogue, previous, act = features.layout.catalogue, context.previous, _act(scores)
+    held = {} if act == "restart" else features.values
+    rankings = _rankings(features, scores, held)
     changes = {slot: ranked[0] for slot, ranked in rankings.items() if ranked[0].value != held.get(slot)}
     if act == "restart":
-        changes = {slot: it for slot, it in changes.items() if _is_new(it, reading.values.get(slot), context)}
+        changes = {slot: it for slot, it in changes.items() if _is_new(it, features.values.get(slot), context)}
     standing = {slot: span for slot in held.keys() - changes if (span := previous.spans.get(catalogue.keys[slot]))}
     changes = _one_slot_for_each_span(changes, standing, catalogue.domain_of, scores)
     chosen = changes
-    changes, unused = _with_ranges(reading, scores, held, changes, previous.domain)
+    changes, unused = _with_ranges(features, scores, held, changes, previous.domain)
     for slot in chosen.keys() | changes.keys():
         if changes.get(slot) is not chosen.get(slot):
             rankings[slot] = [changes.get(slot, Outcome(held.get(slot), 1))]
@@ -75,18 +78,20 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
             spans[key] = span
 
     asked = set(np.flatnonzero(scores.slots[: len(catalogue.slots), outputs.REQUESTED] > 0).tolist())
-    # Whoever names one of a list's values and does not wish for it is asking whether the row has it.
-    said = (it.slot for it in reading.candidates if it.distance == 0 and it.origin == "exact")
+    # Whoever names one of a list's values and does not ask for it is asking whether the row has it.
+    said = (it.slot for it in features.candidates if it.distance == 0 and it.origin == "exact")
     named = {slot for slot in said if catalogue.slots[slot].multiple}
     asked |= named if not changes and act is None else set()
     belief = Belief(
         state=nest(values),
         requests=tuple(catalogue.keys[slot] for slot in sorted(asked) if catalogue.slots[slot].requestable),
         act=act,
-        domain=_focus(reading, scores, list(changes), None if act == "restart" else previous.domain),
-        order=_order(reading, scores) or (None if act == "restart" else previous.order),
+        domain=_focus(features, scores, list(changes), None if act == "restart" else previous.domain),
+        order=_order(features, scores) or (None if act == "restart" else previous.order),
         distributions={
-            catalogue.keys[slot]: [(value, round(chance, 4)) for value, chance, _ in ranked if chance > NEGLIGIBLE]
+            catalogue.keys[slot]: [
+                (value, round(probability, 4)) for value, probability, _ in ranked if probability > NEGLIGIBLE
+            ]
             for slot, ranked in rankings.items()
         },
         spans=spans,
@@ -96,21 +101,21 @@ def decode(context: Context, reading: Reading, scores: Scores) -> Belief:
 
 
 def _with_ranges(
-    reading: Reading, scores: Scores, held: Mapping[int, Value], changes: dict[int, Outcome], domain: str | None
+    features: TurnFeatures, scores: Scores, held: Mapping[int, Value], changes: dict[int, Outcome], domain: str | None
 ) -> Completion:
     """Only the newest message can give a slot a value that the network passed over."""
-    catalogue, newest = reading.layout.catalogue, reading.utterances[0]
-    copied = {it.slot for it in reading.candidates if it.origin == "copied"}
+    catalogue, newest = features.layout.catalogue, features.utterances[0]
+    copied = {it.slot for it in features.candidates if it.origin == "copied"}
     changes = {
         slot: it for slot, it in changes.items() if slot in copied or not _is_unsaid_date(catalogue.slots[slot], it)
     }
     sources = {it.span[:2] for it in changes.values() if it.span}
-    for utterance in reading.utterances[2::2]:
+    for utterance in features.utterances[2::2]:
         if (utterance.turn, utterance.speaker) in sources:
             changes = RangeReader(catalogue, utterance, held).complete(changes, {}).changes
     if not any(catalogue.quantities(newest.text, newest.now)):
         return Completion(changes, [])
-    focus, kept = _focus(reading, scores, list(changes), domain), _probabilities(reading, scores)[0][:, outputs.KEEP]
+    focus, kept = _focus(features, scores, list(changes), domain), _probabilities(features, scores)[0][:, outputs.KEEP]
     in_focus = (it for it in catalogue.informable if catalogue.keys[it].partition(".")[0] == focus)
     return RangeReader(catalogue, newest, held).complete(changes, {it: 1 - float(kept[it]) for it in in_focus})
 
@@ -133,16 +138,16 @@ def _is_new(outcome: Outcome, set_aside: Value | None, context: Context) -> bool
     return outcome.span[:2] == (len(context.turns) - 1, "user")
 
 
-def _rankings(reading: Reading, scores: Scores, held: Mapping[int, Value]) -> dict[int, list[Outcome]]:
+def _rankings(features: TurnFeatures, scores: Scores, held: Mapping[int, Value]) -> dict[int, list[Outcome]]:
     """The possible values of each slot that is set or may become so."""
-    choices, chances, owners = _probabilities(reading, scores)
+    choices, probabilities, owners = _probabilities(features, scores)
     kept = choices[:, outputs.KEEP].tolist()
     rankings = {}
-    for slot in reading.layout.catalogue.informable:
+    for slot in features.layout.catalogue.informable:
         if kept[slot] <= 1 - NEGLIGIBLE:
-            likely = np.flatnonzero((owners == slot) & (chances > NEGLIGIBLE / 4)).tolist()
-            by_number = {number: float(chances[number]) for number in likely}
-            rankings[slot] = _rank(reading, scores, slot, held.get(slot), choices[slot].tolist(), by_number)
+            likely = np.flatnonzero((owners == slot) & (probabilities > NEGLIGIBLE / 4)).tolist()
+            by_number = {number: float(probabilities[number]) for number in likely}
+            rankings[slot] = _rank(features, scores, slot, held.get(slot), choices[slot].tolist(), by_number)
         elif slot in held:
             rankings[slot] = [Outcome(held[slot], kept[slot])]
     return rankings
@@ -172,33 +177,38 @@ def _overlap(one: Span | None, other: Span | None) -> bool:
     return bool(one and other and one[:2] == other[:2] and one.start < other.end and other.start < one.end)
 
 
-def _probabilities(reading: Reading, scores: Scores) -> tuple[Array, Array, Array]:
+def _probabilities(features: TurnFeatures, scores: Scores) -> tuple[Array, Array, Array]:
     """One softmax for each slot: over its own choices [S, 4] and its candidates [C], whose slots [C] come third."""
-    slots = reading.layout.catalogue.slots
-    owners = np.array([candidate.slot for candidate in reading.candidates], np.int64)
+    slots = features.layout.catalogue.slots
+    owners = np.array([candidate.slot for candidate in features.candidates], np.int64)
     choices = np.exp(scores.slots[: len(slots), outputs.CHOICES], dtype=np.float64)
     choices[:, outputs.POINT] *= [is_pointable(slot) for slot in slots]
-    chances = np.exp(scores.candidates[: len(owners), outputs.SCORE], dtype=np.float64)
-    totals = choices.sum(1) + np.bincount(owners, chances, len(slots))
-    return choices / totals[:, None], chances / totals[owners], owners
+    probabilities = np.exp(scores.candidates[: len(owners), outputs.SCORE], dtype=np.float64)
+    totals = choices.sum(1) + np.bincount(owners, probabilities, len(slots))
+    return choices / totals[:, None], probabilities / totals[owners], owners
 
 
 def _rank(
-    reading: Reading, scores: Scores, slot: int, held: Value | None, choices: Sequence[float], chances: dict[int, float]
+    features: TurnFeatures,
+    scores: Scores,
+    slot: int,
+    held: Value | None,
+    choices: Sequence[float],
+    probabilities: dict[int, float],
 ) -> list[Outcome]:
     """The slot's possible new values, best first. Options that lead to the same value add up."""
-    column = reading.layout.catalogue.slots[slot]
+    column = features.layout.catalogue.slots[slot]
     options = [
         Outcome(held, choices[outputs.KEEP]),
         Outcome(None, choices[outputs.CLEAR]),
         Outcome(DONTCARE, choices[outputs.ANY]),
     ]
-    for number in sorted(chances, key=lambda number: -chances[number]):
-        value = _revised(reading, column, held, _edits(reading, scores, number))
-        options.append(Outcome(value, chances[number], reading.candidates[number].span))
-    if choices[outputs.POINT] > NEGLIGIBLE and (pointed := _point(reading, scores, slot)):
+    for number in sorted(probabilities, key=lambda number: -probabilities[number]):
+        value = _revised(features, column, held, _edits(features, scores, number))
+        options.append(Outcome(value, probabilities[number], features.candidates[number].span))
+    if choices[outputs.POINT] > NEGLIGIBLE and (pointed := _point(features, scores, slot)):
         relation = _relation(column, scores.slots[slot, outputs.POINTED_RELATION])
-        value = _revised(reading, column, held, [Edit(relation, pointed.value)])
+        value = _revised(features, column, held, [Edit(relation, pointed.value)])
         options.append(Outcome(value, choices[outputs.POINT], pointed.span))
 
     merged: dict[str, Outcome] = {}
@@ -210,19 +220,19 @@ def _rank(
     return sorted(merged.values(), key=lambda outcome: -outcome.probability)
 
 
-def _revised(reading: Reading, slot: Slot, held: Value | None, edits: list[Edit]) -> Value | None:
-    return revise_as_said(slot, held, edits, reading.utterances[0].text, reading.layout.catalogue.schema.language)
+def _revised(features: TurnFeatures, slot: Slot, held: Value | None, edits: list[Edit]) -> Value | None:
+    return revise_as_said(slot, held, edits, features.utterances[0].text, features.layout.catalogue.schema.language)
 
 
-def _edits(reading: Reading, scores: Scores, chosen: int) -> list[Edit]:
+def _edits(features: TurnFeatures, scores: Scores, chosen: int) -> list[Edit]:
     """The chosen candidate with its relation, and the others that the same message gives its slot."""
-    candidates = reading.candidates
+    candidates = features.candidates
     slot = candidates[chosen].slot
     taken = [chosen]
-    column = reading.layout.catalogue.slots[slot]
+    column = features.layout.catalogue.slots[slot]
     if column.multiple or scores.slots[slot, outputs.SEVERAL] > 0:
         fitness = scores.candidates[:, outputs.ONE_OF_SEVERAL]
-        favourites = np.flatnonzero(_probabilities(reading, scores)[1] > 0.5).tolist()
+        favourites = np.flatnonzero(_probabilities(features, scores)[1] > 0.5).tolist()
 
         def is_joined(number: int) -> bool:
             other = candidates[number]
@@ -253,10 +263,10 @@ def _clash(one: Candidate, other: Candidate) -> bool:
     return one.value == other.value
 
 
-def _point(reading: Reading, scores: Scores, slot: int) -> Candidate | None:
+def _point(features: TurnFeatures, scores: Scores, slot: int) -> Candidate | None:
     """The best run of whole words in the window."""
     best, best_score = None, -np.inf
-    for utterance, (tokens, first, position) in zip(reading.utterances, reading.window.stretches, strict=False):
+    for utterance, (tokens, first, position) in zip(features.utterances, features.window.stretches, strict=False):
         text, starts, ends = utterance.text, tokens.starts[first:], tokens.ends[first:]
         if not starts:
             continue
@@ -273,11 +283,11 @@ def _point(reading: Reading, scores: Scores, slot: int) -> Candidate | None:
         return None
     span, text = best
     words = " ".join(text[span.start : span.end].lower().split())
-    if not plain(words):
+    if not normal_form(words):
         return None
     # Words that are short for one of the slot's values are that value.
-    shortened = (it.value for it in reading.candidates if (it.slot, it.span) == (slot, span))
-    value = reading.layout.catalogue.known[slot].get(plain(words)) or next(shortened, words)
+    shortened = (it.value for it in features.candidates if (it.slot, it.span) == (slot, span))
+    value = features.layout.catalogue.known[slot].get(normal_form(words)) or next(shortened, words)
     return Candidate(slot, value, "exact", span=span)
 
 
@@ -287,8 +297,8 @@ def _is_edge(text: str, position: int) -> bool:
     return len(pair) < 2 or not all(letter.isdigit() or letter.lower() != letter.upper() for letter in pair)
 
 
-def _focus(reading: Reading, scores: Scores, changed: list[int], previous: str | None) -> str | None:
-    domains, domain_of = reading.layout.catalogue.schema.domains, reading.layout.domain_of
+def _focus(features: TurnFeatures, scores: Scores, changed: list[int], previous: str | None) -> str | None:
+    domains, domain_of = features.layout.catalogue.schema.domains, features.layout.domain_of
     if len(domains) == 1:
         return domains[0].name
     votes = np.bincount(domain_of, scores.slots[: len(domain_of), outputs.IN_FOCUS]) / np.bincount(domain_of).clip(1)
@@ -297,11 +307,89 @@ def _focus(reading: Reading, scores: Scores, changed: list[int], previous: str |
     return domains[int(votes.argmax())].name if votes.max() > math.log(SURE / (1 - SURE)) else previous
 
 
-def _order(reading: Reading, scores: Scores) -> Order | None:
-    catalogue = reading.layout.catalogue
+def _order(features: TurnFeatures, scores: Scores) -> Order | None:
+    catalogue = features.layout.catalogue
     rated = scores.slots[: len(catalogue.slots), outputs.ORDER]
     margins = rated[:, 1:] - rated[:, :1]  # [S, ascending or descending]
     slot, descending = divmod(int(margins.argmax()), 2)
     if margins[slot, descending] <= 0 or not catalogue.slots[slot].is_quantity:
         return None
     return Order(catalogue.keys[slot], bool(descending))
+
+
+# Weighing a turn's evidence with the doubts that earlier turns left.
+# Each recognition hypothesis of a spoken turn is read as though it were typed. A typed turn has just one.
+
+
+class Hypothesis(NamedTuple):
+    """What one hypothesis leads to."""
+
+    belief: Belief
+    weight: float
+    features: TurnFeatures
+
+
+def alternatives(context: Context, config: RankerConfig) -> list[tuple[Context, float]]:
+    *earlier, turn = context.turns
+    return [
+        (context._replace(turns=(*earlier, as_typed(turn, text))), weight)
+        for text, weight in hypotheses(turn, config.hypotheses, config.asr_temperature)
+    ]
+
+
+def weigh(context: Context, weighted: Sequence[Hypothesis], persistence: float) -> Belief:
+    """The first opinion is the likeliest, and gives the act, the domain and the order."""
+    best, previous = weighted[0].belief, context.previous
+    if best.act in ("undo", "restart"):
+        return best
+    before = flatten(previous.state)
+    keys = dict.fromkeys(key for belief in (previous, *(it.belief for it in weighted)) for key in belief.distributions)
+    distributions = {key: _mixed(key, before.get(key), _doubts(previous, key, persistence), weighted) for key in keys}
+    modes = before | {key: distribution[0][0] for key, distribution in distributions.items()}
+    values = {key: value for key, value in modes.items() if value is not None}
+
+    asked: Counter[str] = Counter()
+    for belief, weight, _ in weighted:
+        asked.update(dict.fromkeys(belief.requests, weight))
+    # A new span must lie in `user`, which is the text that callers see.
+    spanning = best if weighted[0].features.utterances[0].text == context.turns[-1].user else previous
+    spanned = flatten(spanning.state)
+    belief = replace(
+        best,
+        state=nest(values),
+        requests=tuple(key for key, weight in asked.items() if weight >= 0.5),
+        distributions=distributions,
+        request_probabilities={key: round(weight, 4) for key, weight in asked.items()},
+        spans={key: span for key, span in spanning.spans.items() if key in values and spanned.get(key) == values[key]},
+    )
+    return replace(belief, notes=memory.notes_after(previous, belief, len(context.turns) - 1))
+
+
+def _doubts(previous: Belief, key: str, persistence: float) -> Distribution:
+    """The slot's last distribution, with some of the other values' probabilities given up to the one that it holds."""
+    held = flatten(previous.state).get(key)
+    faded = [
+        (value, persistence * probability) for value, probability in previous.distributions.get(key) or [(held, 1.0)]
+    ]
+    return [*faded, (held, 1 - persistence)]
+
+
+def _mixed(key: str, held: Value | None, doubts: Distribution, weighted: Sequence[Hypothesis]) -> Distribution:
+    """Keeping a value that is not said again keeps the doubts about it too, so that faint evidence adds up."""
+    values: dict[str, Value | None] = {}
+    totals: dict[str, float] = {}
+    for belief, weight, features in weighted:
+        for outcome, probability in belief.distributions.get(key) or [(held, 1.0)]:
+            is_merely_kept = outcome == held and not _is_repeated(key, held, features)
+            for value, share in doubts if is_merely_kept else [(outcome, 1.0)]:
+                values[repr(value)] = value
+                totals[repr(value)] = totals.get(repr(value), 0) + weight * probability * share
+    ranked = sorted(totals, key=lambda name: -totals[name])
+    kept = ranked[:1] + [name for name in ranked[1:] if totals[name] > NEGLIGIBLE]
+    whole = sum(totals[name] for name in kept)
+    return [(values[name], round(totals[name] / whole, 4)) for name in kept]
+
+
+def _is_repeated(key: str, value: Value | None, features: TurnFeatures) -> bool:
+    slot = features.layout.catalogue.numbers.get(key)
+    return any((each.slot, each.value, each.distance) == (slot, value, 0) for each in features.candidates)

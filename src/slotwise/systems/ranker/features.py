@@ -15,8 +15,7 @@ from slotwise.dialogue import DONTCARE, Context, Scalar, Schema, Slot, SlotType,
 from slotwise.dialogue.caching import per_schema
 from slotwise.language.mentions import Origin
 from slotwise.systems.ranker import memory
-from slotwise.systems.ranker.candidates import Candidate, copied, mentioned
-from slotwise.systems.ranker.catalogue import Catalogue, plain
+from slotwise.systems.ranker.candidates import Candidate, Catalogue, copied, mentioned, normal_form
 from slotwise.systems.ranker.inputs import (
     CANDIDATE_FACTS,
     CANDIDATE_LINKS,
@@ -58,11 +57,11 @@ class Layout:
         self.listed_rows = _candidate_rows(catalogue, self.listed, self.value_rows, {}, {})
         self.listed_by_value: dict[str, list[int]] = {}
         for number, candidate in enumerate(self.listed):
-            self.listed_by_value.setdefault(plain(candidate.value), []).append(number)
+            self.listed_by_value.setdefault(normal_form(candidate.value), []).append(number)
 
 
 @dataclass
-class Reading:
+class TurnFeatures:
     """One turn as the ranker sees it."""
 
     layout: Layout
@@ -89,7 +88,7 @@ class Featuriser:
             cache_size and CACHED_SCHEMAS,
         )
 
-    def read(self, context: Context) -> Reading:
+    def read(self, context: Context) -> TurnFeatures:
         schema, turns, previous = context
         layout = self._layout(schema)
         catalogue = layout.catalogue
@@ -100,33 +99,33 @@ class Featuriser:
         values = {catalogue.numbers[key]: value for key, value in held.items()}
         ages = {catalogue.numbers[key]: max(1, len(turns) - 1 - changed.get(key, 0)) for key in held}
         candidates = [*layout.listed, *mentioned(catalogue, utterances, window), *copied(catalogue, values)]
-        return Reading(layout, utterances, window, values, ages, candidates)
+        return TurnFeatures(layout, utterances, window, values, ages, candidates)
 
-    def arrays(self, reading: Reading) -> Arrays:
-        layout, window = reading.layout, reading.window
+    def arrays(self, features: TurnFeatures) -> Arrays:
+        layout, window = features.layout, features.window
         value_rows = dict(layout.value_rows)
         slot_links = np.stack([layout.domain_of, np.zeros_like(layout.domain_of)], axis=1)
         holders: dict[str, set[int]] = {}
-        for slot, value in reading.values.items():
+        for slot, value in features.values.items():
             items = _items(value)
             signs = [_SIGNS[name] for name in value] if isinstance(value, dict) else []
             slot_links[slot, 1] = value_rows.setdefault(" ".join([*signs, *map(_wording, items)]), len(value_rows))
             for item in items:
-                holders.setdefault(plain(item), set()).add(slot)
+                holders.setdefault(normal_form(item), set()).add(slot)
 
-        unlisted = reading.candidates[len(layout.listed) :]
-        found = _candidate_rows(layout.catalogue, unlisted, value_rows, holders, _references(reading))
+        unlisted = features.candidates[len(layout.listed) :]
+        found = _candidate_rows(layout.catalogue, unlisted, value_rows, holders, _references(features))
         # A last row that belongs to no slot keeps the axis from being empty.
         rows = np.concatenate([layout.listed_rows, found, np.full((1, found.shape[1]), NOTHING)])
         facts, links = rows[:, : len(CANDIDATE_FACTS)], rows[:, len(CANDIDATE_FACTS) :]
-        links[:-1, 0] = [candidate.slot for candidate in reading.candidates]  # Training may disown a listed one.
+        links[:-1, 0] = [candidate.slot for candidate in features.candidates]  # Training may disown a listed one.
         for wording, slots in holders.items():
             for number in layout.listed_by_value.get(wording, ()):
                 facts[number, _HELD_COLUMN] = 2 if layout.listed[number].slot in slots else 1
 
-        facts[: len(layout.listed), _SPELLING_COLUMN] = _spelling(layout.listed_wordings, reading.utterances[0].text)
+        facts[: len(layout.listed), _SPELLING_COLUMN] = _spelling(layout.listed_wordings, features.utterances[0].text)
 
-        slot_facts, hints = _slot_facts(reading)
+        slot_facts, hints = _slot_facts(features)
         return {
             "tokens": np.array(window.ids, np.int64),
             "places": np.array(window.places, np.int64),
@@ -171,29 +170,29 @@ def _standing_facts(slot: Slot) -> list[int]:
     return [get_args(SlotType).index(kind), role, {"eq": 0, "gt": 1, "gte": 1, "lt": 2, "lte": 2}[slot.comparison]]
 
 
-def _slot_facts(reading: Reading) -> tuple[Array, Array]:
+def _slot_facts(features: TurnFeatures) -> tuple[Array, Array]:
     """The slots' facts [S, len(SLOT_FACTS)] and their hints [S, T, 2]."""
-    layout, window = reading.layout, reading.window
+    layout, window = features.layout, features.window
     catalogue, column = layout.catalogue, _SLOT_COLUMNS
     facts = layout.slot_facts.copy()
     hints = np.zeros((len(facts), len(window.ids), 2), np.float32)
 
     change = [0] * len(catalogue.schema.domains)
-    newest = min(reading.ages.values(), default=0)
-    for slot, value in reading.values.items():
+    newest = min(features.ages.values(), default=0)
+    for slot, value in features.values.items():
         facts[slot, column["held"]] = 3 if isinstance(value, dict) else 1 if value == DONTCARE else 2
-        facts[slot, column["age"]] = min(reading.ages[slot], 4)
+        facts[slot, column["age"]] = min(features.ages[slot], 4)
         domain = catalogue.domain_of[slot]
-        change[domain] = max(change[domain], 2 if reading.ages[slot] == newest else 1)
+        change[domain] = max(change[domain], 2 if features.ages[slot] == newest else 1)
 
-    for candidate in reading.candidates[len(layout.listed) :]:
+    for candidate in features.candidates[len(layout.listed) :]:
         if candidate.tokens:
             hints[candidate.slot, candidate.tokens[0] : candidate.tokens[1] + 1, 0] = 1
             if candidate.distance in (0, 1):
                 facts[candidate.slot, column["value_from_system" if candidate.distance else "value_from_user"]] = 1
 
     named_at: dict[int, int] = {}
-    for distance, utterance in enumerate(reading.utterances):
+    for distance, utterance in enumerate(features.utterances):
         for (kind, number, _), origin, start, end, _ in catalogue.mentions(utterance.text, utterance.now):
             if kind == "domain":
                 named_at.setdefault(number, distance)
@@ -212,16 +211,16 @@ def _slot_facts(reading: Reading) -> tuple[Array, Array]:
     return facts, hints
 
 
-def _references(reading: Reading) -> dict[int, tuple[int, int]]:
+def _references(features: TurnFeatures) -> dict[int, tuple[int, int]]:
     """The tokens with which the newest message last refers to each domain: "the hotel", or "the guesthouse" if held.
 
     A value copied from that domain is read there, which tells "from the hotel" from "to the hotel".
     """
-    catalogue, newest = reading.layout.catalogue, reading.utterances[0]
+    catalogue, newest = features.layout.catalogue, features.utterances[0]
     references = {}
     for (kind, number, value), _, start, end, nested in catalogue.mentions(newest.text, newest.now):
-        is_held = kind == "value" and catalogue.slots[number].type == "string" and reading.values.get(number) == value
-        if (kind == "domain" or is_held) and not nested and (tokens := reading.window.locate(0, start, end)):
+        is_held = kind == "value" and catalogue.slots[number].type == "string" and features.values.get(number) == value
+        if (kind == "domain" or is_held) and not nested and (tokens := features.window.locate(0, start, end)):
             references[number if kind == "domain" else catalogue.domain_of[number]] = tokens
     return references
 
@@ -236,7 +235,7 @@ def _candidate_rows(
     """Each candidate's facts, then its links. New values are added to `value_rows`."""
     rows = []
     for slot, value, origin, distance, _, tokens, nested, source in candidates:
-        held_by = holders.get(plain(value), ())
+        held_by = holders.get(normal_form(value), ())
         if source is not None:
             tokens = references.get(catalogue.domain_of[source])
         rows.append(
@@ -264,7 +263,7 @@ def _spelling(wordings: Sequence[str], text: str) -> Array:
 
 def _fit(catalogue: Catalogue, number: int, value: Scalar) -> int:
     slot = catalogue.slots[number]
-    if plain(value) in catalogue.known[number]:
+    if normal_form(value) in catalogue.known[number]:
         return 1
     if slot.range and not isinstance(value, str):
         low, high = slot.range

@@ -1,45 +1,83 @@
-"""The ranker in the training loop."""
+"""The ranker in the training loop: made from a pretrained encoder or a saved model, trained, and saved again."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel
 
 from slotwise.dialogue import Dialogue, Schema
-from slotwise.systems.learning import Material, blaming
-from slotwise.systems.ranker import memory, noise, weights
+from slotwise.errors import SlotwiseError
+from slotwise.systems.ranker import memory
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.examples import Example, examples_of, main_act
+from slotwise.systems.ranker.examples import Example, examples_of, noisy_arrays
 from slotwise.systems.ranker.features import slot_phrases
-from slotwise.systems.ranker.inputs import INPUTS, Array, Arrays, stack
-from slotwise.systems.ranker.loss import ranker_loss
-from slotwise.systems.ranker.targets import targets, wanted_values
-from slotwise.systems.ranker.text import TextReader
-from slotwise.systems.ranker.tracker import RankerTracker
+from slotwise.systems.ranker.inputs import INPUTS, Array, Arrays, phrase_arrays, stack
+from slotwise.systems.ranker.int8 import export_int8, read_int8, rounded
+from slotwise.systems.ranker.network import RankerNetwork, ranker_loss
+from slotwise.systems.ranker.outputs import OUTPUTS
+from slotwise.systems.ranker.text import TextReader, Vocabulary
+from slotwise.systems.ranker.tracker import INT8_WEIGHTS, RankerTracker
+from slotwise.systems.saved import TOKENIZER, VOCABULARY, WEIGHTS, read_json, write_json
+from slotwise.systems.shared.base import Learner, TrainingData, naming_dialogue
+from slotwise.systems.shared.tensors import load_encoder, read_tensors, read_tokenizer, write_tensors
 
+ENCODER = "encoder.json"
 _PHRASES_AT_ONCE = 256
-_TYPICAL_TURNS = 256
+_TYPICAL_TURNS = 256  # On which rounding to int8 is to change little.
 
 
-class RankerLearner:
-    def __init__(self, config: RankerConfig, materials: Sequence[Material], start: Path | None) -> None:
+class Trainable(NamedTuple):
+    network: RankerNetwork
+    tokenizer: Tokenizer
+    vocabulary: Vocabulary
+
+
+def from_encoder(config: RankerConfig) -> Trainable:
+    encoder, tokenizer = load_encoder(config.encoder)
+    special = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id)
+    if None in special:
+        raise SlotwiseError(f"model.encoder: {config.encoder!r} lacks BERT's special tokens. Give a BERT-like encoder.")
+    # RoBERTa's first two positions are reserved, and batches are padded to a multiple of 8.
+    longest_input = (encoder.config.max_position_embeddings - 2) // 8 * 8
+    return Trainable(RankerNetwork(encoder, config), tokenizer.backend_tokenizer, Vocabulary(*special, longest_input))
+
+
+def from_saved(folder: Path, config: RankerConfig) -> Trainable:
+    encoder_config = AutoConfig.for_model(**read_json(folder / ENCODER, dict[str, Any]))
+    network = RankerNetwork(AutoModel.from_config(encoder_config, attn_implementation="eager"), config)
+    full = folder / WEIGHTS
+    try:
+        network.load_state_dict(read_tensors(full) if full.exists() else read_int8(folder / INT8_WEIGHTS))
+    except RuntimeError as error:
+        raise SlotwiseError(
+            f"{folder}: its weights do not fit model.width and model.layers. Leave those two as that model has them."
+        ) from error
+    return Trainable(network, read_tokenizer(folder), read_json(folder / VOCABULARY, Vocabulary))
+
+
+class RankerLearner(Learner):
+    network: RankerNetwork
+
+    def __init__(self, config: RankerConfig, datasets: Sequence[TrainingData], start: Path | None) -> None:
         self._config = config
-        self._trainable = weights.from_saved(start, config) if start else weights.from_encoder(config)
-        self.network, tokenizer, vocabulary = self._trainable
+        self.network, tokenizer, vocabulary = from_saved(start, config) if start else from_encoder(config)
         self._text = TextReader(tokenizer, vocabulary, config.window, cache_size=None)
         self._examples = [
             example
-            for schema, dialogues, *_ in materials
+            for schema, dialogues, *_ in datasets
             for dialogue in dialogues
             for example in self._checked_examples(schema, dialogue)
         ]
         self.lengths = self._text.lengths(
             [(it.context.turns, memory.first_turn(it.context.previous)) for it in self._examples]
         )
-        self._described = self._describe_all([material.schema for material in materials])
+        self._described = self._describe_all([data.schema for data in datasets])
         self._tracker = RankerTracker(self._run, self._text, config, self._describe, cache_size=None)
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
@@ -49,7 +87,8 @@ class RankerLearner:
         return self.prepared_loss(network, self.prepare(examples))
 
     def prepare(self, examples: Sequence[tuple[int, Random]]) -> dict[str, Tensor]:
-        return _tensors([self._noisy(self._examples[number], chance) for number, chance in examples])
+        featuriser = self._tracker.featuriser
+        return _tensors([noisy_arrays(self._examples[at], featuriser, self._config, rng) for at, rng in examples])
 
     def prepared_loss(self, network: nn.Module, batch: Mapping[str, Tensor]) -> Tensor:
         batch = self._on_device(batch)
@@ -61,10 +100,19 @@ class RankerLearner:
     def save(self, folder: Path) -> None:
         numbers = Random(0).sample(range(len(self._examples)), min(len(self._examples), _TYPICAL_TURNS))
         batches = (self.prepare([(number, Random(number))]) for number in numbers)
-        weights.save(self._trainable, self._config, folder, [{name: it[name] for name in INPUTS} for it in batches])
+        typical = [{name: it[name] for name in INPUTS} for it in batches]
+        network, vocabulary = self.network.cpu(), self._text.vocabulary
+        self._text.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+        write_json(folder / VOCABULARY, vocabulary)
+        network.encoder.config.to_json_file(folder / ENCODER)
+        if self._config.save_full_precision:
+            write_tensors(folder / WEIGHTS, network.state_dict())
+        # The sample is padded, so that the traced graph keeps its masks.
+        phrase = phrase_arrays([vocabulary.start, vocabulary.separator], network.encoder.config.hidden_size)
+        export_int8(rounded(network, typical), _tensors([phrase] * 2), INPUTS, OUTPUTS, folder / INT8_WEIGHTS)
 
     def _checked_examples(self, schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
-        with blaming(dialogue):
+        with naming_dialogue(dialogue):
             for turn in dialogue.turns:
                 self._text.check(turn.user)
             yield from examples_of(schema, dialogue)
@@ -84,23 +132,6 @@ class RankerLearner:
         if tuple(tokens) in self._described:
             return self._described[tuple(tokens)]
         return self.network.describe(torch.tensor([tokens], device=self._device))[0].float().cpu().numpy()
-
-    def _noisy(self, example: Example, chance: Random) -> Arrays:
-        config, featuriser = self._config, self._tracker.featuriser
-        reading = featuriser.read(noise.as_heard(example, config, chance))
-        wanted = wanted_values(reading, example.labels)
-        if chance.random() < config.corruption_rate and main_act(example.labels) not in ("undo", "restart"):
-            reading = noise.corrupt_state(reading, wanted, chance)
-        if config.confirmation_rate and chance.random() < config.confirmation_rate:
-            reading = noise.lose_confirmed(reading, wanted, example.context.turns[-1])
-        if chance.random() < config.unlisted_rate:
-            reading = noise.unlist_value(reading, wanted, chance)
-        arrays = featuriser.arrays(reading)
-        if chance.random() < config.value_dropout:
-            noise.mask_value(reading, wanted, arrays, self._text.vocabulary.mask, chance)
-        if chance.random() < config.description_dropout:
-            arrays["phrases"] = arrays["phrases"][:, chance.choice([[0, 0, 2]] * 3 + [[1, 1, 2]])]
-        return arrays | targets(reading, example.labels, wanted)
 
     @property
     def _device(self) -> torch.device:

@@ -3,16 +3,18 @@
 Shapes: B turns, T tokens, S slots, C candidates, V distinct values, H the encoder's width, D the decoder's.
 """
 
+from collections.abc import Mapping, Sequence
+
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from slotwise.errors import SlotwiseError
-from slotwise.systems.layers import RULED_OUT, Attention, set_dropout, take
 from slotwise.systems.ranker import outputs
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.inputs import CANDIDATE_FACTS, SLOT_FACTS
+from slotwise.systems.ranker.inputs import CANDIDATE_FACTS, NOTHING, SLOT_FACTS
 from slotwise.systems.ranker.text import PLACES
+from slotwise.systems.shared.layers import RULED_OUT, Attention, marginal_loss, set_dropout, summed_loss, take
 
 # For each slot and token: whether it is in a candidate, or in the slot's name; how like its name it is, and its values.
 SIGNS = 4
@@ -62,6 +64,8 @@ class RankerNetwork(nn.Module):
         super().__init__()
         hidden, width = encoder.config.hidden_size, config.width
         self.encoder = encoder
+        if hasattr(encoder, "pooler"):
+            encoder.register_module("pooler", None)
         self.frozen_layers = config.frozen_layers
         _freeze(encoder, config.frozen_layers)
         # The newest message gets no place vector, so a phrase read in its place meets frozen weights only.
@@ -224,3 +228,47 @@ def _head(inputs: int, width: int, columns: int, first_values: dict[int, int]) -
 
 def _unit(vectors: Tensor) -> Tensor:
     return vectors * ((vectors * vectors).sum(-1, keepdim=True) + 1e-8).rsqrt()
+
+
+# Every slot of a domain repeats the same vote on the focus.
+FOCUS_WEIGHT = 0.02
+SPAN_WEIGHT = 0.25
+
+
+def ranker_loss(scores: Sequence[Tensor], batch: Mapping[str, Tensor]) -> Tensor:
+    """Summed over the turns. `batch` holds their inputs and their targets."""
+    slots, candidates, spans, acts, _ = (score.float() for score in scores)
+    spans = spans.masked_fill((batch["tokens"] == NOTHING)[:, None, :, None], RULED_OUT)
+    # A corpus that labels "at least 3 stars" as the text "3" says nothing against the bound.
+    unbounded = ~batch["bounded"].gather(1, batch["candidate_links"][..., 0].clamp(min=0))  # [B, C]
+    is_bound = torch.arange(len(outputs.RELATIONS), device=slots.device) >= outputs.FIRST_BOUND
+    relations = candidates[..., outputs.RELATION].masked_fill(unbounded[..., None] & is_bound, RULED_OUT)
+    return (
+        _choice_loss(slots, candidates, batch)
+        + summed_loss(relations, batch["relation"])
+        + _flags(candidates[..., outputs.ONE_OF_SEVERAL], batch["one_of_several"])
+        + _flags(slots[..., outputs.SEVERAL], batch["several"])
+        + SPAN_WEIGHT * (summed_loss(spans[..., 0], batch["first"]) + summed_loss(spans[..., 1], batch["last"]))
+        + summed_loss(slots[..., outputs.POINTED_RELATION], batch["pointed_relation"])
+        + _flags(slots[..., outputs.REQUESTED], batch["requested"])
+        + FOCUS_WEIGHT * _flags(slots[..., outputs.IN_FOCUS], batch["in_focus"])
+        + summed_loss(slots[..., outputs.ORDER], batch["order"])
+        + summed_loss(acts, batch["act"])
+    )
+
+
+def _choice_loss(slots: Tensor, candidates: Tensor, batch: Mapping[str, Tensor]) -> Tensor:
+    """For each slot, the negative log of the probability that its softmax gives to all the right options together."""
+    numbers = torch.arange(slots.shape[1], device=slots.device)
+    owned = batch["candidate_links"][:, None, :, 0] == numbers[None, :, None]  # [B, S, C]
+    open_choices = torch.ones_like(batch["right_choices"])
+    open_choices[..., outputs.POINT] = batch["pointable"]
+    options = torch.cat([slots[..., outputs.CHOICES], candidates[:, None, :, outputs.SCORE].expand_as(owned)], -1)
+    allowed = torch.cat([open_choices, owned], -1)  # [B, S, 4 + C]
+    right = torch.cat([batch["right_choices"], owned & batch["right_candidates"][:, None]], -1)
+    return marginal_loss(options.masked_fill(~allowed, RULED_OUT), right)
+
+
+def _flags(scores: Tensor, right: Tensor) -> Tensor:
+    known = (right != NOTHING).float()
+    return nn.functional.binary_cross_entropy_with_logits(scores, right.clamp(min=0).float(), known, reduction="sum")

@@ -10,8 +10,8 @@ from slotwise.language.dates import is_calendar_word
 from slotwise.language.slot_quantities import Option, fits, holds_years
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import split_words
-from slotwise.systems.constraints import ConstraintReader
-from slotwise.systems.ranker.catalogue import Catalogue
+from slotwise.systems.ranker.candidates import Catalogue
+from slotwise.systems.ranker.constraints import ConstraintReader
 from slotwise.systems.ranker.outputs import Outcome
 from slotwise.systems.ranker.text import Utterance
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from slotwise.systems.ranker import outputs
-from slotwise.systems.ranker.features import Reading
+from slotwise.systems.ranker.features import TurnFeatures
 from slotwise.systems.ranker.inputs import NOTHING, Array, Arrays
 
 MOST_SLOTS = 100
@@ -21,17 +21,17 @@ _NAMED_NOW, _IN_FOCUS, _NAMED_LATELY, _HOLDS_VALUES = 8, 6, 2, 2
 _LATELY = 3  # Utterances.
 
 
-def is_large(reading: Reading) -> bool:
+def is_large(features: TurnFeatures) -> bool:
     """One table is always read whole."""
-    catalogue = reading.layout.catalogue
+    catalogue = features.layout.catalogue
     return len(catalogue.slots) > MOST_SLOTS and len(catalogue.schema.domains) > 1
 
 
 def run_shortlisted(
-    run: Callable[[Arrays], Sequence[Array]], reading: Reading, arrays: Arrays, focus: str | None
+    run: Callable[[Arrays], Sequence[Array]], features: TurnFeatures, arrays: Arrays, focus: str | None
 ) -> Sequence[Array]:
     """The network's outputs for the whole schema, in which a slot that was not read keeps its value."""
-    domain_of, evidence = reading.layout.domain_of, _evidence(reading, focus)
+    domain_of, evidence = features.layout.domain_of, _evidence(features, focus)
     chosen = _shortlist(evidence, np.bincount(domain_of, minlength=len(evidence)))
     results = _run_on(run, arrays, chosen)
     claims = results[0][:, outputs.IN_FOCUS] * ~chosen[domain_of]
@@ -41,12 +41,12 @@ def run_shortlisted(
     return results
 
 
-def _evidence(reading: Reading, focus: str | None) -> Array:
-    catalogue = reading.layout.catalogue
+def _evidence(features: TurnFeatures, focus: str | None) -> Array:
+    catalogue = features.layout.catalogue
     evidence = np.array([float(_IN_FOCUS * (domain.name == focus)) for domain in catalogue.schema.domains])
-    evidence[list({catalogue.domain_of[slot] for slot in reading.values})] += _HOLDS_VALUES
+    evidence[list({catalogue.domain_of[slot] for slot in features.values})] += _HOLDS_VALUES
     claims: dict[tuple[int, int], set[int]] = defaultdict(set)
-    for distance, utterance in enumerate(reading.utterances[:_LATELY]):
+    for distance, utterance in enumerate(features.utterances[:_LATELY]):
         for (kind, number, _), _, start, end, _ in catalogue.mentions(utterance.text, utterance.now):
             if kind == "domain":
                 evidence[number] += _NAMED_LATELY if distance else _NAMED_NOW

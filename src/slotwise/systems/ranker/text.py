@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from slotwise.dialogue import Turn
 from slotwise.errors import SlotwiseError, UnreadableError
-from slotwise.systems.ranker.config import MULTILINGUAL_ENCODER
+from slotwise.systems.shared.base import MULTILINGUAL_ENCODER
 
 HISTORY = 20  # Utterances in which earlier mentions are sought.
 SYSTEM_TOKENS = 80  # Of the system's latest utterance, the end is read: its question stands there.

@@ -1,16 +1,21 @@
 """The ranker as a tracker, over whichever engine runs its network."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import onnxruntime
+from tokenizers import Tokenizer
 
 from slotwise.dialogue import Belief, Context, Tracker
+from slotwise.errors import SlotwiseError
 from slotwise.systems.ranker.config import RankerConfig
-from slotwise.systems.ranker.decoding import Scores, decode
-from slotwise.systems.ranker.features import Featuriser, Reading
-from slotwise.systems.ranker.inputs import Array, Arrays
+from slotwise.systems.ranker.decoding import Hypothesis, Scores, alternatives, decode, weigh
+from slotwise.systems.ranker.features import Featuriser, TurnFeatures
+from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
 from slotwise.systems.ranker.outputs import KEEP
 from slotwise.systems.ranker.shortlist import is_large, run_shortlisted
-from slotwise.systems.ranker.text import TextReader
-from slotwise.systems.ranker.weighing import Opinion, alternatives, weigh
+from slotwise.systems.ranker.text import TextReader, Vocabulary
+from slotwise.systems.saved import TOKENIZER, VOCABULARY, read_json
 
 # From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
 Engine = Callable[[Sequence[Arrays]], Sequence[Sequence[Array]]]
@@ -30,17 +35,17 @@ class RankerTracker(Tracker):
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         heard = [alternatives(context, self._config) for context in contexts]
-        readings = [self.featuriser.read(context) for each in heard for context, _ in each]
+        all_features = [self.featuriser.read(context) for each in heard for context, _ in each]
         focuses = [context.previous.domain for each in heard for context, _ in each]
-        outputs = zip(readings, self._run(readings, focuses), strict=True)
+        outputs = zip(all_features, self._run(all_features, focuses), strict=True)
         beliefs = []
         for context, each in zip(contexts, heard, strict=True):
-            opinions = [
-                Opinion(decode(typed, reading, self._scores(result)), weight, reading)
-                for (typed, weight), (reading, result) in zip(each, outputs, strict=False)
+            weighted = [
+                Hypothesis(decode(typed, features, self._scores(result)), weight, features)
+                for (typed, weight), (features, result) in zip(each, outputs, strict=False)
             ]
             persistence = 1 if context.turns[-1].asr else self._config.persistence
-            beliefs.append(weigh(context, opinions, persistence) if persistence else opinions[0].belief)
+            beliefs.append(weigh(context, weighted, persistence) if persistence else weighted[0].belief)
         return beliefs
 
     def _scores(self, result: Sequence[Array]) -> Scores:
@@ -48,15 +53,52 @@ class RankerTracker(Tracker):
         scores.slots[:, KEEP] += self._config.caution
         return scores
 
-    def _run(self, readings: Sequence[Reading], focuses: Sequence[str | None]) -> Sequence[Sequence[Array]]:
-        batch = [self.featuriser.arrays(reading) for reading in readings]
-        if not any(map(is_large, readings)):
+    def _run(self, all_features: Sequence[TurnFeatures], focuses: Sequence[str | None]) -> Sequence[Sequence[Array]]:
+        batch = [self.featuriser.arrays(features) for features in all_features]
+        if not any(map(is_large, all_features)):
             return self.engine(batch) if batch else []
 
         def run(arrays: Arrays) -> Sequence[Array]:
             return self.engine([arrays])[0]
 
         return [
-            run_shortlisted(run, reading, arrays, focus) if is_large(reading) else run(arrays)
-            for reading, arrays, focus in zip(readings, batch, focuses, strict=True)
+            run_shortlisted(run, features, arrays, focus) if is_large(features) else run(arrays)
+            for features, arrays, focus in zip(all_features, batch, focuses, strict=True)
         ]
+
+
+INT8_WEIGHTS = "model.onnx"
+CACHED_TEXTS = 4096
+
+
+def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
+    vocabulary = read_json(folder / VOCABULARY, Vocabulary)
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        session = open_session(folder / INT8_WEIGHTS)
+    except Exception as error:  # Neither library raises anything narrower.
+        raise SlotwiseError(
+            f"{folder}: {TOKENIZER} or {INT8_WEIGHTS} is missing or damaged ({error}). Copy the model again."
+        ) from error
+
+    def run(batch: Sequence[Arrays]) -> list[list[Array]]:
+        # One turn at a time: int8 scales are set per call, so in a batch a turn would depend on its neighbours.
+        feeds = ({name: array[None] for name, array in arrays.items()} for arrays in batch)
+        return [[output[0] for output in session.run(None, feed)] for feed in feeds]
+
+    encoder_width = next(argument.shape[-1] for argument in session.get_inputs() if argument.name == "phrases")
+
+    def describe(tokens: list[int]) -> Array:
+        return run([phrase_arrays(tokens, encoder_width)])[0][-1]
+
+    text = TextReader(tokenizer, vocabulary, config.window, CACHED_TEXTS)
+    return RankerTracker(run, text, config, describe, CACHED_TEXTS)
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # A turn is too short to share out; concurrent conversations use the other cores.
+    options.log_severity_level = 3
+    # The kernels that these fusions lead to are slower than the ones that they replace.
+    unfused = {"SkipLayerNormFusion", "MatmulTransposeFusion"}
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)

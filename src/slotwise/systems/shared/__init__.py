@@ -1,0 +1,1 @@
+"""What several systems share. `slotwise.systems` exports the parts that a new system needs."""
