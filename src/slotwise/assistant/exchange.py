@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from slotwise.assistant.conversation import Insight
 from slotwise.assistant.evidence import Evidence
-from slotwise.dialogue import Database, Row, Schema, State, flatten, nest
+from slotwise.dialogue import Database, Row, Schema, State, flatten, nest, phrases_of
 from slotwise.policy.form import Booking
 from slotwise.policy.nlg import TemplateNLG
 from slotwise.tables import SqlDatabase
@@ -65,8 +65,11 @@ def for_owner(database: Database | None) -> Redaction:
 def read_exchange(turn: Any, redaction: Redaction) -> Exchange:
     """Return a row of the turns' table with nothing of a column that is hidden now. The store keeps it whole."""
     exchange = Exchange.model_validate_json(turn.exchange)
-    hidden = set(filter(redaction.hides, turn.visible))
-    return _redacted(exchange, hidden, redaction) if hidden else exchange
+    if not (hidden := set(filter(redaction.hides, turn.visible))):
+        return exchange
+    # Words that were sought in several columns may have been found in a hidden one.
+    hidden |= {key for key, value in flatten(exchange.state).items() if phrases_of(value) and key not in turn.visible}
+    return _redacted(exchange, hidden, redaction._replace(hides=lambda key: key in hidden or redaction.hides(key)))
 
 
 def _redacted(exchange: Exchange, hidden: Collection[str], redaction: Redaction) -> Exchange:

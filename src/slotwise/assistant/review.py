@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from slotwise.assistant.exchange import AS_STORED, Exchange, Redaction, read_exchange
 from slotwise.assistant.records import Records
-from slotwise.dialogue import Dialogue, Labels, Schema, State, Turn, Value, flatten, nest
+from slotwise.dialogue import Dialogue, Labels, Schema, State, Turn, Value, flatten, nest, trackable
 from slotwise.errors import NotFoundError
 from slotwise.store import Store
 from slotwise.store.tables import CONVERSATIONS, TURNS
@@ -71,7 +71,9 @@ def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_
                 if exchange.insight and exchange.insight.heard:
                     # These two acts explain a change of state, unless the owner says that the change was wrong.
                     act = exchange.insight.act if correction in (None, exchange.state) else None
-                    state = nest({key: value for key, value in flatten(truth).items() if key in schema.slots})
+                    state = nest(
+                        {key: value for key, value in flatten(trackable(truth)).items() if key in schema.slots}
+                    )
                     turns.append(exchange.insight.heard)
                     labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
                     needed = needed if correction is None else len(turns)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainValidator, TypeAdapter, ValidationError
 
-from slotwise.dialogue import DONTCARE, Constraint, Scalar, State, Value, flatten, nest
+from slotwise.dialogue import DONTCARE, WORD_RELATIONS, Bounds, Constraint, Scalar, State, Value, flatten, nest
 from slotwise.errors import SlotwiseError, invalid
 from slotwise.files import atomically, place_of, refuse_existing, stream_lines
 from slotwise.language.normalise import normalise
@@ -31,7 +31,8 @@ def _checked_state(state: Any) -> State:
         if not _is_scalar(value) and not _is_constraint(value):
             raise ValueError(
                 f"{key} is {json.dumps(value)}. Write a string, a number, true or false, or an object with lists "
-                "under any_of, all_of or none_of and single values under gt, gte, lt or lte"
+                "under any_of, all_of or none_of and single values under gt, gte, lt or lte. Words inside a cell are "
+                "listed under contains, contains_any or lacks, and objects of bounds under ranges"
             )
     return nest(values)
 
@@ -47,12 +48,17 @@ def _is_scalar(value: object) -> bool:
 
 
 def _is_constraint(value: object) -> bool:
-    return isinstance(value, dict) and all(
-        isinstance(part, list) and all(map(_is_scalar, part))
-        if name in ("any_of", "all_of", "none_of")
-        else name in Constraint.__optional_keys__ and _is_scalar(part)
-        for name, part in value.items()
-    )
+    return isinstance(value, dict) and all(_is_part(name, part) for name, part in value.items())
+
+
+def _is_part(name: str, part: object) -> bool:
+    if name in Bounds.__optional_keys__:
+        return _is_scalar(part)
+    if name not in Constraint.__optional_keys__ or not isinstance(part, list):
+        return False
+    if name == "ranges":
+        return all(_is_constraint(it) and it.keys() <= Bounds.__optional_keys__ for it in part)
+    return all(isinstance(it, str) if name in WORD_RELATIONS else _is_scalar(it) for it in part)
 
 
 # A state as a file holds it, where null and "" are other ways to leave a slot unset.

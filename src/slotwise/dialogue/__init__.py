@@ -13,7 +13,11 @@ from slotwise.dialogue.protocols import (
 )
 from slotwise.dialogue.schema import Domain, Role, Schema, Slot, SlotType
 from slotwise.dialogue.state import (
+    ANY_COLUMN,
+    COLUMNS_JOINED_BY,
     DONTCARE,
+    WORD_RELATIONS,
+    Bounds,
     Comparison,
     Constraint,
     Edit,
@@ -26,17 +30,23 @@ from slotwise.dialogue.state import (
     edits_between,
     flatten,
     nest,
+    phrases_of,
     revise,
     revise_listed,
     scalars,
+    trackable,
 )
 from slotwise.dialogue.turns import ACTS, Act, Dialogue, DialogueAct, Labels, Seed, Turn
 
 __all__ = [
     "ACTS",
+    "ANY_COLUMN",
+    "COLUMNS_JOINED_BY",
     "DONTCARE",
+    "WORD_RELATIONS",
     "Act",
     "Belief",
+    "Bounds",
     "Comparison",
     "Constraint",
     "Context",
@@ -71,7 +81,9 @@ __all__ = [
     "edits_between",
     "flatten",
     "nest",
+    "phrases_of",
     "revise",
     "revise_listed",
     "scalars",
+    "trackable",
 ]

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, with_config
 
-from slotwise.dialogue.state import Comparison, Row, Scalar
+from slotwise.dialogue.state import ANY_COLUMN, COLUMNS_JOINED_BY, Comparison, Row, Scalar
 
 # Values of "time" slots are HH:MM strings, and those of "date" slots are ISO dates.
 SlotType = Literal["string", "number", "boolean", "time", "date"]
@@ -96,6 +96,14 @@ class Domain:
     def price(self) -> Slot | None:
         """The column that says what a row costs."""
         return next((slot for slot in self.slots if slot.role == "price"), None)
+
+    def slots_under(self, name: str) -> tuple[Slot, ...]:
+        """Return the slots that a name in a state stands for: its own, several text ones, or if it is unknown none."""
+        if own := tuple(slot for slot in self.slots if slot.name == name):
+            return own
+        texts = {slot.name: slot for slot in self.slots if slot.type == "string"}
+        names = list(texts) if name == ANY_COLUMN else name.split(COLUMNS_JOINED_BY)
+        return tuple(texts[it] for it in names) if texts.keys() >= set(names) else ()
 
     def key_of(self, row: Row) -> Row:
         """Return the row's cells in the `key` columns."""

@@ -8,7 +8,22 @@ from typing_extensions import TypedDict
 
 DONTCARE: Final = "dontcare"
 
+ANY_COLUMN: Final = "*"
+"""In place of a slot's name: any text column. Names joined by `COLUMNS_JOINED_BY` stand for any of those columns."""
+COLUMNS_JOINED_BY: Final = "|"
+WORD_RELATIONS: Final = ("contains", "contains_any", "lacks")
+
 Scalar = str | bool | int | float
+
+
+@with_config(ConfigDict(extra="forbid"))
+class Bounds(TypedDict, total=False):
+    """One range."""
+
+    gt: Scalar
+    gte: Scalar
+    lt: Scalar
+    lte: Scalar
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -23,6 +38,12 @@ class Constraint(TypedDict, total=False):
     gte: Scalar
     lt: Scalar
     lte: Scalar
+    ranges: list[Bounds]
+    """The cell lies in one of these."""
+    contains: list[str]
+    """The cell has each of these phrases among its words."""
+    contains_any: list[str]
+    lacks: list[str]
 
 
 Value = Scalar | Constraint
@@ -67,12 +88,31 @@ def as_constraint(value: Value | None, comparison: Comparison = "eq") -> Constra
 
 
 def scalars(value: Value) -> list[Scalar]:
-    """Everything that a value names: itself, or a constraint's items and bounds."""
+    """Everything that a value names: itself, or a constraint's items and bounds. Words inside cells are no values."""
     if not isinstance(value, dict):
         return [] if value == DONTCARE else [value]
-    bounds = [value.get("gt"), value.get("gte"), value.get("lt"), value.get("lte")]
+    ranges = [value, *value.get("ranges", ())]
+    bounds = [bound for it in ranges for bound in (it.get("gt"), it.get("gte"), it.get("lt"), it.get("lte"))]
     listed = [*value.get("any_of", ()), *value.get("all_of", ()), *value.get("none_of", ())]
     return [*listed, *(bound for bound in bounds if bound is not None)]
+
+
+def phrases_of(value: Value | None) -> dict[str, list[str]]:
+    """A value's words inside cells, by their relation."""
+    return {name: value[name] for name in WORD_RELATIONS if name in value} if isinstance(value, dict) else {}
+
+
+def trackable(state: State) -> State:
+    """The state without words inside cells and separate ranges, which trackers neither read nor learn."""
+    values = flatten(state)
+    for key, value in list(values.items()):
+        if isinstance(value, dict) and (phrases_of(value) or "ranges" in value):
+            rest = {name: part for name, part in value.items() if name not in (*WORD_RELATIONS, "ranges")}
+            if (shortest := revise(cast(Constraint, rest), [])) is None:
+                del values[key]
+            else:
+                values[key] = shortest
+    return state if values == flatten(state) else nest(values)
 
 
 def revise(value: Value | None, edits: Iterable[Edit], comparison: Comparison = "eq") -> Value | None:

@@ -94,7 +94,7 @@ def _meaning(value: Value, comparison: Comparison, spellings: Mapping[str, str])
         return normalise(value, spellings)
     parts: Mapping[str, Any] = value
     demands = {
-        (relation, normalise(item, spellings))
+        (relation, _meaning(item, "eq", spellings))
         for relation, part in parts.items()
         for item in (part if isinstance(part, list) else [part])
     }

@@ -38,6 +38,7 @@ class Move:
         self.slots = {slot.name: slot for slot in domain.slots}
         self.last = before.searches.get(domain.name, Search())
         constraints = belief.state.get(domain.name, {})
+        self.slots |= {name: nlg.slot_under(domain, name) for name in (*self.last.constraints, *constraints)}
         kept = {slot: value for slot, value in self.last.constraints.items() if constraints.get(slot) == value}
         self.naming = next((it.name for it in domain.slots if it.names_row and it.name in constraints), None)
         # Whoever names a row means that row, so any other constraint gives way first.

@@ -2,13 +2,26 @@
 
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from slotwise.dialogue import Domain, Memory, Response, Row, Scalar, Slot, Unused, Value, as_constraint
+from slotwise.dialogue import (
+    ANY_COLUMN,
+    WORD_RELATIONS,
+    Domain,
+    Memory,
+    Response,
+    Row,
+    Scalar,
+    Slot,
+    Unused,
+    Value,
+    as_constraint,
+    phrases_of,
+)
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.policy.placeholders import capitalised, delexicalised, marked, unmarked
 from slotwise.tables import Unit
@@ -128,10 +141,19 @@ class TemplateNLG:
         }
         return self.one(domain, told)
 
+    def slot_under(self, domain: Domain, name: str) -> Slot:
+        """The slot that a state names, or one that stands for the several columns in which it seeks words."""
+        slots = domain.slots_under(name)
+        if [slot.name for slot in slots] == [name]:
+            return slots[0]
+        label = self.word("any_column") if name == ANY_COLUMN else self.either(slot.spoken_name for slot in slots)
+        return Slot(name, label=label, informable=False, requestable=False)
+
     def constraints(self, domain: Domain, constraints: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""
         slots = [slot for slot in domain.slots if slot.name in constraints]
-        worded = (phrase for slot in slots for phrase in self._phrases_for(slot, constraints[slot.name]))
+        worded = [phrase for slot in slots for phrase in self._phrases_for(slot, constraints[slot.name])]
+        worded += [phrase for name, value in constraints.items() for phrase in self._words_in(domain, name, value)]
         ranked = sorted(worded, key=lambda phrase: phrase[0])
         phrases = [text for _, text in ranked if not text.startswith((_FEATURE, _CLAUSE))]
         if features := [text.removeprefix(_FEATURE) for _, text in ranked if text.startswith(_FEATURE)]:
@@ -204,10 +226,23 @@ class TemplateNLG:
             if items:
                 bare = (self.both if items is needed else self.either)(self.value(slot, item) for item in items)
                 phrases.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
-        if parts:
-            bounds = self.both(self._related(slot, it, self.value(slot, parts[it])) for it in sorted(parts))
+        own = {name: bound for name, bound in parts.items() if name not in (*WORD_RELATIONS, "ranges")}
+        for ranges in filter(any, ([own], parts.get("ranges", []))):
+            bounds = self.either(
+                self.both(self._related(slot, name, self.value(slot, it[name])) for name in sorted(it)) for it in ranges
+            )
             phrases.append(self._phrase("constraint", slot, bounds, bounds))
         return phrases
+
+    def _words_in(self, domain: Domain, name: str, value: Value) -> Iterator[tuple[int, str]]:
+        """As in 'with "opal" in the description'."""
+        slot = self.slot_under(domain, name)
+        where = "anywhere" if name == ANY_COLUMN else "in_name" if slot.names_row else "in_column"
+        for relation, phrases in phrases_of(value).items():
+            quoted = (self.word("quoted").format(self._mark(it, slot)) for it in phrases)
+            words = self.both(quoted) if relation == "contains" else self.either(quoted)
+            template = self._book["lacking" if relation == "lacks" else "containing"][where]
+            yield _LAST, template.format(words=words, slot=slot.spoken_name)
 
     def _related(self, slot: Slot, relation: str, text: str) -> str:
         bounds = self._book["bounds"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from slotwise.dialogue import Constraint
+from slotwise.dialogue import WORD_RELATIONS, Constraint
 from slotwise.errors import unknown
 
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -21,10 +21,17 @@ def conditions(
     place: str,
     key_of: Callable[[Any], Any] = lambda item: item,
 ) -> Iterator[Condition]:
-    """`holds` says that a cell has one of some keys. `key_of` gives None for an item that no cell can equal."""
+    """`holds` says that a cell has one of some keys. `key_of` gives None for an item that no cell can equal.
+
+    Words inside cells are left to the caller.
+    """
     for relation, part in constraint.items():
-        keys = [key_of(item) for item in (part if isinstance(part, list) else [part])]
-        if relation == "any_of":
+        items = part if isinstance(part, list) else [part]
+        keys = [] if relation == "ranges" else [key_of(item) for item in items]
+        if relation == "ranges":
+            each = (sql.and_(sql.true(), *conditions(column, it, holds, place, key_of)) for it in items)
+            yield sql.or_(sql.false(), *each)
+        elif relation == "any_of":
             yield holds(keys)
         elif relation == "all_of":
             yield from (holds([key]) for key in keys)
@@ -32,5 +39,5 @@ def conditions(
             yield column.is_(None) | ~holds(keys)
         elif relation in _BOUNDS:
             yield _BOUNDS[relation](column, keys[0]) if keys and keys[0] is not None else sql.false()
-        else:
+        elif relation not in WORD_RELATIONS:
             raise unknown("relation", relation, Constraint.__optional_keys__, place)

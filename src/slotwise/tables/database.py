@@ -10,11 +10,12 @@ import numpy as np
 import sqlalchemy as sql
 from numpy.typing import NDArray
 
-from slotwise.dialogue import Order, Row, Scalar, Schema, SlotType, Value, as_constraint
+from slotwise.dialogue import ANY_COLUMN, Order, Row, Scalar, Schema, SlotType, Value, as_constraint, phrases_of
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables.cells import fold, read_date, read_time
 from slotwise.tables.columns import Column
 from slotwise.tables.conditions import Condition, conditions
+from slotwise.tables.index import Mask, TextIndex
 from slotwise.tables.table import Table
 
 _CACHED_BYTES, _CACHED_CONSTRAINTS = 32 * 10**6, 4096
@@ -44,16 +45,20 @@ class SqlDatabase:
     def rows(
         self, domain: str, constraints: Mapping[str, Value], *, order: Order | None = None, limit: int, offset: int = 0
     ) -> list[Row]:
-        """Matching rows in the table's own order, which also breaks the ties of `order`."""
+        """Matching rows in `order`, or else the best matches for any words first. The table's order breaks ties."""
         found = self.positions(domain, constraints)
         if order:
             ranking = self._searches[domain].ranking(order.slot.removeprefix(f"{domain}."), order.descending)
             found = ranking[np.isin(ranking, found, kind="table")]
+        elif any(map(phrases_of, constraints.values())):
+            found = self._searches[domain].best_first(_hashable(constraints))
         return list(map(self.tables[domain].row, found[offset : offset + limit].tolist()))
 
     def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
         """How many of the matching rows hold each value of `slot`, commonest first. Blanks are left out."""
         found, search = self.positions(domain, constraints), self._searches[domain]
+        if len(self.tables[domain].domain.slots_under(slot)) > 1 or (slot == ANY_COLUMN and slot not in search.numbers):
+            return {}
         column, (values, codes) = search.column(slot), search.coded(slot)
         codes = codes[found]
         first = np.zeros(len(values) + 1, np.intp)
@@ -70,11 +75,20 @@ class SqlDatabase:
         return dict(items.most_common())
 
     def positions(self, domain: str, constraints: Mapping[str, Value]) -> _Positions:
+        return self._search(domain).positions(_hashable(constraints))
+
+    def meeting(self, domain: str, constraints: Mapping[str, Value]) -> Mask:
+        """For each row, whether it meets the constraints."""
+        return self._search(domain).meeting(_hashable(constraints))
+
+    def index(self, domain: str) -> TextIndex:
+        """The words in a table's cells. They are indexed when first asked for."""
+        return self._search(domain).index()
+
+    def _search(self, domain: str) -> "_Search":
         if domain not in self._searches:
             raise unknown("table", domain, self.tables)
-        return self._searches[domain].positions(
-            tuple(_Constraint(slot, repr(it), it) for slot, it in constraints.items())
-        )
+        return self._searches[domain]
 
 
 class _Constraint(NamedTuple):
@@ -88,25 +102,31 @@ class _Constraint(NamedTuple):
         return hash((self.slot, self.text))
 
 
+def _hashable(constraints: Mapping[str, Value]) -> tuple[_Constraint, ...]:
+    return tuple(_Constraint(slot, repr(it), it) for slot, it in constraints.items())
+
+
 class _Search:
     """One table. Its SQL columns are numbered, so no header is ever part of a statement, and values are bound."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._numbers = {column.header: number for number, column in enumerate(table.columns)}
+        self.numbers = {column.header: number for number, column in enumerate(table.columns)}
         self._comparisons = {slot.name: slot.comparison for slot in table.domain.slots}
         # An in-memory database is one connection, so threads take turns with it.
         engine = sql.create_engine("sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False})
         self._connection, self._lock = engine.connect(), threading.Lock()
         self._stored = self._store()
         self._meeting = lru_cache(min(_CACHED_BYTES // max(len(table), 1), _CACHED_CONSTRAINTS))(self._select)
-        self.positions = lru_cache(8)(self._positions)
+        self.positions, self.best_first = lru_cache(8)(self._positions), lru_cache(8)(self._best_first)
+        self._index: TextIndex | None = None
+        self._indexing = threading.Lock()
         self.coded, self.ranking = cache(self._coded), cache(self._ranking)
 
     def column(self, slot: str) -> Column:
-        if slot not in self._numbers:
-            raise unknown("slot", slot, self._numbers, f"table {self._table.name}")
-        return self._table.columns[self._numbers[slot]]
+        if slot not in self.numbers:
+            raise unknown("slot", slot, self.numbers, f"table {self._table.name}")
+        return self._table.columns[self.numbers[slot]]
 
     def _store(self) -> sql.Table:
         columns: list[sql.Column[Any]] = [
@@ -121,13 +141,51 @@ class _Search:
         self._connection.commit()
         return stored
 
-    def _positions(self, constraints: tuple[_Constraint, ...]) -> _Positions:
+    def index(self) -> TextIndex:
+        with self._indexing:
+            self._index = self._index or TextIndex(self._table)
+            return self._index
+
+    def meeting(self, constraints: tuple[_Constraint, ...]) -> Mask:
         meets = np.ones(len(self._table), bool)
         for constraint in constraints:
             meets &= self._meeting(constraint)
-        return np.flatnonzero(meets)
+        return meets
 
-    def _select(self, constraint: _Constraint) -> NDArray[np.bool_]:
+    def _positions(self, constraints: tuple[_Constraint, ...]) -> _Positions:
+        return np.flatnonzero(self.meeting(constraints))
+
+    def _best_first(self, constraints: tuple[_Constraint, ...]) -> _Positions:
+        found, scores = self.positions(constraints), np.zeros(len(self._table))
+        for slot, _, value in constraints:
+            phrases = phrases_of(value)
+            for phrase in (*phrases.get("contains", ()), *phrases.get("contains_any", ())):
+                scores += self.index().relevance(phrase, self._headers_under(slot))
+        return found[np.argsort(-scores[found], kind="stable")]
+
+    def _headers_under(self, slot: str) -> list[str]:
+        return [it.name for it in self._table.domain.slots_under(slot)] or [self.column(slot).header]
+
+    def _select(self, constraint: _Constraint) -> Mask:
+        phrases = phrases_of(constraint.value)
+        is_only_words = bool(phrases) and phrases == constraint.value
+        meets = np.ones(len(self._table), bool) if is_only_words else self._select_values(constraint)
+        for relation, part in phrases.items():
+            for some in [[it] for it in part] if relation == "contains" else [part]:
+                having = self._having(constraint.slot, some)
+                meets &= ~having if relation == "lacks" else having
+        return meets
+
+    def _having(self, slot: str, phrases: Sequence[str]) -> Mask:
+        """The rows that have one of the phrases in one of the slot's columns."""
+        having, headers = np.zeros(len(self._table), bool), self._headers_under(slot)
+        for phrase in phrases:
+            for header, found in self.index().find(phrase).items():
+                if header in headers:
+                    having |= found.rows
+        return having
+
+    def _select_values(self, constraint: _Constraint) -> Mask:
         # One string crosses from SQLite many times faster than a row for each match.
         query = sql.select(sql.func.group_concat(self._stored.c.position)).where(*self._conditions(constraint))
         with self._lock:
@@ -137,7 +195,7 @@ class _Search:
         return meets
 
     def _conditions(self, constraint: _Constraint) -> Iterator[Condition]:
-        column, stored = self.column(constraint.slot), self._stored.c[f"c{self._numbers[constraint.slot]}"]
+        column, stored = self.column(constraint.slot), self._stored.c[f"c{self.numbers[constraint.slot]}"]
 
         def holds(keys: Sequence[_Key | None]) -> Condition:
             known = [key for key in keys if key is not None]

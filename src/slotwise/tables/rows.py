@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
-from slotwise.dialogue import DONTCARE, Database, Domain, Order, Row, Scalar, Schema, Slot, Value
+from slotwise.dialogue import DONTCARE, WORD_RELATIONS, Database, Domain, Order, Row, Scalar, Schema, Slot, Value
 from slotwise.language.normalise import normalise
 from slotwise.tables.cells import read_amount
 from slotwise.tables.columns import Column
@@ -88,7 +88,12 @@ def as_stored(value: Value, slot: Slot, spellings: Mapping[str, Scalar]) -> Valu
 
     if not isinstance(value, dict):
         return stored(value)
-    parts: Mapping[str, Any] = value
-    return cast(
-        Value, {name: list(map(stored, it)) if isinstance(it, list) else stored(it) for name, it in parts.items()}
-    )
+
+    def part(name: str, given: Any) -> Any:
+        if name in WORD_RELATIONS:
+            return given
+        if name == "ranges":
+            return [as_stored(it, slot, spellings) for it in given]
+        return list(map(stored, given)) if isinstance(given, list) else stored(given)
+
+    return cast(Value, {name: part(name, given) for name, given in value.items()})

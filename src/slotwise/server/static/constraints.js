@@ -9,8 +9,27 @@ export const RELATIONS = {
   lte: "is at most",
   gt: "is over",
   gte: "is at least",
+  ranges: "is in one of the ranges",
+  contains: "has the words",
+  contains_any: "has one of the words",
+  lacks: "lacks the words",
   dontcare: "does not matter",
 };
+export const WORD_RELATIONS = ["contains", "contains_any", "lacks"];
+const SIGNS = { gte: ">=", gt: ">", lte: "<=", lt: "<" };
+
+// One of several ranges is edited as text: ">= 10, < 20".
+const rangeText = (bounds) => Object.entries(bounds).map(([name, bound]) => `${SIGNS[name]} ${bound}`).join(", ");
+
+function rangeOf(key, text) {
+  const bounds = text.split(",").map((part) => {
+    const [name, sign] = Object.entries(SIGNS).find(([, sign]) => part.trim().startsWith(sign)) ?? [];
+    if (!name) throw new Error(`${key}: "${text}" is no range. Write it like ">= 10, < 20".`);
+    const bound = part.trim().slice(sign.length).trim();
+    return [name, bound && Number.isFinite(Number(bound)) ? Number(bound) : bound];
+  });
+  return Object.fromEntries(bounds);
+}
 
 export function constraintsOf(state) {
   const values = Object.entries(state).flatMap(([domain, slots]) =>
@@ -19,7 +38,9 @@ export function constraintsOf(state) {
   return values.flatMap(([key, value]) => {
     if (value === "dontcare") return [{ key, relation: "dontcare", value: "" }];
     if (typeof value !== "object") return [{ key, relation: "is", value }];
-    return Object.entries(value).flatMap(([relation, part]) => [part].flat().map((value) => ({ key, relation, value })));
+    return Object.entries(value).flatMap(([relation, part]) =>
+      [part].flat().map((value) => ({ key, relation, value: relation === "ranges" ? rangeText(value) : value })),
+    );
   });
 }
 
@@ -41,8 +62,9 @@ function valueOf(key, constraints) {
   const parts = {};
   for (const { relation, value } of constraints) {
     const name = relation === "is" ? "any_of" : relation;
-    if (name in parts && !name.endsWith("_of")) throw new Error(`${key} has the same kind of limit twice. Remove one.`);
-    parts[name] = name.endsWith("_of") ? [...(parts[name] ?? []), value] : value;
+    const isList = !(name in SIGNS);
+    if (name in parts && !isList) throw new Error(`${key} has the same kind of limit twice. Remove one.`);
+    parts[name] = isList ? [...(parts[name] ?? []), name === "ranges" ? rangeOf(key, value) : value] : value;
   }
   return parts;
 }

@@ -2,7 +2,7 @@
 
 import { call, download } from "./api.js";
 import { cellText, find, guarded, hint, make, sureness } from "./view.js";
-import { RELATIONS, stateOf, constraintsOf } from "./constraints.js";
+import { RELATIONS, WORD_RELATIONS, stateOf, constraintsOf } from "./constraints.js";
 
 const PAGE = 20;
 const SUGGESTIONS = 200;
@@ -15,24 +15,33 @@ const options = (pairs) => pairs.map(([value, text]) => make("option", { value }
 
 function relationsFor(slot) {
   if (slot.type === "boolean") return ["is", "dontcare"];
-  const bounds = slot.type === "string" ? [] : ["lt", "lte", "gt", "gte"];
-  return ["is", "any_of", ...(slot.multiple ? ["all_of"] : []), "none_of", ...bounds, "dontcare"];
+  if (!slot.informable) return WORD_RELATIONS;
+  const own = slot.type === "string" ? WORD_RELATIONS : ["lt", "lte", "gt", "gte", "ranges"];
+  return ["is", "any_of", ...(slot.multiple ? ["all_of"] : []), "none_of", ...own, "dontcare"];
 }
 
+// Words may be sought in a column that is only shown, in several ("table.a|b") or in any ("table.*").
+const WORDS_ONLY = { type: "string", informable: false, values: [] };
+const isEditable = (constraint) => slots.has(constraint.key) || WORD_RELATIONS.includes(constraint.relation);
+
 function constraintEditor(constraint) {
-  const column = make("select", { ariaLabel: "Column" }, ...options([...slots.keys()].map((key) => [key])));
+  const keys = new Set([...slots.keys(), ...(constraint ? [constraint.key] : [])]);
+  const column = make("select", { ariaLabel: "Column" }, ...options([...keys].map((key) => [key])));
   const relation = make("select", { ariaLabel: "Relation" });
   const value = make("input", { ariaLabel: "Value", required: true, step: "any" });
   const known = make("datalist", { id: `values-${lists++}` });
   const remove = make("button", { type: "button" }, "Remove");
   const row = make("li", { className: "constraint" }, column, relation, value, known, remove);
-  const slot = () => slots.get(column.value);
+  const slot = () => slots.get(column.value) ?? WORDS_ONLY;
   value.setAttribute("list", known.id);
-  relation.onchange = () => (value.hidden = value.disabled = relation.value === "dontcare");
+  relation.onchange = () => {
+    value.hidden = value.disabled = relation.value === "dontcare";
+    value.type = (relation.value !== "ranges" && INPUT_TYPES[slot().type]) || "text";
+  };
   column.onchange = () => {
     relation.replaceChildren(...options(relationsFor(slot()).map((name) => [name, RELATIONS[name]])));
     known.replaceChildren(...options(slot().values.slice(0, SUGGESTIONS).map((it) => [cellText(it)])));
-    Object.assign(value, { type: INPUT_TYPES[slot().type] ?? "text", value: "" });
+    value.value = "";
     relation.onchange();
   };
   remove.onclick = () => {
@@ -42,20 +51,21 @@ function constraintEditor(constraint) {
   if (constraint) column.value = constraint.key;
   column.onchange();
   if (constraint) {
-    [relation.value, value.value] = [constraint.relation, cellText(constraint.value)];
+    relation.value = constraint.relation;
     relation.onchange();
+    value.value = cellText(constraint.value);
   }
   row.constraint = () => {
     const truth = new Map([["yes", true], ["no", false]]).get(value.value.trim().toLowerCase());
     const typed = { number: Number(value.value), boolean: truth }[slot().type] ?? value.value;
-    return { key: column.value, relation: relation.value, value: typed };
+    return { key: column.value, relation: relation.value, value: relation.value === "ranges" ? value.value : typed };
   };
   return row;
 }
 
 function turnForm({ conversation, turn, correction, state }) {
   const path = `admin/conversations/${conversation}/turns/${turn.number}/correction`;
-  const constraints = make("ul", {}, ...constraintsOf(state).filter((it) => slots.has(it.key)).map(constraintEditor));
+  const constraints = make("ul", {}, ...constraintsOf(state).filter(isEditable).map(constraintEditor));
   const add = make("button", { type: "button", name: "add" }, "Add a constraint");
   const withdraw = make("button", { type: "button", hidden: !correction }, "Withdraw");
   const status = make("span", { role: "status", className: "hint" });
@@ -100,6 +110,7 @@ export async function openReview() {
   const { domains } = await call("GET", "schema");
   const searched = (domain) => domain.slots.filter((slot) => slot.informable);
   slots = new Map(domains.flatMap((domain) => searched(domain).map((slot) => [`${domain.name}.${slot.name}`, slot])));
+  for (const domain of domains) slots.set(`${domain.name}.*`, WORDS_ONLY);
   find("turns").replaceChildren(page.length ? "" : make("li", {}, hint("There are no such turns yet.")));
   append(page);
 }
