@@ -64,7 +64,7 @@ def test_lists_and_units(chat, lines, found):
 @pytest.mark.parametrize("pointing", ["the second one", "option 2", "the last one", "the 2nd one"])
 def test_a_row_is_pointed_at_by_its_place(chat, pointing):
     before = chat.say("a Nimbus laptop")
-    assert "Aster and Briar" in before.reply
+    assert "Aster (£450, storage 256 GB, hdmi/ethernet) and Briar (£900," in before.reply
     after = chat.say(f"what is the price of {pointing}?")
     assert "£900" in after.reply
     assert after.state == before.state

@@ -20,6 +20,7 @@ from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import domain_of_rows, store_name
 from slotwise.errors import SlotwiseError
+from slotwise.language.faq import FaqEntry
 from slotwise.pipeline import Agent
 from slotwise.policy import NLGConfig, SchemaPolicy, TablePolicy, introduction
 from slotwise.store import Store, default_store, open_store
@@ -128,7 +129,8 @@ class Assistant:
     def _serve(self, loaded: LoadedDomain) -> Service:
         file, bookings = loaded.file, None
         self._follow_name(file)
-        wording = NLGConfig(file.contact, file.replies) if file else NLGConfig()
+        faq = [FaqEntry(it.question, it.answer) for it in (file.faq if file else ())]
+        wording = NLGConfig(file.contact, file.replies, faq) if file else NLGConfig()
         zone = self._zone or (time_zone(file.timezone) if file and file.timezone else None)
         responder, database = self._responder_for(loaded, wording)
         if file and file.actions and loaded.database and isinstance(responder, TablePolicy):

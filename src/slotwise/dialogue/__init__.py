@@ -1,6 +1,6 @@
 """The plain data that every other package exchanges, and the protocols between them."""
 
-from slotwise.dialogue.belief import Belief, Distribution, Order, Span, Unused
+from slotwise.dialogue.belief import Belief, Distribution, Intent, IntentName, Order, Span, Subject, Unused
 from slotwise.dialogue.protocols import (
     Context,
     Database,
@@ -57,6 +57,8 @@ __all__ = [
     "Domain",
     "Edit",
     "EndToEnd",
+    "Intent",
+    "IntentName",
     "Labels",
     "Memory",
     "Order",
@@ -73,6 +75,7 @@ __all__ = [
     "SlotType",
     "Span",
     "State",
+    "Subject",
     "Tracker",
     "Turn",
     "Unused",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
@@ -44,6 +44,35 @@ class Order(NamedTuple):
         return f"-{self.slot}" if self.descending else self.slot
 
 
+IntentName = Literal[
+    "greeting", "unclear", "help", "faq", "list", "more", "details",
+    "values", "count", "average", "median", "total", "compare", "beyond",
+]  # fmt: skip
+
+
+class Subject(NamedTuple):
+    """One side of a comparison."""
+
+    words: str
+    constraints: dict[str, Value]
+    """The search that the words stand for."""
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Intent:
+    """What a message asks for besides a search or a row's cells, such as a column's `values` or their `average`."""
+
+    name: IntentName
+    slot: str | None = None
+    """The `domain.slot` that it is about."""
+    descending: bool | None = None
+    """Whether the greater or the lesser is wanted, when rows are compared or those `beyond` one are asked for."""
+    number: int | None = None
+    """How many rows to list, or which of the owner's `faq` entries to give, from 0."""
+    subjects: tuple[Subject, ...] = ()
+
+
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Belief:
@@ -70,10 +99,11 @@ class Belief:
     """The system's own JSON."""
     unused: tuple[Unused, ...] = ()
     """Of the newest message."""
+    intent: Intent | None = None
 
     def standing(self) -> "Belief":
         """Return the belief after a turn that changes nothing and asks for nothing."""
-        return replace(self, requests=(), act=None, place=None, unparsable=False, unused=())
+        return replace(self, requests=(), act=None, place=None, unparsable=False, unused=(), intent=None)
 
     def probability_of(self, key: str) -> float | None:
         """Return the probability of the value that a `domain.slot` is set to, if the tracker gave one."""

@@ -33,6 +33,18 @@ class TableEntry(TableSettings):
         return self
 
 
+class Faq(Settings):
+    question: Annotated[Strings, Field(min_length=1)]
+    """One wording, or several."""
+    answer: str
+
+    @model_validator(mode="after")
+    def _has_words(self) -> Self:
+        if not all(text.strip() for text in (*self.question, self.answer)):
+            raise ValueError("a question or its answer is blank. Give it words, or remove the entry.")
+        return self
+
+
 class DomainFile(Settings):
     format: Literal[1] = 1
     name: Annotated[str, Field(pattern=r"^[\w-]{0,64}$")] = ""
@@ -47,6 +59,7 @@ class DomainFile(Settings):
     replies: dict[str, Annotated[Strings, Field(min_length=1)]] = Field(default_factory=dict)
     tables: dict[str, TableEntry] = Field(min_length=1)
     actions: dict[str, Action] = Field(default_factory=dict)
+    faq: tuple[Faq, ...] = ()
 
     @field_validator("timezone")
     @classmethod

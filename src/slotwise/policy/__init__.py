@@ -1,7 +1,7 @@
 """The search policy, the form policy, and the wording of their replies."""
 
-from slotwise.policy.move import order_for
 from slotwise.policy.nlg import NLGConfig
+from slotwise.policy.results import order_for
 from slotwise.policy.schema_policy import SchemaPolicy, assume_booked
 from slotwise.policy.table_policy import TablePolicy, introduction
 

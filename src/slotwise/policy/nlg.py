@@ -22,6 +22,8 @@ from slotwise.dialogue import (
     as_constraint,
     phrases_of,
 )
+from slotwise.language.attributes import singular
+from slotwise.language.faq import FaqEntry
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.policy.placeholders import capitalised, delexicalised, marked, unmarked
 from slotwise.tables import Unit
@@ -31,6 +33,7 @@ from slotwise.tables.lists import items_of
 _FEATURE, _CLAUSE = "+", "*"
 _LAST = 1 << 10
 _FEW_SLOTS = 5
+_FEW_ITEMS = 3
 
 
 class NLGConfig(NamedTuple):
@@ -39,6 +42,7 @@ class NLGConfig(NamedTuple):
     contact: str = ""
     replies: Mapping[str, Sequence[str]] = MappingProxyType({})
     """Wordings that replace the phrasebook's messages."""
+    faq: Sequence[FaqEntry] = ()
 
 
 DEFAULT_WORDING = NLGConfig()
@@ -69,6 +73,9 @@ class TemplateNLG:
         """What follows anything that the assistant cannot do: whom to ask, if the owner has said."""
         return [self.say("contact", contact=self._wording.contact)] if self._wording.contact else []
 
+    def faq(self, number: int) -> str:
+        return self._wording.faq[number].answer
+
     def reply(self, sentences: Iterable[str]) -> str:
         return self.word("space").join(sentences)
 
@@ -93,6 +100,9 @@ class TemplateNLG:
             return self._described(domain, constraints, self._words["one"].format)
         return self.word("several").format(count=self.count(count), nouns=self.many(domain, constraints))
 
+    def plural(self, slot: Slot) -> str:
+        return _inflect(self._language, slot.spoken_name, "plural")
+
     def count(self, rows: int) -> str:
         return self._mark(f"{rows:,}", None)
 
@@ -114,6 +124,19 @@ class TemplateNLG:
             month = self._words["months"][day.month - 1]
             value = self.word("date").format(day=day.day, month=month, year=day.year)
         return self._mark(value, slot)
+
+    def cell(self, slot: Slot, cell: Scalar) -> str:
+        return self.both(self.value(slot, item) for item in (items_of(cell) if slot.multiple else [cell]))
+
+    def excerpt(self, slot: Slot, text: str, length: int) -> str:
+        """The start of a long text, as a sentence."""
+        if len(text) > length:
+            text = self.word("cut").format(text[:length].rpartition(" ")[0] or text[:length])
+        return self._mark(text, slot) + self.word("full_stop") * text[-1].isalnum()
+
+    def without_average(self, slot: Slot) -> str:
+        """Its name, so that a column of average costs does not give "the average average cost"."""
+        return re.sub(self._words["average_prefix"], "", slot.spoken_name)
 
     def date_in_full(self, day: date) -> str:
         weekday = self._words["weekdays"][day.weekday()]
@@ -148,6 +171,12 @@ class TemplateNLG:
             return slots[0]
         label = self.word("any_column") if name == ANY_COLUMN else self.either(slot.spoken_name for slot in slots)
         return Slot(name, label=label, informable=False, requestable=False)
+
+    def entry(self, domain: Domain, row: Row, details: Sequence[Slot]) -> str:
+        """A row in a list: "Alder House (north, £85, 4 stars)"."""
+        name, cells = self.name(domain, row), [(slot, row[slot.name]) for slot in details]
+        told = self.word("comma").join(self._brief(slot, cell) for slot, cell in cells if cell is not None)
+        return self.word("entry").format(row=name, details=told) if told else name
 
     def constraints(self, domain: Domain, constraints: Mapping[str, Value]) -> str:
         """What follows a noun: "in the north with parking"."""
@@ -194,22 +223,43 @@ class TemplateNLG:
     def _fact(self, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
         if cell is None:
             return str(self._words["blank"].format(slot=slot.spoken_name))
-        bare = self.both(self.value(slot, item) for item in (items_of(cell) if slot.multiple else [cell]))
+        bare = self.cell(slot, cell)
         if is_stray(slot, cell):
             return self._phrase("fact", Slot(slot.name, label=slot.spoken_name), bare, bare)[1]
         key = "not_fact" if cell is False else "fact"
         return self._phrase(key, slot, self._related(slot, "eq", bare), bare, subject)[1]
 
+    def _brief(self, slot: Slot, cell: Scalar) -> str:
+        items = items_of(cell)[:_FEW_ITEMS] if slot.multiple else [cell]
+        bare = self.word("between_items").join(self.value(slot, item) for item in items)
+        if is_stray(slot, cell):
+            return self.word("detail").format(slot=slot.spoken_name, value=bare)
+        if slot.role == "price" and any(slot.unit):
+            return bare
+        return self._phrase("not_brief" if cell is False else "brief", slot, self._related(slot, "eq", bare), bare)[1]
+
     def _described(self, domain: Domain, constraints: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
-        nouns, rest = [inflect(domain.spoken_name)], dict(constraints)
+        nouns, adjectives, rest = [domain.spoken_name], [], dict(constraints)
         for slot in domain.slots:
-            # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
             kinds = as_constraint(constraints[slot.name]) if slot.name in constraints else {}
-            if list(kinds) == ["any_of"] and self._has_nouns(domain, slot):
-                nouns = [inflect(it).replace(it, self._mark(it, slot), 1) for it in map(str, kinds["any_of"])]
+            if list(kinds) != ["any_of"]:
+                continue
+            words = [self.value(slot, it) for it in kinds["any_of"]]
+            # Where "hotel" is itself a type of hotel, the other types are nouns too: "a guesthouse".
+            if self._has_nouns(domain, slot):
+                nouns = words
                 del rest[slot.name]
-        noun, phrases = self.either(nouns), self.constraints(domain, rest)
+            elif self._is_adjective(slot) and not any(domain.spoken_name in it.lower() for it in words):
+                adjectives.append(self.either(words))
+                del rest[slot.name]
+        nouns[0] = self.word("space").join([*adjectives, nouns[0]])
+        noun = self.either(_inflected(it, inflect) for it in nouns)
+        phrases = self.constraints(domain, rest)
         return self.word("described").format(noun=noun, constraints=phrases) if phrases else noun
+
+    def _is_adjective(self, slot: Slot) -> bool:
+        is_plain = slot.type == "string" and not (slot.names_row or slot.wording.keys() & {"constraint", "wish"})
+        return is_plain and bool(re.search(self._words["adjective"], slot.spoken_name, re.IGNORECASE))
 
     def _has_nouns(self, domain: Domain, slot: Slot) -> bool:
         values = (str(value).lower() for value in slot.values)
@@ -246,7 +296,8 @@ class TemplateNLG:
 
     def _related(self, slot: Slot, relation: str, text: str) -> str:
         bounds = self._book["bounds"]
-        return str(bounds.get(slot.type, bounds["number"])[relation].format(text))
+        kind = "year" if slot.type == "number" and re.search(self._words["year"], slot.spoken_name) else slot.type
+        return str(bounds.get(kind, bounds["number"])[relation].format(text))
 
     def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
         """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
@@ -286,6 +337,16 @@ class DelexicalisingNLG(TemplateNLG):
         return marked(text, slot.name if slot else None)
 
 
+def _inflected(noun: str, inflect: Callable[[str], str]) -> str:
+    """The noun with its article or its ending, which stand outside any marks."""
+    plain = unmarked(noun)
+    form = inflect(plain)
+    if plain in form:
+        return form.replace(plain, noun, 1)
+    head, _, last = noun.rpartition(" ")
+    return f"{head} {inflect(last)}".lstrip() if last == unmarked(last) and last in plain else form
+
+
 def is_stray(slot: Slot, cell: Scalar) -> bool:
     """Whether a cell is a remark, such as "on request", in a column of another type."""
     return isinstance(cell, str) and slot.type != "string" and not (slot.type in ("time", "date") and cell[0].isdigit())
@@ -298,8 +359,8 @@ def _ways_to_say(
     """A slot's name in its forms, and the phrasebook's entries that fit the slot, each after its rank."""
     book = load_phrasebook(language, "replies")
     label = re.sub(book["words"]["flag_prefix"], "", name) if kind == "boolean" else name
-    forms = {"a_slot": _inflect(language, label, "indefinite"), "one_slot": _inflect(language, label, "singular")}
-    return {"slot": label, **forms}, [
+    forms = {"a_slot": _inflect(language, label, "indefinite"), "one_slot": singular(label, language)}
+    return {"slot": label, "counted": label.rpartition(" ")[2], **forms}, [
         (rank, entry)
         for rank, entry in enumerate(book["columns"])
         if entry.get("type", kind) == kind and entry.get("names_row", names_row) == names_row
@@ -309,10 +370,7 @@ def _ways_to_say(
 
 @lru_cache(maxsize=1 << 12)
 def _inflect(language: str, word: str, form: str) -> str:
-    if form == "singular":
-        rules = load_phrasebook(language, "tables")["singulars"]
-    else:
-        rules = load_phrasebook(language, "replies")["inflections"][form]
+    rules = load_phrasebook(language, "replies")["inflections"][form]
     return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
 
 

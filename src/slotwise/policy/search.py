@@ -6,9 +6,11 @@ from datetime import date
 from typing import NamedTuple
 
 from slotwise.dialogue import DONTCARE, Database, Domain, Order, Scalar, Slot, Value, scalars
+from slotwise.language.attributes import attributes_of
 
 MAX_ASKS = 2
 _NEARLY_ALL = 0.8
+_FEW_VALUES = 12
 
 
 class Question(NamedTuple):
@@ -19,27 +21,33 @@ class Question(NamedTuple):
 def best_question(
     database: Database, domain: Domain, constraints: Mapping[str, Value], asks: Mapping[str, int], again: str | None
 ) -> Question | None:
-    """The open slot whose answer narrows the search most. One that went unanswered waits, unless it is `again`."""
+    """The open slot to ask for. One that went unanswered waits, unless it is `again`.
+
+    Those that customers choose by come first, by how much the answer narrows the search. Any other needs few values.
+    """
     rows = database.count(domain.name, {})
     matches = database.count(domain.name, constraints)
+    notable = attributes_of(database.schema)[domain.name].notable
     # Whoever has said when to leave has as good as said when to arrive.
     timed = any(slot.type == "time" and slot.name in constraints for slot in domain.slots)
     questions = []
     for slot in domain.slots:
         known = slot.name in constraints or (timed and slot.type == "time")
-        if slot.informable and not slot.names_row and not known and asks.get(slot.name, 0) < MAX_ASKS:
+        is_askable = slot.name in notable or 0 < len(slot.values) <= _FEW_VALUES or slot.type in ("time", "date")
+        if slot.informable and is_askable and not (slot.names_row or known) and asks.get(slot.name, 0) < MAX_ASKS:
             distinct = len(slot.values or database.tally(domain.name, {}, slot.name))
             is_shared = slot.multiple or distinct <= _NEARLY_ALL * rows
             if is_shared and len(tally := database.tally(domain.name, constraints, slot.name)) > 1:
                 questions.append(Question(slot, tally))
 
-    def merit(question: Question) -> tuple[bool, int, float]:
+    def merit(question: Question) -> tuple[bool, int, bool, float]:
         slot, tally = question
         bits = _entropy(tally.values())
         if slot.type != "string" or slot.multiple:
             # People answer with a bound, or with one item of many, which halves the rows at best.
             bits = min(bits, 1.0)
-        return slot.name == again, -asks.get(slot.name, 0), bits * min(sum(tally.values()) / matches, 1)
+        worth = bits * min(sum(tally.values()) / matches, 1)
+        return slot.name == again, -asks.get(slot.name, 0), slot.name in notable, worth
 
     return max(questions, key=merit, default=None)
 

@@ -20,6 +20,8 @@ class Search(BaseModel):
     """That row's key, by which it is found again if the table changes."""
     named: int = 0
     """How many of the rows have been named so far."""
+    page: int = 0
+    """Where the last list began, from which "the second one" is counted."""
     settled: bool = False
     """The user is content, so a "no" no longer turns the offer down."""
 

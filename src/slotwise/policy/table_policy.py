@@ -1,10 +1,12 @@
-"""The table assistant's policy: narrow the search, offer a row, answer questions about it."""
+"""The table assistant's policy: show what matches, offer a row, answer questions about the rows."""
 
 from collections.abc import Sequence
 
 from slotwise.dialogue import Belief, Database, Memory, Responder, Response, Schema, Turn
-from slotwise.policy.move import Move, order_for
+from slotwise.language.attributes import attributes_of
+from slotwise.policy.move import Move
 from slotwise.policy.nlg import DEFAULT_WORDING, DelexicalisingNLG, NLGConfig, TemplateNLG
+from slotwise.policy.results import order_for
 from slotwise.policy.search import MAX_ASKS
 from slotwise.policy.state import PolicyState
 
@@ -40,19 +42,35 @@ def search_reply(
         reordered = focus in state.searches and state.searches[focus].order != order_for(focus, belief)
         sentences.append(nlg.say("undone" if state.changed_domains(belief) or reordered else "nothing_to_undo"))
 
-    if focus is not None:
+    intent = belief.intent and belief.intent.name
+    if belief.intent and intent == "faq":
+        sentences.append(nlg.faq(belief.intent.number or 0))
+    if intent in ("faq", "help") and belief.state == state.state:
+        sentences += help_with(nlg, schema, focus) if intent == "help" else []
+        state = state.model_copy(update={"accepted": False})
+    elif focus is not None:
         move = Move(nlg, database, schema.domain(focus), belief, state)
         sentences += move.sentences(opening)
         state = move.after
     elif belief.act in ("bye", "thanks"):
         sentences.append(nlg.say(belief.act))
     else:
-        is_missed = not sentences and not opening
+        is_missed = not sentences and (intent == "unclear" or not (opening or intent))
         sentences += [] if sentences else [nlg.say("missed" if is_missed else "hello")]
         sentences += [nlg.abilities(schema.domains), *(nlg.referral() if is_missed else [])]
         sentences += [nlg.say("which_table")] if state.which_table_asked < MAX_ASKS else []
         state = state.model_copy(update={"which_table_asked": state.which_table_asked + 1})
     return [*doubts, *sentences], state.model_copy(update={"state": belief.state, "domain": focus})
+
+
+def help_with(nlg: TemplateNLG, schema: Schema, focus: str | None) -> list[str]:
+    """What can be found, and what else can be asked."""
+    domain = schema.domain(focus) if focus else schema.domains[0]
+    notable = attributes_of(schema)[domain.name].notable
+    slots = sorted((it for it in domain.slots if it.name in notable), key=lambda it: notable.index(it.name))
+    facets = [nlg.say("help_values", slots=nlg.plural(it)) for it in slots if it.informable and it.type == "string"]
+    abilities = nlg.abilities(schema.domains)
+    return [abilities, nlg.say("help"), *facets[:1], *nlg.referral()]
 
 
 def introduction(schema: Schema, wording: NLGConfig = DEFAULT_WORDING) -> str:

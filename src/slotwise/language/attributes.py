@@ -1,0 +1,205 @@
+"""The columns that customers care about, and the words that mean them: "brands" for Company, "lightest" for Weight."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+from slotwise.dialogue import Domain, Schema, Slot
+from slotwise.dialogue.caching import per_schema
+from slotwise.language.phrasebook import languages_with, load_phrasebook
+from slotwise.language.wordlists import word_lists
+from slotwise.language.words import Word, base_language, split_words
+
+_LONGEST_PHRASE = 8  # Words.
+_COMPARATIVE, _SUPERLATIVE = 1, 2
+_DEGREE_REACH = 2  # Words between a degree and its column, as in "the most number of votes".
+
+_Phrase = tuple[str, ...]
+_Meaning = TypeVar("_Meaning")
+
+
+class ColumnMention(NamedTuple):
+    slots: tuple[Slot, ...]
+    """The columns that the words may mean, the likeliest first."""
+    start: int
+    end: int
+
+
+class Degree(NamedTuple):
+    """A comparative or a superlative: "cheaper", "the most votes"."""
+
+    slots: tuple[Slot, ...]
+    descending: bool
+    is_superlative: bool
+    start: int
+    end: int
+
+
+class _Adjective(NamedTuple):
+    slots: tuple[Slot, ...]
+    """Empty if it takes the column that is named beside it, as "highest" does."""
+    end: str
+    """The "high", "low", "good" or "bad" end of the scale."""
+    grade: int
+
+
+class Attributes:
+    """One table's columns, as the language's `attributes` phrasebook sees them."""
+
+    def __init__(self, domain: Domain, language: str) -> None:
+        self.domain, self._language = domain, language
+        base = base_language(language)
+        self._book = load_phrasebook(base if base in languages_with("attributes") else "en", "attributes")
+        self._found = [(it, slots) for it in self._book["attributes"] if (slots := self._columns_of(it))]
+        self.notable = list(
+            dict.fromkeys(it.name for its, slots in self._found if not its.get("minor") for it in slots)
+        )
+        """The names of the columns that customers choose by, the most important first."""
+
+    def named(self, attribute: str) -> tuple[Slot, ...]:
+        """Return the columns that best fit an attribute of the phrasebook, such as "price"."""
+        return next((slots for it, slots in self._found if it["name"] == attribute), ())
+
+    def columns(self, words: Sequence[Word]) -> list[ColumnMention]:
+        """Return where the words name columns."""
+        found = _longest_first([self.stem(word.text) for word in words], self._nouns)
+        return [ColumnMention(slots, words[first].start, words[stop - 1].end) for slots, first, stop in found]
+
+    def questions(self, words: Sequence[Word]) -> list[ColumnMention]:
+        """Return where the words ask for a column without naming it: "how heavy"."""
+        found = _longest_first([word.text for word in words], self._asks)
+        return [ColumnMention(slots, words[first].start, words[stop - 1].end) for slots, first, stop in found]
+
+    def degrees(self, words: Sequence[Word]) -> list[Degree]:
+        """Return the comparatives and superlatives that are about one of the table's quantities."""
+        adjectives = list(_longest_first([word.text for word in words], self._adjectives))
+        columns = [it for it in self.columns(words) if any(slot.is_quantity for slot in it.slots)]
+        plain = {first: (it, stop) for its, first, stop in adjectives for it in its[::-1] if it.slots and not it.grade}
+        degrees = []
+        for readings, first, stop in adjectives:
+            if not (graded := [it for it in readings if it.grade]):
+                continue
+            start, end, superlative = words[first].start, words[stop - 1].end, graded[0].grade == _SUPERLATIVE
+            if stop in plain and not graded[-1].slots:  # "least expensive"
+                adjective, last = plain[stop]
+                descending = (adjective.end == "high") == self._is_high(graded[-1].end, adjective.slots)
+                degrees.append(Degree(adjective.slots, descending, superlative, start, words[last - 1].end))
+            elif column := self._beside(words, first, stop, columns, is_free=not graded[-1].slots):
+                slots = tuple(slot for slot in column.slots if slot.is_quantity)
+                span = min(start, column.start), max(end, column.end)
+                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, *span))
+            elif graded[0].slots:
+                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, start, end))
+        return degrees
+
+    def stem(self, word: str) -> str:
+        return singular(word, self._language)
+
+    def _beside(
+        self, words: Sequence[Word], first: int, stop: int, columns: Iterable[ColumnMention], is_free: bool
+    ) -> ColumnMention | None:
+        """The column that a degree is about. "Cheapest" has its own, so "the cheapest rated 4" has none beside it."""
+        if self._book["degrees"].get("follows"):
+            ends = {word.end for word in words[max(first - 1 - _DEGREE_REACH, 0) : first]}
+            return next((it for it in [*columns][::-1] if it.end in ends and is_free), None)
+        starts = set()
+        for word in words[stop : stop + 1 + _DEGREE_REACH]:
+            starts.add(word.start)
+            if word.text not in self._book["labels"]["between"]:
+                break
+        return next((it for it in columns if it.start in starts and is_free), None)
+
+    def _is_high(self, end: str, slots: tuple[Slot, ...]) -> bool:
+        if end in ("high", "low"):
+            return end == "high"
+        is_low_better = any(it.get("better") == "low" and slots[0] in own for it, own in self._found)
+        return (end == "good") != is_low_better
+
+    def _columns_of(self, attribute: Mapping[str, Any]) -> tuple[Slot, ...]:
+        if attribute["name"] == "price" and self.domain.price:
+            return (self.domain.price,)
+        fitting = [it for it in self._usable if it.type in attribute.get("types", ["string"]) and not it.names_row]
+        for pattern in attribute["columns"]:
+            found = [it for it in fitting if any(re.search(pattern, text) for text in _labels(it))]
+            if found:
+                return tuple(found)
+        return ()
+
+    @cached_property
+    def _usable(self) -> list[Slot]:
+        return sorted((it for it in self.domain.slots if it.is_described), key=lambda it: not it.informable)
+
+    @cached_property
+    def _nouns(self) -> dict[_Phrase, tuple[Slot, ...]]:
+        """A whole label outranks an attribute's noun, which outranks a part of a label."""
+        ignored = {*self._book["labels"]["vague"], *word_lists(self._language).function_words}
+        ignored.add(self.stem(self.domain.spoken_name))
+        parts: dict[_Phrase, tuple[Slot, ...]] = {}
+        labels: dict[_Phrase, tuple[Slot, ...]] = {}
+        for slot in self._usable:
+            words = self._stemmed(slot.spoken_name)
+            labels[words] = (*labels.get(words, ()), slot)
+            for part in _runs(words) if " " in slot.spoken_name else ():
+                if part[0] not in ignored and (len(part) > 1 or len(part[0]) > 1) and part[-1] not in ignored:
+                    parts[part] = (*parts.get(part, ()), slot)
+        nouns = {self._stemmed(noun): slots for it, slots in self._found[::-1] for noun in it.get("nouns", ())}
+        return {phrase: slots for phrase, slots in (parts | nouns | labels).items() if phrase}
+
+    @cached_property
+    def _asks(self) -> dict[_Phrase, tuple[Slot, ...]]:
+        return {self._folded(ask): slots for it, slots in self._found[::-1] for ask in it.get("asks", ())}
+
+    @cached_property
+    def _adjectives(self) -> dict[_Phrase, list[_Adjective]]:
+        """An attribute's own come before the degrees."""
+        scales = [(it, tuple(slot for slot in slots if slot.is_quantity)) for it, slots in self._found]
+        adjectives: dict[_Phrase, list[_Adjective]] = {}
+        for scale, slots in [*(it for it in scales if it[1]), (self._book["degrees"], ())]:
+            for end in ("high", "low", "good", "bad"):
+                for wording, grade in (form for it in scale.get(end, ()) for form in self._forms(it)):
+                    adjectives.setdefault(self._folded(wording), []).append(_Adjective(slots, end, grade))
+        return adjectives
+
+    def _forms(self, adjective: str) -> list[tuple[str, int]]:
+        degrees = self._book["degrees"]
+        made = ((_COMPARATIVE, degrees.get("comparative", ())), (_SUPERLATIVE, degrees.get("superlative", ())))
+        forms = [(form, grade) for grade, form in enumerate(adjective.split("|"))]
+        return [*forms, *((it.format(adjective), grade) for grade, templates in made for it in templates)]
+
+    def _folded(self, text: str) -> _Phrase:
+        return tuple(word.text for word in split_words(text, self._language))
+
+    def _stemmed(self, text: str) -> _Phrase:
+        return tuple(map(self.stem, self._folded(text)))
+
+
+@partial(per_schema, limit=64)
+def attributes_of(schema: Schema) -> dict[str, Attributes]:
+    return {domain.name: Attributes(domain, schema.language) for domain in schema.domains}
+
+
+@lru_cache(maxsize=1 << 12)
+def singular(word: str, language: str) -> str:
+    language = base_language(language)
+    rules = load_phrasebook(language, "tables")["singulars"] if language in languages_with("tables") else ()
+    return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
+
+
+def _labels(slot: Slot) -> tuple[str, str]:
+    label = slot.spoken_name.lower()
+    return label, f"{label} {''.join(slot.unit).strip().lower()}".strip()
+
+
+def _runs(words: _Phrase) -> Iterator[_Phrase]:
+    return (words[first:stop] for first in range(len(words)) for stop in range(first + 1, len(words) + 1))
+
+
+def _longest_first(words: Sequence[str], phrases: Mapping[_Phrase, _Meaning]) -> Iterator[tuple[_Meaning, int, int]]:
+    """Each phrase's meaning with its first word and the one after its last. None overlap."""
+    first = 0
+    while first < len(words):
+        stops = range(min(first + _LONGEST_PHRASE, len(words)), first, -1)
+        if stop := next((stop for stop in stops if tuple(words[first:stop]) in phrases), None):
+            yield phrases[tuple(words[first:stop])], first, stop
+        first = stop or first + 1
