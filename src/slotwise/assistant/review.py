@@ -71,9 +71,7 @@ def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_
                 if exchange.insight and exchange.insight.heard:
                     # These two acts explain a change of state, unless the owner says that the change was wrong.
                     act = exchange.insight.act if correction in (None, exchange.state) else None
-                    state = nest(
-                        {key: value for key, value in flatten(trackable(truth)).items() if key in schema.slots}
-                    )
+                    state = trackable(nest({key: it for key, it in flatten(truth).items() if key in schema.slots}))
                     turns.append(exchange.insight.heard)
                     labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
                     needed = needed if correction is None else len(turns)

@@ -22,9 +22,6 @@ Mask = NDArray[np.bool_]
 
 _CACHED_BYTES, _CACHED_PHRASES = 32 * 10**6, 1024
 _FEW_CELLS = 8
-_PROSE_WORDS = 7
-_SAMPLE = 200
-_ADDRESS = re.compile(r"(https?://|www\.)\S+|[^@\s]+@[^@\s]+")
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 _TOKEN = re.compile(r"[^\W_]+")
 _SIGNS = re.compile(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")  # C++ and C# are not C.
@@ -41,7 +38,7 @@ class Found(NamedTuple):
 
 
 class TextIndex:
-    """One document for each different cell, or item of a list, of the visible text columns.
+    """One document for each different cell, or item of a list, of the text columns that are searched.
 
     A phrase is found as whole words in a row, whatever their case, accents, punctuation, spacing or number
     ("Domino's", "dominos"). Each Chinese character is a word. Several threads may share an index.
@@ -50,20 +47,15 @@ class TextIndex:
     def __init__(self, table: Table) -> None:
         self._size, self._language = len(table), table.language
         slots = {slot.name: slot for slot in table.domain.slots}
-        self.columns: list[str] = []
-        self.prose: set[str] = set()
-        """The columns that hold sentences."""
+        self.columns = [it.header for it in table.columns if it.type == "string" and _is_indexed(slots[it.header])]
         self._texts: list[str] = []
         firsts, pairs, weights = [0], [np.zeros((0, 2), np.intp)], [np.zeros(0)]
-        for column in (it for it in table.columns if it.type == "string"):
+        for column in (it for it in table.columns if it.header in self.columns):
             texts, held = _documents(column)
-            if texts and sum(bool(_ADDRESS.fullmatch(it)) for it in texts[:_SAMPLE]) * 2 < len(texts[:_SAMPLE]):
-                self.columns.append(column.header)
-                self.prose.update([column.header] if _is_prose(slots[column.header], texts[:_SAMPLE]) else [])
-                pairs.append(held + np.array([len(self._texts), 0]))
-                weights.append(_weight(slots[column.header]) / np.sqrt([len(it) + 1 for it in texts]))
-                self._texts += texts
-                firsts.append(len(self._texts))
+            pairs.append(held + np.array([len(self._texts), 0]))
+            weights.append(_weight(slots[column.header]) / np.sqrt([len(it) + 1 for it in texts]))
+            self._texts += texts
+            firsts.append(len(self._texts))
         documents, rows = np.concatenate(pairs).T
         self._firsts, self._weights = np.array(firsts), np.concatenate(weights)
         # Document d is in the rows `_rows[_starts[d] : _starts[d + 1]]`.
@@ -172,9 +164,8 @@ def _documents(column: Column) -> tuple[list[str], NDArray[np.intp]]:
     return list(numbers), np.array(pairs, np.intp).reshape(-1, 2)
 
 
-def _is_prose(slot: Slot, sample: list[str]) -> bool:
-    words = sum(len(it.split()) + len(_CHARACTER.findall(it)) // 2 for it in sample)
-    return not slot.names_row and not slot.informable and words > _PROSE_WORDS * len(sample)
+def _is_indexed(slot: Slot) -> bool:
+    return slot.informable or slot.keywords or slot.names_row
 
 
 def _weight(slot: Slot) -> int:

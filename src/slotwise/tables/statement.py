@@ -11,7 +11,7 @@ from slotwise.tables.conditions import Condition, conditions
 
 
 def statement(domain: Domain, constraints: Mapping[str, Value], order: Order | None) -> str:
-    """It selects the rows that `SqlDatabase` does, which ignores case and spacing, splits lists and finds whole words."""
+    """`SqlDatabase` selects the same rows, but ignores case and spacing, splits lists and finds whole words."""
     slots = {slot.name: slot for slot in domain.slots}
     columns: list[sql.ColumnClause[Any]] = [sql.column(name) for name in slots]
     query = sql.select(*columns).select_from(sql.table(domain.name))

@@ -31,7 +31,7 @@ def checked_state(schema: Schema, state: State) -> State:
         table, _, name = key.partition(".")
         under = [slot for domain in schema.domains if domain.name == table for slot in domain.slots_under(name)]
         is_only_words = bool(phrases_of(value)) and phrases_of(value) == value
-        if key not in searched and not (is_only_words and under and under[0].type == "string"):
+        if key not in searched and not (is_only_words and any(it.keywords or it.informable for it in under)):
             raise unknown("slot", key, searched, "state")
         checked[key] = _value(key, searched.get(key, under[0]), value)
     return nest(checked)
