@@ -15,7 +15,8 @@ def init(
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if no cell shows it.")] = None,
     language: Annotated[str, typer.Option(help="Of the tables and the chat: en or zh.")] = "en",
 ) -> None:
-    """Write a commented domain.toml for some tables, and list the cells that could not be read."""
+    """Write a commented domain.toml for some tables, and say what was inferred, guessed or left unread."""
+    from slotwise.domains.decisions import decisions, doubts
     from slotwise.domains.starting import start_domain
     from slotwise.errors import SlotwiseError
     from slotwise.tables import TableSettings
@@ -23,11 +24,8 @@ def init(
     if out.suffix.lower() != ".toml":
         raise SlotwiseError(f"--out {out}: a domain file's name ends in .toml. Try {out / 'domain.toml'}.")
     for source in start_domain(tables, out, TableSettings(dates=dates, decimal=decimal), language):
-        slots = source.table.domain.slots
-        typer.echo(f"{source.table.name}: {len(source.table):,} rows")
-        for title, is_searched in {"searched": True, "shown": False}.items():
-            if names := [slot.name for slot in slots if slot.informable == is_searched]:
-                typer.echo(f"  {title}: {', '.join(names)}")
-        for line in source.unread():
+        table = source.table
+        typer.echo(f"{table.name}: {len(table):,} rows")
+        for line in (*decisions(table), *(f"unsure: {doubt}" for doubt in doubts(table)), *source.unread()):
             typer.echo(f"  {line}")
     typer.echo(f'Wrote {out}. Anyone who chats can see these columns, so give any private one use = "hidden".')

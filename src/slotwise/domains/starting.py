@@ -13,9 +13,13 @@ from string import Template
 from typing import NamedTuple
 
 from slotwise.dialogue import Slot
+from slotwise.domains.decisions import use_of
 from slotwise.errors import SlotwiseError
 from slotwise.files import atomically, refuse_existing
+from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables import Table, TableSettings, Unit, read_table
+from slotwise.tables.columns import Column
+from slotwise.tables.headers import unit_within
 from slotwise.tables.readers import SeveralTablesError
 
 _TEMPLATE = Path(__file__).with_name("starting.txt")
@@ -70,33 +74,32 @@ def _table(source: Source, folder: Path) -> Iterator[str]:
         **settings.model_dump(include={"sheet", "dates", "decimal"}),
         "label": domain.label,
         "named_by": next((slot.name for slot in domain.slots if slot.names_row), ""),
+        "price": domain.price and domain.price.name,
         "key": list(domain.key),
+        "variants": table.findings.has_variants,
     }
     yield f"[{heading}]"
     yield from (f"{key} = {_value(value)}" for key, value in given.items() if value)
     yield 'description = ""  # What the table is for.'
-    yield "synonyms = []  # What else people call a row."
+    yield f"synonyms = {_value(domain.synonyms)}  # What else people call a row."
     yield 'other_columns = "hidden"  # A column that is added to the file stays private until it is listed here.'
-    for slot in domain.slots:
-        yield from ["", f"[{heading}.columns.{_key(slot.name)}]", *_column(slot)]
+    for slot, column in zip(domain.slots, table.columns, strict=True):
+        yield from ["", f"[{heading}.columns.{_key(slot.name)}]", *_column(slot, column, table)]
     yield ""
 
 
-def use_of(slot: Slot) -> str:
-    """Return a column's `use`, as a domain file gives it."""
-    if slot.informable or slot.keywords:
-        return "searched" if slot.informable else "keywords"
-    return "ignored" if slot.role in ("copy", "junk") else "shown"
-
-
-def _column(slot: Slot) -> Iterator[str]:
+def _column(slot: Slot, column: Column, table: Table) -> Iterator[str]:
     yield f"type = {_value('list' if slot.multiple else slot.type)}"
     yield f"use = {_value(use_of(slot))}"
     yield f"label = {_value(slot.label)}"
     if slot.informable:
         yield f"description = {_value(slot.description)}"
+    given = {"joins": column.joins, "blank": table.findings.blanks.get(slot.name)}
+    yield from (f"{key} = {_value(value)}" for key, value in given.items() if value)
     if slot.type == "number":
-        yield f"# unit = {_value(Unit(*slot.unit).name)}"
+        # A unit among a header's words is a guess, which is made only where no type is declared.
+        is_guess = column.unit.name and unit_within(slot.name, load_phrasebook(table.language, "tables"))[1].name
+        yield f"{'' if is_guess else '# '}unit = {_value(Unit(*slot.unit).name)}"
     elif slot.type == "string" and slot.values and not slot.names_row:
         yield "synonyms = {}"
 

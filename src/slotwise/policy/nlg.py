@@ -119,7 +119,7 @@ class TemplateNLG:
         if isinstance(value, bool):
             return str(self._words[str(value).lower()])
         if not isinstance(value, str):
-            return self._mark(Unit(*slot.unit).write(value), slot)
+            return self._mark(Unit(*slot.unit).write(value, is_price=slot.role == "price"), slot)
         if slot.type == "date" and (day := _as_date(value)):
             month = self._words["months"][day.month - 1]
             value = self.word("date").format(day=day.day, month=month, year=day.year)

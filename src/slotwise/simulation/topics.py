@@ -11,7 +11,7 @@ from slotwise.simulation.phrases import Phrasebook, Phraser, literal
 from slotwise.simulation.specs import ColumnSpec, Subject, TableWording, common, common_columns
 from slotwise.tables import Unit
 from slotwise.tables.cells import fold
-from slotwise.tables.lists import items_of
+from slotwise.tables.lists import finest_items_of, items_of
 
 _SAMPLE_ROWS = 500
 _YEARS = range(1800, 2101)
@@ -100,7 +100,7 @@ def _sampled_rows(database: Database, domain: Domain, rng: Random) -> list[Row]:
     rows = database.rows(domain.name, {}, limit=_SAMPLE_ROWS)
     for slot in (slot for slot in domain.slots if slot.multiple):
         for row in (row for row in rows if row[slot.name]):
-            listed = {fold(item) for item in items_of(row[slot.name] or "")}
+            listed = {fold(item) for split in (items_of, finest_items_of) for item in split(row[slot.name] or "")}
             row[slot.name] = rng.choice([it for it in slot.values if fold(str(it)) in listed] or [""])
     return rows
 

@@ -26,11 +26,31 @@ class Amount(NamedTuple):
     unit: Unit
 
 
+class Listed(str):
+    """A cell that was a list in its source, as in JSON."""
+
+
+class Lines(str):
+    """A cell that had several lines, which may be the items of a list."""
+
+    separated: str
+    """The same with a semicolon between them."""
+
+
 def tidy(text: str) -> str:
     """One line of text, with no stray spaces and nothing that a terminal would act on."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _COLOUR.sub("", text).translate(_UNPRINTABLE))
     return " ".join(text.split())
+
+
+def text_cell(text: str) -> str:
+    """Return a cell's tidy text, which remembers where its lines ended."""
+    if "\n" not in text or len(lines := list(filter(None, map(tidy, text.splitlines())))) < 2:
+        return tidy(text)
+    cell = Lines(tidy(text))
+    cell.separated = "; ".join(line.rstrip(",;") for line in lines)
+    return cell
 
 
 def fold(text: str) -> str:
@@ -42,7 +62,7 @@ def as_scalar(cell: object) -> Scalar:
     """Any reader's cell as text, a number or a boolean. An empty one is ""."""
     match cell:
         case str():
-            return tidy(cell)
+            return text_cell(cell)
         case bool():
             return cell
         case int():
@@ -60,7 +80,7 @@ def as_scalar(cell: object) -> Scalar:
         case timedelta():
             return "{:02}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
         case list() | tuple():
-            return ", ".join(str(item) for item in map(as_scalar, cell) if item != "")
+            return Listed(", ".join(str(item) for item in map(as_scalar, cell) if item != ""))
         case dict():
             return ", ".join(f"{as_scalar(key)} {as_scalar(item)}" for key, item in cell.items())
         case _:

@@ -9,12 +9,12 @@ from functools import cached_property, partial
 from slotwise.dialogue import Scalar, SlotType
 from slotwise.errors import SlotwiseError
 from slotwise.language.phrasebook import load_phrasebook
-from slotwise.tables.cells import fold, read_time
+from slotwise.tables.cells import Lines, Listed, fold, read_time
 from slotwise.tables.conventions import AmbiguousError, count_except, covers, read_each
 from slotwise.tables.date_columns import DateReader, split_moment
 from slotwise.tables.grid import Grid
-from slotwise.tables.headers import split_unit, suggests
-from slotwise.tables.lists import items_of, looks_listed
+from slotwise.tables.headers import split_unit, suggests, unit_within
+from slotwise.tables.lists import items_of, splitter
 from slotwise.tables.number_columns import NumberReader
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.units import NO_UNIT, Unit
@@ -45,10 +45,16 @@ class Column:
     """It is not worth searching, as the time of day at which a record was made."""
     remark: str = ""
     """What its owner should know about its type."""
+    joins: tuple[str, ...] = ()
+    """Where it is a list made of other columns: their headers."""
 
     @cached_property
     def distinct(self) -> list[Scalar]:
         return [cell for cell in dict.fromkeys(self.cells) if cell is not None and cell not in self.strays]
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return len(self.cells) > 1 and len(set(self.cells)) == 1 and bool(self.distinct)
 
     @property
     def kind(self) -> str:
@@ -134,12 +140,22 @@ class ColumnReader:
     def _text(self, header: str, declared: str | None = None) -> Column:
         cells = self._grid.columns[header]
         texts = count_except(cells, self._vocabulary["blank"])
+        split = None
+        is_plain = declared or suggests(header, self._vocabulary, "name", "identifier", "contact", "prose")
+        if declared == "list" or not is_plain:
+            is_likely = suggests(header, self._vocabulary, "list") or any(isinstance(it, Listed) for it in texts)
+            if any(isinstance(cell, Lines) for cell in texts):
+                separated = [cell.separated if isinstance(cell, Lines) else cell for cell in cells]
+                lines = count_except(separated, self._vocabulary["blank"])
+                if split := splitter(lines, is_likely=is_likely):
+                    cells, texts = separated, lines
+            split = split or splitter(texts, is_likely=is_likely) or (items_of if declared else None)
         spellings = _usual_spellings(texts)
         items: dict[Scalar, tuple[str, ...]] | None = None
-        is_plain = declared or suggests(header, self._vocabulary, "name", "identifier", "contact", "prose")
-        if declared == "list" or (not is_plain and looks_listed(texts)):
-            usual = _usual_spellings(Counter(item for cell in texts for item in items_of(cell)))
-            items = {cell: tuple(dict.fromkeys(map(usual.__getitem__, items_of(cell)))) for cell in spellings.values()}
+        if split:
+            usual = _usual_spellings(Counter(item for cell in texts for item in split(cell)))
+            spellings = {cell: text for cell, text in spellings.items() if text != "[]"}
+            items = {cell: tuple(dict.fromkeys(map(usual.__getitem__, split(cell)))) for cell in spellings.values()}
         return Column(header, "string", list(map(spellings.get, cells)), items=items)
 
     def _possible_types(self, header: str, filled: Counter[Scalar]) -> tuple[list[SlotType], str]:
@@ -194,6 +210,8 @@ class ColumnReader:
             values, convention = self._dates.read(header, filled, is_expected, earlier)
         else:
             stated = self._grid.units.get(header) or split_unit(header, self._vocabulary)[1]
+            if not stated.name and not declared.type:
+                stated = unit_within(header, self._vocabulary)[1]
             stated = Unit.named(declared.unit) if declared.unit else stated
             values, unit, convention = self._numbers.read(header, filled, stated, earlier)
             codes = set() if declared.type else set(self._codes(header, filled))

@@ -10,7 +10,7 @@ from pathlib import Path
 from slotwise.errors import SlotwiseError
 from slotwise.files import read_text
 from slotwise.tables.alignment import moved_rows
-from slotwise.tables.cells import tidy
+from slotwise.tables.cells import text_cell
 from slotwise.tables.grid import Grid, Line, find_table
 from slotwise.tables.headers import Vocabulary
 
@@ -56,7 +56,7 @@ class Delimited:
 
         def measured(cells: list[str]) -> Line:
             widths.append(len(cells))
-            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(tidy, cells)) if cell})
+            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(text_cell, cells)) if cell})
 
         return find_table(map(measured, self.lines()), vocabulary), widths
 

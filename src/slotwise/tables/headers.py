@@ -37,12 +37,32 @@ def split_unit(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:
     return found.string[: found.start()], Unit.named(vocabulary["currencies"].get(name.lower(), name))
 
 
-def row_noun(table_name: str, constant_kind: str, vocabulary: Vocabulary) -> str:
-    """What one row is called: "used_cars_2024" holds used cars, while "CamRestDB" does not say."""
-    parts = [word for word in re.findall(r"[^\W\d]+", words(table_name)) if not re.search(vocabulary["fillers"], word)]
-    for pattern, replacement in vocabulary["singulars"] if parts else ():
-        if re.search(pattern, parts[-1]):
-            return " ".join([*parts[-2:-1], re.sub(pattern, replacement, parts[-1])])
-    if constant_kind:
-        return constant_kind.lower()
-    return parts[0] if len(parts) == 1 and len(parts[0]) > 2 else str(vocabulary["any_row"])
+def unit_within(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:
+    """The same for a unit that stands anywhere among its words: "km_driven" is a distance driven, in km."""
+    parts = words(header).replace("sq ft", "sqft").split()
+    rest = " ".join(parts[:-1]).removesuffix(" in")
+    if rest and parts[-1] in vocabulary["last_units"] and suggests(rest, vocabulary, "measure"):
+        return rest, Unit.named(vocabulary["last_units"][parts[-1]])
+    for at, word in enumerate(parts):
+        # "Km per litre" is no distance, and "miles" alone says its own unit.
+        if word in vocabulary["units"] and len(parts) > 1 and "per" not in parts:
+            unit, measure = vocabulary["units"][word]
+            before, after = parts[: at - (at > 1 and parts[at - 1] == "in")], parts[at + 1 :]
+            rest = " ".join([*before, *after])
+            is_said = not measure or suggests(rest, vocabulary, "measure")
+            return rest if is_said else " ".join([*before, measure, *after]), Unit.named(unit)
+    return header, NO_UNIT
+
+
+def plain_label(text: str, vocabulary: Vocabulary) -> str:
+    """A header as a person would say it: "No_of_Votes" is "votes", and "avg_temp" is "average temperature"."""
+    label = " ".join(vocabulary["abbreviations"].get(word, word) for word in words(text).split())
+    for old, new in vocabulary["rewordings"]:
+        label = re.sub(old, new, label)
+    return label
+
+
+def plural(label: str) -> str:
+    """The plural of an English label."""
+    rules = load_phrasebook("en", "replies")["inflections"]["plural"] if re.search("[a-rt-z]$", label) else ()
+    return next((re.sub(old, new, label, count=1) for old, new in rules if re.search(old, label)), label)

@@ -1,7 +1,9 @@
 """A table's schema: which column names the rows, which are searched, and what everything is called."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import get_args
 
 from slotwise.dialogue import Domain, Role, Scalar, Slot
@@ -9,60 +11,126 @@ from slotwise.errors import SlotwiseError, unknown
 from slotwise.language import DateOrder
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
-from slotwise.tables.headers import Vocabulary, row_noun, split_unit, suggests, words
+from slotwise.tables.headers import Vocabulary, plain_label, plural, split_unit, suggests, unit_within, words
 from slotwise.tables.keys import infer_key
-from slotwise.tables.roles import price_header, role_of
+from slotwise.tables.nouns import Evidence, headed_by_things, row_noun
+from slotwise.tables.repeats import copies
+from slotwise.tables.roles import is_bookkeeping, prices, role_of
 from slotwise.tables.settings import ColumnSettings, TableSettings
 
 _FEW_VALUES = 12
+_MANY_NAMES = 25
 _SHORT_CODE = re.compile(r"[A-Za-z]{1,3}-?\d{1,5}[A-Za-z]?")
 
 
-def infer_domain(name: str, columns: Sequence[Column], settings: TableSettings, vocabulary: Vocabulary) -> Domain:
+@dataclass
+class Findings:
+    """What was inferred about a table that its schema does not show, for `init` to tell its owner."""
+
+    noun_from: Evidence = "file"
+    prices: list[str] = field(default_factory=list)
+    """The headers that may be the price's, the likeliest first."""
+    copies: dict[str, str] = field(default_factory=dict)
+    """For each column that repeats another, that other."""
+    blanks: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column, the cells that were taken for "unknown"."""
+    html: list[str] = field(default_factory=list)
+    has_variants: bool = False
+    picture_rows: int = 0
+    """How many rows were left out, since they only gave a product another picture."""
+
+
+def infer_domain(
+    name: str, columns: Sequence[Column], settings: TableSettings, vocabulary: Vocabulary, findings: Findings
+) -> Domain:
+    """Return the schema of the columns, and add to `findings` how it was chosen."""
     roles = {column.header: role_of(column, vocabulary) for column in columns}
-    naming = settings.named_by or _naming_header(columns, roles, vocabulary)
-    if price := settings.price or price_header([it for it in columns if not roles[it.header]], vocabulary):
+    named = (column for column in columns if column.header == settings.named_by)
+    naming = next(named if settings.named_by else _naming_columns(name, columns, roles, vocabulary), None)
+    named_by = naming.header if naming else None
+    for copy, original in copies(sorted(columns, key=lambda it: it is not naming), roles, vocabulary):
+        # What repeats a column that is not searched is the only way to search by it.
+        if copy != named_by and settings.of(original).use in (None, "searched", "keywords"):
+            roles[copy] = "copy"
+            findings.copies.setdefault(copy, original)
+    free = [it for it in columns if not roles[it.header] and settings.of(it.header).use != "ignored"]
+    findings.prices = [settings.price] if settings.price else prices(free, vocabulary)
+    for price in findings.prices[:1]:
+        if any(column.header == price and column.type != "number" for column in columns):
+            raise SlotwiseError(f'column {price!r} is the `price`, but holds no numbers. Give it type = "number".')
         roles[price] = "price"
+    noun = row_noun(name, columns, naming, vocabulary)
+    findings.noun_from = noun.evidence
+    labels = _labels(columns, noun.word, vocabulary)
     slots = tuple(
-        _slot(it, roles[it.header], it.header == naming, settings.columns.get(it.header, ColumnSettings()), vocabulary)
+        _slot(it, labels[it.header], roles[it.header], it is naming, settings.of(it.header), vocabulary)
         for it in columns
     )
-    kinds = (str(it.distinct[0]) for it in columns if _is_constant(it) and suggests(it.header, vocabulary, "kind"))
-    label = settings.label or row_noun(name, next(kinds, ""), vocabulary)
-    key = settings.key or infer_key(columns, naming, vocabulary)
+    label, synonyms = settings.label or noun.word, settings.synonyms or (() if settings.label else noun.synonyms)
+    key = settings.key or infer_key([column for column in columns if not column.joins], named_by, vocabulary)
     orders = (order for order in get_args(DateOrder) if any(it.convention == order for it in columns))
-    return Domain(
-        name, slots, settings.description, label, settings.synonyms, key, settings.dates or next(orders, None)
-    )
+    return Domain(name, slots, settings.description, label, synonyms, key, settings.dates or next(orders, None))
 
 
-def _naming_header(columns: Sequence[Column], roles: dict[str, Role], vocabulary: Vocabulary) -> str | None:
-    texts = [column for column in columns if column.type == "string" and column.distinct and not column.items]
-    named = [column for column in texts if suggests(column.header, vocabulary, "name") and not _is_constant(column)]
-    varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
-    candidates = [
-        *(column for column in named if column in varied),
-        *(column for column in named if " " not in words(column.header)),
-        *(column for column in varied if _is_searched(column, roles[column.header])),
-        *named,
-        *(column for column in texts if suggests(column.header, vocabulary, "identifier")),
-        *varied,
+def _naming_columns(
+    name: str, columns: Sequence[Column], roles: Mapping[str, Role], vocabulary: Vocabulary
+) -> Iterator[Column]:
+    """Yield the columns by which rows might be called, the likeliest first."""
+
+    def headed(among: Sequence[Column], role: str) -> list[Column]:
+        return [column for column in among if suggests(column.header, vocabulary, role)]
+
+    texts = [
+        it for it in columns if it.type == "string" and it.distinct and not it.items and roles[it.header] != "link"
     ]
-    return candidates[0].header if candidates else None
+    plain = [it for it in texts if not it.is_constant and it.cells.count(None) < 0.3 * len(it.cells)]
+    varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
+    named = [it for it in headed(plain, "name") if not suggests(it.header, vocabulary, "other_name", "bookkeeping")]
+    # Under "Wine" or "Product", cells that mostly differ are names, and a few that recur are kinds.
+    many = [it for it in plain if not roles[it.header] and len(it.distinct) >= min(0.5 * len(it.cells), _MANY_NAMES)]
+    yield from (column for column in named if column in varied)
+    yield from (column for column in named if " " not in words(column.header))
+    yield from (column for column in named if len(column.distinct) >= 0.3 * len(column.cells))
+    yield from headed_by_things(many, name, vocabulary)
+    yield from (it for it in varied if not roles[it.header] and not it.is_constant)
+    yield from sorted(named, key=lambda column: -len(column.distinct))
+    yield from headed(plain, "model_number")
+    yield from (it for it in headed(varied, "address") if it.cells.count(None) == 0 and " " in str(it.cells[0]).strip())
+    yield from (column for column in headed(texts, "name") if not column.is_constant)
+    yield from headed(texts, "identifier")
+    yield from varied
 
 
-def _slot(column: Column, role: Role, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary) -> Slot:
+def _labels(columns: Sequence[Column], noun: str, vocabulary: Vocabulary) -> dict[str, str]:
+    """Return each header in plain words, unless that would make it the same as another."""
+    prefix = f"{noun} "
+    is_prefixed = sum(words(column.header).startswith(prefix) for column in columns) > 2
+    literal, plain = {}, {}
+    for column in columns:
+        label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
+        if column.type == "time":  # The times that were parted from "Start date" are start times.
+            label = re.sub(vocabulary["date_before_time"], "", label)
+        literal[column.header] = vocabulary["labels"].get(label, label) or column.header
+        rest, unit = unit_within(label, vocabulary)
+        label = plain_label(rest if unit.name and unit == column.unit else label, vocabulary)
+        label = label.removeprefix(prefix) if is_prefixed else label
+        label = plural(label) if column.joins else label
+        plain[column.header] = vocabulary["labels"].get(label, label) or column.header
+    times = Counter(plain.values())
+    return {header: label if times[label] == 1 else literal[header] for header, label in plain.items()}
+
+
+def _slot(
+    column: Column, label: str, role: Role, names_row: bool, settings: ColumnSettings, vocabulary: Vocabulary
+) -> Slot:
     use = settings.use or _use(column, role, names_row, vocabulary)
     searched = use == "searched"
     if use == "ignored":
         role = role if role in ("link", "copy") else "junk"
-    elif role in ("link", "copy", "junk") and (use != "shown" or names_row):
+    elif names_row or (role in ("link", "copy", "junk") and use != "shown"):
         role = ""
     values = _values(column) if searched else ()
-    label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
-    if column.type == "time":  # The times that were parted from "Start date" are start times.
-        label = re.sub(vocabulary["date_before_time"], "", label)
-    label = settings.label or vocabulary["labels"].get(label, label) or column.header
+    label = settings.label or label
     return Slot(
         name=column.header,
         description=settings.description or (f"{label} ({column.unit.name})" if column.unit.name else ""),
@@ -73,6 +141,7 @@ def _slot(column: Column, role: Role, names_row: bool, settings: ColumnSettings,
         unit=column.unit,
         synonyms=_synonyms(column, settings),
         informable=searched,
+        requestable=use != "ignored",
         comparison=settings.comparison,
         names_row=names_row,
         label=label,
@@ -83,26 +152,25 @@ def _slot(column: Column, role: Role, names_row: bool, settings: ColumnSettings,
     )
 
 
-def _is_constant(column: Column) -> bool:
-    return len(column.cells) > 1 and len(set(column.cells)) == 1 and bool(column.distinct)
-
-
 def _holds_short_codes(column: Column) -> bool:
     """People ask for a bus or a flight by a code such as N4. A bare number they would mean as a quantity."""
     return bool(column.distinct) and all(_SHORT_CODE.fullmatch(str(cell)) for cell in column.distinct)
 
 
 def _is_searched(column: Column, role: Role) -> bool:
-    return role in ("", "price") and not _is_constant(column) and not column.is_incidental
+    return role in ("", "price") and not column.is_constant and not column.is_incidental
 
 
 def _use(column: Column, role: Role, names_row: bool, vocabulary: Vocabulary) -> str:
     if _is_searched(column, role):
         return "searched"
-    if names_row and (suggests(column.header, vocabulary, "name") or _holds_short_codes(column)):
+    if names_row and (
+        role == "prose" or suggests(column.header, vocabulary, "name", "model_number") or _holds_short_codes(column)
+    ):
         return "searched"
-    if role in ("copy", "junk"):
-        return "shown" if names_row else "ignored"
+    # People do ask for an id or a position, but not for a shop's tax class.
+    if not names_row and (role == "copy" or (role == "junk" and is_bookkeeping(column, vocabulary))):
+        return "ignored"
     has_words = role in ("", "prose") or (role == "contact" and suggests(column.header, vocabulary, "address"))
     return "keywords" if has_words and column.type == "string" else "shown"
 

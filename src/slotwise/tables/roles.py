@@ -10,7 +10,7 @@ from slotwise.tables.lists import words_in
 
 _PROSE_WORDS = 7
 _MANY_ROWS = 20
-_ADDRESS = r"""\[?["']?(https?://|www\.|//)\S+"""
+_ADDRESS = r"""\[?["']?((https?://|www\.|//)\S+|(?-i:[a-z\d.-]+\.(com|org|net))(/\S*)?)"""
 _FILE = r"""\.(jpe?g|png|gif|webp|svg|avif|bmp|tiff?|pdf|mp[34]|html?)\b"""
 # One, or the first of a list of them.
 _LINK = re.compile(rf"{_ADDRESS}((?<=[,;|]) .*)?|(\S+ ){{0,3}}\S*{_FILE}([,;|?].*)?", re.IGNORECASE)
@@ -19,6 +19,7 @@ _CONTACT = re.compile(r"[^@\s]+@[^@\s]+|[+(0][\d ()-]{8,}")
 _DATA = re.compile(r"\(?-?\d+\.\d{3,}, ?-?\d+\.\d{3,}\)?|(MULTI)?(POINT|POLYGON|LINESTRING) ?\(.*|\[?\{.*:.*")
 # Hashes and serial numbers, and names as they stand in a web address.
 _OPAQUE = re.compile(r"(?=.*\d)[\w*+-]{10,}|[a-z]{1,4}_[a-z\d]{10,}|[a-z\d]+(-[a-z\d]+){2,}", re.ASCII)
+_HANDLE = re.compile(r"[a-z\d]+([_-][a-z\d]+)+")
 
 
 def role_of(column: Column, vocabulary: Vocabulary) -> Role:
@@ -27,14 +28,14 @@ def role_of(column: Column, vocabulary: Vocabulary) -> Role:
     def headed(*roles: str) -> bool:
         return suggests(column.header, vocabulary, *roles)
 
-    if not column.distinct or headed("bookkeeping"):
+    if not column.distinct or headed("timestamp") or is_bookkeeping(column, vocabulary):
         return "junk"
-    if column.type == "boolean" or set(column.distinct) <= {0, 1}:
-        return "junk" if headed("bookkeeping_flag", "identifier") and not headed("count") else ""
+    if column.type == "boolean":
+        return ""
     is_text = column.type == "string"
     if is_text and (_mostly(_LINK, column) or (headed("link") and _mean_words(column) < 2 and _is_varied(column))):
         return "link"
-    if headed("position") or (is_text and _mostly(_DATA, column)):
+    if headed("position") or (_mostly(_DATA, column) if is_text else headed("map_unit")):
         return "junk"
     if column.items and not headed("identifier"):
         return ""
@@ -45,8 +46,17 @@ def role_of(column: Column, vocabulary: Vocabulary) -> Role:
     return "prose" if is_text and (headed("prose") or _mean_words(column) > _PROSE_WORDS) else ""
 
 
-def price_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | None:
-    """Return the header of what a row costs now, and not of what it once cost, earned or is taxed."""
+def is_bookkeeping(column: Column, vocabulary: Vocabulary) -> bool:
+    """Whether the program that made the table keeps the column for itself."""
+    if suggests(column.header, vocabulary, "bookkeeping_flag"):
+        return set(column.distinct[:3]) <= {0, 1}
+    if suggests(column.header, vocabulary, "handle"):
+        return bool(column.distinct) and _mostly(_HANDLE, column)
+    return suggests(column.header, vocabulary, "bookkeeping")
+
+
+def prices(columns: Sequence[Column], vocabulary: Vocabulary) -> list[str]:
+    """Return the headers of what a row may cost, with what it costs now before what it once cost."""
 
     def rank(column: Column) -> tuple[bool, ...]:
         return (
@@ -56,13 +66,13 @@ def price_header(columns: Sequence[Column], vocabulary: Vocabulary) -> str | Non
             " " in words(column.header),
         )
 
-    prices = [
+    found = [
         column
         for column in columns
         if column.type == "number" and column.distinct and not suggests(column.header, vocabulary, "no_price")
         if column.unit.is_money or suggests(column.header, vocabulary, "price")
     ]
-    return min(prices, key=rank).header if prices else None
+    return [column.header for column in sorted(found, key=rank)]
 
 
 def _sample(column: Column) -> list[str]:

@@ -53,14 +53,21 @@ class ColumnSettings(Settings):
     type: SlotType | Literal["list"] | None = None
     use: Literal["searched", "keywords", "shown", "ignored", "hidden"] | None = None
     """Users can constrain a `searched` column, and look for words in it or in one of `keywords`. One that is `shown` is
-    only told, and one that is `ignored` only when asked for. A `hidden` one is in no row or schema."""
+    only told, and one that is `ignored` is only in the rows. A `hidden` one is in no row or schema."""
     synonyms: dict[str, Strings] = {}
     """For a value of the column, other wordings of it."""
     comparison: Comparison = "eq"
     unit: str = ""
+    blank: Strings | None = None
+    """Cells that stand for "unknown"."""
+    joins: Strings = ()
+    """It is no column of the file, but a list of these columns' values."""
     ask: Annotated[str, with_fields()] = ""
     constraint: Annotated[str, with_fields("value"), Field(validation_alias=AliasChoices("constraint", "wish"))] = ""
     fact: Annotated[str, with_fields("it", "value")] = ""
+
+
+_INFERRED = ColumnSettings()
 
 
 class TableSettings(Settings):
@@ -75,11 +82,16 @@ class TableSettings(Settings):
     price: str = ""
     """The header of the column that says what a row costs."""
     key: Strings = ()
+    variants: bool | None = None
+    """A row without a name is a variant of the product above it."""
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
     columns: dict[str, ColumnSettings] = {}
     other_columns: Literal["inferred", "hidden"] = "inferred"
     """What becomes of a column that `columns` does not list."""
+
+    def of(self, header: str) -> ColumnSettings:
+        return self.columns.get(header, _INFERRED)
 
     def hides(self, header: str) -> bool:
         return self.names_hidden(header) or (header not in self.columns and self.other_columns == "hidden")

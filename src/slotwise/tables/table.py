@@ -8,12 +8,16 @@ from slotwise.dialogue import Domain, Row, Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.phrasebook import load_phrasebook
 from slotwise.tables.cells import as_scalar, tidy
+from slotwise.tables.cleaning import unknown_marks, without_html
 from slotwise.tables.columns import Column, ColumnReader
 from slotwise.tables.grid import Grid
-from slotwise.tables.inference import infer_domain
+from slotwise.tables.headers import Vocabulary
+from slotwise.tables.inference import Findings, infer_domain
 from slotwise.tables.keys import check_key
 from slotwise.tables.limits import refuse_oversize
+from slotwise.tables.repeats import joined, lists_all, numbered_groups
 from slotwise.tables.settings import TableSettings, is_within
+from slotwise.tables.variants import with_products
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Table:
     """Each row's number in its source."""
     source_text: str = field(default="", repr=False)
     """The delimited text that it was read from, by which a later save is seen to be cut short."""
+    findings: Findings = field(default_factory=Findings, repr=False)
 
     @staticmethod
     def from_rows(
@@ -61,22 +66,27 @@ class Table:
         """
         if not grid.numbers:
             raise SlotwiseError("the table has no rows. It needs a header and at least one row below it.")
+        vocabulary, findings = load_phrasebook(language, "tables"), Findings()
+        grid = _with_products(grid, settings, vocabulary, findings)
         hidden = {header: cells for header, cells in grid.columns.items() if settings.hides(header)}
         visible = {header: cells for header, cells in grid.columns.items() if header not in hidden}
         if not visible:
             _check_headers(settings, [*hidden], [*hidden])
             raise SlotwiseError('every column is hidden. Give one use = "searched".')
+        visible = {header: _cleaned(header, it, settings, vocabulary, findings) for header, it in visible.items()}
         before = previous.columns if previous else ()
         columns = list(ColumnReader(grid._replace(columns=visible), settings, language, semicolons, before).read())
         made = [column for column in columns if column.header not in visible]
         # The times of a date column are listed with it, unless they are hidden by name.
         hidden |= {it.header: [cell or "" for cell in it.cells] for it in made if settings.names_hidden(it.header)}
         columns = [column for column in columns if column.header not in hidden]
-        _check_headers(settings, [*grid.columns, *(column.header for column in made)], [*hidden])
+        lists = [header for header, column in settings.columns.items() if column.joins]
+        _check_headers(settings, [*grid.columns, *(column.header for column in made), *lists], [*hidden])
+        columns = _with_joined(columns, [*grid.columns, *hidden], settings, vocabulary)
         if settings.key:
             check_key([column for column in columns if column.header in settings.key], grid.numbers)
-        domain = infer_domain(tidy(name).replace(".", "_"), columns, settings, load_phrasebook(language, "tables"))
-        return Table(domain, tuple(columns), language, hidden, grid.numbers)
+        domain = infer_domain(tidy(name).replace(".", "_"), columns, settings, vocabulary, findings)
+        return Table(domain, tuple(columns), language, hidden, grid.numbers, findings=findings)
 
     @property
     def name(self) -> str:
@@ -93,6 +103,54 @@ class Table:
         for column in self.columns:
             if column.remark:
                 logging.getLogger("slotwise").warning("%s: column %r %s", place, column.header, column.remark)
+
+
+def _with_products(grid: Grid, settings: TableSettings, vocabulary: Vocabulary, findings: Findings) -> Grid:
+    """A domain file that gives a key or the names' type was written for the rows as they stand, unless it says so."""
+    is_settled = settings.key or settings.of(settings.named_by).type
+    if settings.variants is False or (settings.variants is None and is_settled):
+        return grid
+    filled = with_products(grid, settings.named_by, vocabulary, is_declared=bool(settings.variants))
+    findings.has_variants, findings.picture_rows = filled is not grid, len(grid.numbers) - len(filled.numbers)
+    return filled
+
+
+def _cleaned(
+    header: str, cells: list[Scalar], settings: TableSettings, vocabulary: Vocabulary, findings: Findings
+) -> list[Scalar]:
+    if header in settings.key:  # Bookings hold these cells.
+        return cells
+    if (texts := without_html(cells)) is not cells:
+        findings.html.append(header)
+    declared = settings.of(header)
+    marks = unknown_marks(header, texts, vocabulary) if declared.blank is None and not declared.type else declared.blank
+    if not marks:
+        return texts
+    findings.blanks[header] = marks
+    return ["" if str(cell) in marks else cell for cell in texts]
+
+
+def _with_joined(
+    columns: list[Column], headers: Sequence[str], settings: TableSettings, vocabulary: Vocabulary
+) -> list[Column]:
+    """Put each list that is made of other columns after the last of them. A hidden column is part of none."""
+    groups = {}
+    for header, declared in settings.columns.items():
+        if declared.joins and header in headers:
+            raise SlotwiseError(
+                f"column {header!r} is in the file, so it cannot have `joins`. Give the list a new name."
+            )
+        for member in set(declared.joins) - {*headers}:
+            raise unknown("column", member, headers, f"`joins` of column {header!r}")
+        groups[header] = [column for column in columns if column.header in declared.joins]
+    taken = {member.header for members in groups.values() for member in members}
+    free = [it for it in columns if it.header not in taken and not settings.of(it.header).use]
+    for stem, members in numbered_groups(free, vocabulary).items():
+        if not any(lists_all(column, members) for column in columns):
+            # "Author" beside "Author2" and "Author3" keeps its header.
+            groups.setdefault(f"{stem}s" if stem in headers else stem, members)
+    made = [joined(name, it) for name, it in groups.items() if it and name not in headers and not settings.hides(name)]
+    return [it for column in columns for it in (column, *(new for new in made if new.joins[-1] == column.header))]
 
 
 def _check_headers(settings: TableSettings, headers: Sequence[str], hidden: Sequence[str]) -> None:

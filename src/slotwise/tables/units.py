@@ -7,6 +7,7 @@ from typing import NamedTuple
 from slotwise.language.words import UNSPACED
 
 _CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr|元", re.IGNORECASE)
+_OF_YEARS = ("年", "AD", "CE", "BC", "BCE", "yyyy", "YYYY")
 
 
 class Unit(NamedTuple):
@@ -29,10 +30,13 @@ class Unit(NamedTuple):
     def is_money(self) -> bool:
         return bool(_CURRENCY_NAME.fullmatch(self.name)) or "Sc" in map(unicodedata.category, self.name)
 
-    def write(self, number: float) -> str:
+    def write(self, number: float, *, is_price: bool = False) -> str:
+        """Money is rounded to hundredths, except that a small price such as €1.459 a litre keeps four digits."""
         size = abs(number)
+        if self.is_money or is_price:
+            size = round(size, 2) if size >= 10 else float(f"{size:.4g}")
         # Four bare digits may be a year, which has no comma.
-        grouping = "," if self.name or size >= 10_000 else ""
+        grouping = "," if (self.name and self.name not in _OF_YEARS) or size >= 10_000 else ""
         digits = format(size, f"{grouping}.15g")
         if self.is_money and size != int(size) and size == round(size, 2):
             digits = f"{size:,.2f}"

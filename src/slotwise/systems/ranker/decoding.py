@@ -311,6 +311,7 @@ def _order(features: TurnFeatures, scores: Scores) -> Order | None:
     catalogue = features.layout.catalogue
     rated = scores.slots[: len(catalogue.slots), outputs.ORDER]
     margins = rated[:, 1:] - rated[:, :1]  # [S, ascending or descending]
+    margins[[slot.is_quantity and not (slot.informable or slot.requestable) for slot in catalogue.slots]] = 0
     slot, descending = divmod(int(margins.argmax()), 2)
     if margins[slot, descending] <= 0 or not catalogue.slots[slot].is_quantity:
         return None

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from slotwise.dialogue import Scalar
-from slotwise.tables.cells import as_scalar, tidy
+from slotwise.tables.cells import as_scalar, text_cell
 from slotwise.tables.number_formats import formatter, general, hides_text
 from slotwise.tables.workbook.sheet import Sheet
 
@@ -154,7 +154,7 @@ def _typed(kind: str, text: str) -> Scalar:
 
 
 def _unescaped(text: str) -> str:
-    return tidy(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text)
+    return text_cell(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text)
 
 
 def _is_hidden(element: Element, size: str) -> bool:
