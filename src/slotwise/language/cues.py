@@ -39,10 +39,8 @@ class Cues:
         """It has the cue, with no negation shortly before: not "I don't want to cancel"."""
         return not all(self.is_negated(start) for start, _ in self.spans(cue))
 
-    def is_negated(self, start: int, reach: int = _NEGATION_REACH) -> bool:
-        """Whether one of the `reach` words before `start`, in the same clause, is a negation."""
-        lead = split_words(_CLAUSE_END.split(self.text[:start])[-1], self._language)
-        return not self._lists.negations.isdisjoint(word.text for word in lead[-reach:])
+    def is_negated(self, start: int) -> bool:
+        return is_negated(self.text, start, self._language)
 
     def start_before(self, cue: str | Iterable[str], place: int) -> int | None:
         """Where the cue starts, if it stands just before `place`."""
@@ -79,6 +77,12 @@ class Cues:
         if isinstance(cue, str):
             return self._lists.cues.get(cue, frozenset())
         return frozenset(fold_text(phrase, self._language) for phrase in cue)
+
+
+def is_negated(text: str, start: int, language: str, reach: int = _NEGATION_REACH) -> bool:
+    """Return whether one of the `reach` words before `start`, in the same clause, is a negation."""
+    lead = split_words(_CLAUSE_END.split(text[:start])[-1], language)
+    return not word_lists(language).negations.isdisjoint(word.text for word in lead[-reach:])
 
 
 def revise_as_said(slot: Slot, held: Value | None, edits: Collection[Edit], text: str, language: str) -> Value | None:

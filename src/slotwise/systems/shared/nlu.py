@@ -14,7 +14,7 @@ from slotwise.corpora.delexicalisation.cues import slot_cues
 from slotwise.corpora.delexicalisation.mention import SENTENCE_END
 from slotwise.dialogue import DONTCARE, DialogueAct, Scalar, Schema, Turn
 from slotwise.dialogue.spoken import hypotheses, with_slots_named
-from slotwise.language.cues import Cues
+from slotwise.language.cues import is_negated
 from slotwise.language.mentions import Mention, MentionFinder
 from slotwise.language.normalise import normalise
 from slotwise.language.wordlists import one_of, word_lists
@@ -89,12 +89,11 @@ class RuleNLU:
         yield from (DialogueAct("request", key) for key in named if self.finder.schema.slots[key].informable)
 
     def _read_user(self, text: str, now: datetime | None) -> Acts:
-        values, cues = self._values(text, now), Cues(text, self._language)
-        acts = [
-            DialogueAct("deny" if cues.is_negated(it.start, _NEGATION_REACH) else "inform", key, str(it.entry.value))
-            for key, found in values.items()
-            for it in found
-        ]
+        values, acts = self._values(text, now), []
+        for key, found in values.items():
+            for mention in found:
+                is_denied = is_negated(text, mention.start, self._language, _NEGATION_REACH)
+                acts.append(DialogueAct("deny" if is_denied else "inform", key, str(mention.entry.value)))
         slots = self.finder.schema.slots
         for clause in _CLAUSE_END.split(text):
             folded = fold_text(clause, self._language)
