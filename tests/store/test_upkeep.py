@@ -71,7 +71,7 @@ def test_a_person_is_erased_wholly_and_nobody_else(worker, talk, book, location,
     id_, reference = book(bot, 10, *ADA)
     bot.ledger.cancel(book(bot, 11, "A Quince", *ADA[1:])[1])
     talk(bot, reference)
-    talk(bot, "book Alder House tomorrow for 1 night", ADA[0])
+    talk(bot, "book Alder House tomorrow for 1 night", ADA[0], "ada@example")
     talk(bot, "write to ada@example.org.")
     book(bot, 12, "Nada Pine", "nada@example.org", "07700 900456")
     book(bot, 13, "Bo Elm", "ada@example.org.uk", "07700 900789", note="or ring 07700 900123")

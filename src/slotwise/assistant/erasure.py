@@ -165,7 +165,7 @@ def _their_conversations(store: Store, who: Sequence[str], person: _Identity, re
     certain, likely = replace(person, names=set()).pattern(), person.pattern()
     for talk in _talks(store):
         said = "\n".join(map(fold, [talk.sender or "", *talk.said]))
-        is_anothers = bool(talk.references) or "@" in said
+        is_anothers = bool(talk.references) or re.search(r"\w@[\w-]+\.\w", said)
         if (
             {talk.id, talk.sender} & set(who)
             or talk.references & references
