@@ -1,5 +1,6 @@
 """Reading a column of amounts, which has one decimal mark and one unit."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -45,6 +46,10 @@ class NumberReader:
         """
         amounts, mark = self._amounts(header, filled, earlier_mark)
         amounts |= self._by_context(header, amounts, stated)
+        thousands = [str(cell).lower() for cell, it in amounts.items() if it.number >= 1000]
+        is_counted = stated.name or suggests(header, self._vocabulary, "money", "quantity")
+        if thousands and not is_counted and all(re.search(self._vocabulary["grades"], it) for it in thousands):
+            amounts = {cell: it for cell, it in amounts.items() if it.number < 1000}
         unit, kept = self._units(amounts, filled, stated)
         values: dict[Scalar, Scalar] = {
             cell: number if own == unit or not own.name else self._converted(number, own, unit)
