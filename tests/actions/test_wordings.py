@@ -275,6 +275,16 @@ def test_a_stay_is_read_whole_or_asked_about(places, said, wanted):
     on Friday at 7pm EST | date=03-05; time=?
     on Friday // 8 | date=03-05; time=20:00
     on Friday // around 8ish | date=03-05; time=20:00
+    on Friday // 8pm Sydney time | date=03-05; time=?
+    on Friday // 8pm Sydney time // yes | date=03-05; time=20:00
+    on Friday // any time but 8pm | date=03-05
+    at 8pm // any night but Friday | time=20:00
+    at 8pm // I'm abroad on Friday | date=?; time=20:00
+    at 8pm // ideally Friday for our anniversary | date=03-05; time=20:00
+    at 8pm // Friday gone | time=20:00
+    at 8pm // roughly the 9th | date=?; time=20:00
+    on Octobr 9th | date=?
+    on Friday, last name Voss | date=03-05; name=?
     on the 12th June, we'd like the terrace | date=06-12
     on Friday // seven thirty | date=03-05; time=19:30
     on Friday // 630 | date=03-05; time=18:30
@@ -332,6 +342,18 @@ def test_a_slot_may_count_what_is_booked(places, kind, said, wanted):
     assert changes(places(kind), [], said) == wanted
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "book Quince Yard for 4 people",
+        "book Quince Yard for our 4th anniversary",
+        "book Quince Yard for 2 nights and 4 adults",
+    ],
+)
+def test_a_count_that_no_slot_takes_is_not_searched_for(places, said):
+    assert places("order").conversation().say(said).state == {"place": {"name": "Quince Yard"}}
+
+
 def test_typed_dates_follow_the_domains_order(places):
     assert changes(places("stay", 'dates = "month-first"'), [], "book Quince Yard on 04/05/2027") == {"date": "04-05"}
 
@@ -377,6 +399,7 @@ def test_typed_dates_follow_the_domains_order(places):
     4 and 2 kids | people=?
     4 + 2 | people=?
     about 10 | people=?
+    3 adults 3 bairns | people=?
     up to 8 people | people=?
     5 or 6 | people=?
     4, maybe 5 | people=?
@@ -459,6 +482,20 @@ def test_a_party_is_added_up_or_asked_about(places, said, wanted):
     Ida with an A | name=?
     Ida or Tom | name=?
     Ida, sorry, Ada | name=?
+    Suharto | name=Suharto
+    Ida Pool | name=Ida Pool
+    Ida voss | name=Ida voss
+    it's ida | name=ida
+    hbu | name=?
+    Garden view | name=?
+    Deciding | name=?
+    Ahhh | name=?
+    Stick with that | name=?
+    okoro | name=?
+    okoro // yes | name=okoro
+    okoro // okoro | name=okoro
+    hbu // no // yes | name=?
+    hbu // Ida Voss | name=Ida Voss
 """)
 def test_the_answer_to_what_name_is_a_name(places, said, wanted):
     assert changes(places("stay"), ["book Quince Yard tomorrow for 2 nights, 2 guests"], said) == wanted
@@ -487,6 +524,9 @@ def test_the_answer_to_what_name_is_a_name(places, said, wanted):
     ida@example.org.Thanks | email=?
     ida@example.org or tom@example.org | email=?
     ida at example dot org |
+    ida@example.org but without the a | email=?
+    ida@example.cmo | email=?
+    ida@hotmial.example // yes | email=ida@hotmial.example
 """)
 def test_an_email_address_is_read_whole_or_asked_about(places, said, wanted):
     assert changes(places("stay"), STAY[:2], said) == wanted
@@ -607,6 +647,10 @@ def test_a_stay_in_chinese(places, said, wanted):
     明天四位 // 七 | date=03-04; time=19:00; people=4
     今晚十二点 | date=03-04; time=00:00
     明天晚上七点 // 推迟三十分钟 | date=03-04; time=19:30
+    明天晚上差一刻七点，四位 | date=03-04; time=18:45; people=4
+    明天中午十二点差十分，四位 | date=03-04; time=11:50; people=4
+    明天晚上六点过五分，四位 | date=03-04; time=18:05; people=4
+    明天夜里两点，四位 | date=03-05; time=02:00; people=4
     明天晚上七点，四位 // 如果下雨可能要取消 | date=03-04; time=19:00; people=4; note=如果下雨可能要取消
 """)
 def test_a_meal_in_chinese(places, said, wanted):

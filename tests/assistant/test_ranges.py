@@ -69,6 +69,17 @@ def between(first, last):
         (["concerts on 2 October", "a week later"], {"date": "2027-10-09"}, 1),
         (["from October to November", "yes"], {"date": between("2027-10-01", "2027-11-30")}, 3),
         (["concerts for about £20"], {"price": between(18, 22)}, 2),
+        (["we moved our visit to 4 October"], {"date": "2027-10-04"}, 1),
+        (["concerts Monday last"], {"date": "2027-09-13"}, 0),
+        (["concerts over the weekend"], {"date": between("2027-09-18", "2027-09-19")}, 1),
+        (["concerts at least two days from now"], {"date": {"gte": "2027-09-18"}}, 5),
+        (["any date but 4 October"], {"date": {"none_of": ["2027-10-04"]}}, 4),
+        (["from 2 October for ten days", "yes"], {"date": between("2027-10-02", "2027-10-12")}, 2),
+        (
+            ["we came in 2025, is there jazz in November?"],
+            {"style": "jazz", "date": between("2027-11-01", "2027-11-30")},
+            1,
+        ),
         (["how about £22?"], {"price": 22}, 1),
     ],
 )
@@ -88,6 +99,11 @@ def test_dates_reach_the_search(say, lines, constraints, matches):
         ("£10-35k", {"price": between(10_000, 35_000)}),
         ("between thirty and fifty thousand pounds", {"price": between(30_000, 50_000)}),
         ("vans from the 90s", {"year": between(1990, 1999)}),
+        ("newer than 2010", {"year": {"gt": 2010}}),
+        ("older than 2010", {"year": {"lt": 2010}}),
+        ("price over 12 500", {"price": {"gt": 12_500}}),
+        ("price under 0.03m", {"price": {"lt": 30_000}}),
+        ("price between 800 and 3k", {"price": between(800, 3000)}),
         ("2008-2016", {"year": between(2008, 2016)}),
         ("a year of around 2010", {"year": between(2008, 2012)}),
     ],
@@ -105,6 +121,7 @@ def test_amounts_reach_the_search(say, line, constraints):
         ("concerts", "concerts in March or May", "March or May", "one range at a time"),
         ("concerts", "not in October", "October", "cannot leave out"),
         ("vans", "price under 10k or over 40k", "10k or over 40k", "one range at a time"),
+        ("vans", "price 9000 give or take 500", "9000 give or take 500", "could not work out"),
         ("vans", "a few thousand pounds", "a few thousand", "could not work out"),
     ],
 )
@@ -112,6 +129,20 @@ def test_what_cannot_be_used_is_asked_about(say, table, line, unused, reply):
     answer = say(table, line)
     assert (answer.state, answer.to_dict()["unused"], answer.to_dict()["unsure"]) == ({}, [unused], True)
     assert reply in answer.reply
+
+
+@pytest.mark.parametrize(
+    ("table", "line"),
+    [
+        ("concerts", "we visited last summer"),
+        ("concerts", "our son graduated in June"),
+        ("concerts", "enjoy your weekend"),
+        ("vans", "I retired in 2016"),
+    ],
+)
+def test_a_date_in_small_talk_is_not_searched_for(say, table, line):
+    answer = say(table, line)
+    assert (answer.state, answer.unused) == ({}, [])
 
 
 def test_the_rest_of_a_message_is_still_used(say):

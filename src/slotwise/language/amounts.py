@@ -159,13 +159,15 @@ def _patterns(language: str) -> _Patterns:
         ([-−])?((?:{_CURRENCY})\ ?)?([-−])?(?P<digits>\d(?:[\d.,'’]|\ (?=\d{{3}}))*(?<=\d)|\.\d+)(e[-+]\d\d?)?
         (\ ?{written}(?![²³]|/[sh]\b))?(\ ?(?:[^\W\d_]|[%°"″$£€¥₹₩₽¢/²]){{1,12}}(?:\ per\ [^\W\d_]+)?|\ per\ [^\W\d_]+)?
     """
+    compared = "".join(rf"|(?<={re.escape(it)}\ )" for it in sorted(lists.amount_cues.get("comparison", ())))
     said = rf"""
         (?: (?<![a-z\d.,点上下])(?P<phrase>{one_of(lists.amounts)})(?:(?<!半)(?<!半个)|(?={unit}|[天月年]))
           | (?<![\w.,])(?<!\d\ )(?P<one>{one_of(lists.one)})(?=\ {unit})      # but "£50 a night" is a rate
           | (?: (?P<minus>(?<![^\s(=:<>$€£])(?<!\d\ )[-−](?=[$€£]?\.?\d)|(?<!\d\ )(?<![a-z]){cue("minus")}\ ?)[$€£]?
               | (?<![^\W_{UNSPACED}]) | (?<=\brs) | (?<=\binr) | (?<=\busd) | (?<=\bgbp) | (?<=\dh) | (?<=[周期拜]\d) )
             (?!{WEEKDAY_DIGIT})(?P<digits>(?<![^\s(=:<>$€£−-])\.\d+
-                     | (?<=[$£€])\d{{1,3}}(?:\ \d{{3}})+(?![\d,.]?\d) | \d++(?:[.,/:;'’]\d++|\ 0\d\d(?!\d))*+)
+                     | (?:(?<=[$£€]){compared})\d{{1,3}}(?:\ \d{{3}})+(?![\d,.]?\d)
+                     | \d++(?:[.,/:;'’]\d++|\ 0\d\d(?!\d))*+)
             (?P<fraction>\ [1-7][/⁄][2-8](?![\d/]))?
         )
         (?:(?:\ ?{unit})?\ ?(?P<added>{one_of(lists.added)}))?
@@ -176,6 +178,7 @@ def _patterns(language: str) -> _Patterns:
     """
     trailing = rf"(?: ?(?:[%$€£]|{unit}|{one_of(lists.money)}|[{UNSPACED}]))?"
     leading = rf" ?(?:{_CURRENCY})? ?(?:{one_of(lists.one)} )?"
+    margin = rf"{cue('margin')}(?={leading}\d)"
     return _Patterns(
         whole=re.compile(whole, re.VERBOSE | re.IGNORECASE),
         said=re.compile(said, re.VERBOSE),
@@ -184,7 +187,7 @@ def _patterns(language: str) -> _Patterns:
         conjunction=re.compile(rf" ?{cue('or')}{leading}"),
         between=re.compile(rf"{cue('between')}(?: {cue('about')})?{leading}\Z"),
         unread_before=re.compile(rf"(?<![a-z])(?:\d+ ?)?{cue('unread_before')}{leading}\Z"),
-        unread_after=re.compile(rf"{trailing}[ -]?{cue('unread_after')}(?:{leading}\d[\d.,]*(?<=\d)%?)?"),
+        unread_after=re.compile(rf"{trailing}[ -]?(?:{cue('unread_after')}|{margin})(?:{leading}\d[\d.,]*(?<=\d)%?)?"),
         unread=re.compile(rf"(?<![a-z]){cue('vague')} ?(?:{times}|[十百千万]+)"),
         decade=re.compile(rf"(?<![a-z]){cue('decade_follows')} (?P<low>[1-9]0)s\b"),
     )

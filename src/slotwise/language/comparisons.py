@@ -47,6 +47,11 @@ class Surroundings:
         """`cue` names a list under `amount_cues`."""
         return bool(self._leading(self._cues(cue)))
 
+    def follows_name(self, name: str) -> bool:
+        """As the amounts of "price 5-9k" and "price between 5 and 9k" do."""
+        name, leads = fold_text(name, self._language), ("", *self._cues("between"), *self._cues("from"))
+        return bool(self._leading(frozenset(f"{name} {it}".strip() for it in leads)))
+
     def _cues(self, name: str) -> frozenset[str]:
         return self._lists.amount_cues.get(name, frozenset())
 

@@ -14,6 +14,8 @@ class Found(NamedTuple):
     """None if something of the kind is there, but cannot be read whole."""
     start: int
     end: int
+    options: tuple[str, ...] = ()
+    """If it has no value, the one to be confirmed."""
 
 
 _AROUND_AT = re.compile(rf"(?<![^\s{UNSPACED}，。；：！？、])[^\s{UNSPACED}，。；：！？、]++")
@@ -33,7 +35,10 @@ def find_emails(scan: Scan) -> Iterator[Found]:
         start, end = (token.start() + it for it in found.span(1))
         address = _valid_email(found[1])
         is_whole = address and not _may_begin_earlier(scan, start, address) and not _may_go_on(scan, end, address)
-        yield Found(address if is_whole else None, start, end)
+        if is_whole and address and not scan.phrases("mistyped").isdisjoint(address.partition("@")[2].split(".")):
+            yield Found(None, start, end, (address,))
+        else:
+            yield Found(address if is_whole else None, start, end)
 
 
 def _valid_email(text: str) -> str | None:

@@ -9,7 +9,7 @@ from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import UNSPACED, fold_text, fold_with_origins, split_words
 
 _NEGATION_REACH = 4  # Words.
-_CLAUSE_END = re.compile(r"[.,;!?，。；！？]| - ")
+CLAUSE_END = re.compile(r"[.,;!?，。；！？]| - ")
 _WORD_START = rf"(?:(?=[{UNSPACED}])|(?<![^\W{UNSPACED}]))"
 
 
@@ -81,7 +81,7 @@ class Cues:
 
 def is_negated(text: str, start: int, language: str, reach: int = _NEGATION_REACH) -> bool:
     """Return whether one of the `reach` words before `start`, in the same clause, is a negation."""
-    lead = split_words(_CLAUSE_END.split(text[:start])[-1], language)
+    lead = split_words(CLAUSE_END.split(text[:start])[-1], language)
     return not word_lists(language).negations.isdisjoint(word.text for word in lead[-reach:])
 
 

@@ -18,6 +18,7 @@ from slotwise.language.grammar import Grammar, Phrase
 from slotwise.language.periods import DAY, Period, full_year, valid
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.language.series import Series
+from slotwise.language.spelling import is_slip_for
 from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import UNSPACED, WEEKDAY_DIGIT, Folded, base_language, fold_text
 
@@ -79,8 +80,13 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
     def span(phrase: Phrase) -> tuple[int, int]:
         return folded.span(tokens[phrase.start].start(), tokens[phrase.stop - 1].end())
 
+    def is_cut_off(phrase: Phrase) -> bool:
+        is_open = not known.closing.match(folded.text, tokens[phrase.stop - 1].end())
+        return (phrase.category == "shift_after" and is_open) or any(map(is_cut_off, phrase.parts))
+
+    phrases = [it for it in phrases if it.category in _FOUND and not is_cut_off(it)]
     found: list[Expression] = []
-    for parses in _longest([_trimmed(it, tokens, language) for it in phrases if it.category in _FOUND]):
+    for parses in _longest([_trimmed(it, tokens, language) for it in phrases]):
         phrase, expression = min(((it, _expression(it, span, rules)) for it in parses), key=lambda it: _doubt(it[1]))
         last = tokens[phrase.stop - 1]
         is_number = not expression.composed and (last[0].isdecimal() or expression.repeats == "month")
@@ -94,9 +100,10 @@ def read_dates(folded: Folded, language: str, today: date | None, order: DateOrd
 
 
 def is_calendar_word(word: str, language: str) -> bool:
-    """Whether a folded word names a day, a month or a unit of the calendar."""
+    """Whether a folded word names a day, a month or a unit of the calendar, if only by a slip."""
     is_doubtful = len(word) < 2 or word in word_lists(language).doubtful_months
-    return not is_doubtful and word in _language(base_language(language)).names
+    names = _language(base_language(language)).names
+    return not is_doubtful and (word in names or (len(word) > 4 and is_slip_for(word, names)))
 
 
 def whole_date(text: str, language: str = "en", order: DateOrder = "day-first") -> str | None:
@@ -293,9 +300,10 @@ def _longest(phrases: list[Phrase]) -> list[list[Phrase]]:
 
 def _expression(phrase: Phrase, span: Callable[[Phrase], tuple[int, int]], rules: DateRules) -> Expression:
     series: Series = phrase.value
+    dates = (it for it in phrase.parts if it.category == "date")
     found = Expression(
         "date",
-        *span(phrase.parts[-1] if series.problem == "length" else phrase),
+        *span(next(dates) if series.problem == "length" else phrase),
         certainty=series.certainty,
         problem=series.problem,
         repeats=series.cycle,

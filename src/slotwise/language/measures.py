@@ -44,7 +44,7 @@ class Scale:
     def __init__(self, slot: Slot, language: str) -> None:
         declared, name = "".join(slot.unit).strip().casefold(), slot.spoken_name.casefold().split()
         unit = MONEY if is_money([declared], language) else declared or "".join(name[-1:])
-        self._unit, self._language = unit, language
+        self._unit, self._language, self._highest = unit, language, float(slot.range[1]) if slot.range else 0
         self._words = {word.removesuffix("s") for word in (*name, *declared.split())}
         known = {MONEY, *(other for sizes in word_lists(language).measures.values() for other in sizes)}
         self._foreign = known if unit in known else set()
@@ -53,6 +53,8 @@ class Scale:
         """For a column in gigabytes, "1 TB" is 1000."""
         if converted := next(filter(None, (convert(number, it, self._unit, self._language) for it in units)), None):
             return converted, "in_unit"
+        if self._unit == MONEY and "m" in units[:1] and number * 10**5 <= self._highest:  # "Under 1.2m".
+            return round(number * 10**6), "in_unit"
         if self._unit in units or any(unit.removesuffix("s") in self._words for unit in units):
             return number, "in_unit"
         return number, "quantity" if self._foreign.isdisjoint(units) else "other_unit"

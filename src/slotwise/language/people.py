@@ -69,8 +69,22 @@ def _bare_name(scan: Scan, values: Sequence[Span]) -> Found | None:
         if start and str(name.value).islower() and not scan.text.islower():
             return None
         is_question = scan.text[scan.clause(name.start, name.end)[1] :].startswith(("?", "？"))
+        if name.value and not start and not is_question and _may_be_talk(scan, name):
+            return Found(None, name.start, name.end, (name.value,))
         return None if is_question else name
     return None
+
+
+def _may_be_talk(scan: Scan, name: Found) -> bool:
+    """As "brb", "Sea view" and the "Bear" of "Bear with me" may be, if nothing has introduced them as a name."""
+    words, text = [it for it in scan.words if name.start <= it.start < name.end], str(name.value)
+    common = [it for it in words if scan.is_within("common", it.start) or scan.is_ordinary(it)]
+    if len(words) == 1 and text.isascii():
+        goes_on = (after := scan.word_after(name.end)) and scan.is_function_word(after.text) and after.text != "and"
+        if text.islower() or goes_on or re.search(r"(?i)^.$|(.)\1\1", text):
+            return True
+    telling = [it for it in common if it.text not in scan.phrases("also_names") and scan.is_within("common", it.start)]
+    return bool(telling) and (len(common) == len(words) or any(scan.text[it.start].islower() for it in telling))
 
 
 def _is_within(word: Word, spans: Sequence[Span]) -> bool:

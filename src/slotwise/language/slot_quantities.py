@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from slotwise.dialogue import Scalar, Schema, Slot
 from slotwise.language import Expression, Interval, read_values
+from slotwise.language.cues import CLAUSE_END, Cues
 from slotwise.language.measures import Agreement, Scale
 from slotwise.language.wordlists import word_lists
 
@@ -56,6 +57,8 @@ class QuantityFinder:
             return Quantities([], [])
         types = {*self._by_type, *(["date"] if self._years or (self.weekdays and now) else [])}
         expressions = list(map(self._with_length, read_values(text, self._language, now, self._order, types=types)))
+        asides = [it for it in expressions if it.type == "date" and self._is_small_talk(text, it)]
+        expressions = [it for it in expressions if not any(it.overlaps(day.start, day.end) for day in asides)]
         unread = [it for it in expressions if it.problem in ("unreadable", "impossible", "weekday")]
         options: list[Option] = []
         started = set()
@@ -65,6 +68,7 @@ class QuantityFinder:
                 options += self._options(expression, reading, is_first, rank)
                 started.add((expression.type, expression.start))
         unread = [it for it in unread if it.type in self._by_type and it.certainty != "possible"]
+        options = [it for it in options if it.slot not in self._years or _may_be_years(it)]
         return Quantities([it for it in options if not self._is_part_of_date(it, options, unread)], unread)
 
     def _options(self, expression: Expression, reading: Interval, is_first: bool, rank: int) -> Iterator[Option]:
@@ -90,11 +94,19 @@ class QuantityFinder:
                     option = Option(slot, first.year, last.year, "in_unit", sure)
                     yield from [option] if sure is expression or fits(self._slots[slot], option) else []
 
+    def _is_small_talk(self, text: str, day: Expression) -> bool:
+        """As in "I went last year" and "have a nice weekend"."""
+        before, after = CLAUSE_END.split(text[: day.start])[-1], CLAUSE_END.split(text[day.end :])[0]
+        clause, rest = (Cues(before + it + after, self._language) for it in (text[day.start : day.end], " "))
+        is_told = clause.has("pleasantries") or (clause.has("speaking") and clause.has("telling"))
+        is_wanted = rest.has("wanting") or rest.start_before("aiming", len(before)) is not None
+        return is_told and not is_wanted and not rest.has([it.spoken_name for it in self._slots])
+
     def _with_length(self, said: Expression) -> Expression:
         """In "for a week from Friday", the week is a range of dates, unless a column takes it as a length."""
         if said.problem != "length" or not said.readings:
             return said
-        if any(scale.read(1, ["day"])[1] == "in_unit" for scale in self._scales.values()):
+        if "date" not in self._by_type or any(it.read(1, ["day"])[1] == "in_unit" for it in self._scales.values()):
             return replace(said, readings=said.readings[:1], problem=None)
         ends = tuple(replace(said, readings=(it,), problem=None) for it in (said.readings[0], said.readings[-1]))
         whole = Interval(said.readings[0].first, said.readings[-1].last)
@@ -125,6 +137,12 @@ class QuantityFinder:
 
 def holds_years(slot: Slot) -> bool:
     return slot.range is not None and not any(slot.unit) and all(it in _YEARS for it in slot.range)
+
+
+def _may_be_years(option: Option) -> bool:
+    """Neither "5 years old" nor "900 to 5k" is."""
+    ends = (option.first, option.last)
+    return all(it in _YEARS or (it in range(100) and option.fit != "in_unit") for it in ends)
 
 
 def fits(slot: Slot, option: Option) -> bool:

@@ -82,6 +82,11 @@ class Speller:
                 yield word[cut:]
 
 
+def is_slip_for(word: str, known: Iterable[str]) -> bool:
+    """Whether it is one slip from a known word, as "agust" and "nex" are."""
+    return any(len(it) >= _SHORTEST_TYPO and it[0] == word[0] and OSA.distance(word, it) == 1 for it in known)
+
+
 def _outlines(word: str) -> tuple[str, str, str]:
     """One typo leaves at least one of these as it was, so only words that share one need comparing."""
     return f"{word[:2]}-", f"-{word[-2:]}", f"{word[0]}-{word[-1]}"

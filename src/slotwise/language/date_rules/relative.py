@@ -197,6 +197,9 @@ class RelativeRules(CalendarRules):
         bound: Bound = "gt" if direction > 0 else "lt"
         return replace(self.offset(length, date or self.named_day(0), direction), bound=bound)
 
+    def as_far_as(self, length: Length, direction: int, date: Series | None = None) -> Series:
+        return replace(self.further_than(length, direction, date), bound="gte" if direction > 0 else "lte")
+
     # Weekdays said with a date.
 
     def on_weekday(self, weekday: int, date: Series) -> Series | None:

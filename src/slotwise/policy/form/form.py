@@ -150,7 +150,10 @@ class Form:
         draft = self.draft
         draft.asked, draft.asks[what] = what, draft.asks.get(what, 0) + 1
         if options := draft.unsure.get(what):
-            return [self.say("which_value", values=self._nlg.either(self._written(what, it) for it in options))]
+            values, slot = self._nlg.either(self._written(what, it) for it in options), self.action.label_of(what)
+            return [
+                self.say("which_value", values=values) if options[1:] else self.say("is_it", slot=slot, value=values)
+            ]
         if draft.asks[what] > 1 + MAX_ASKS:
             is_slot = what in self.action.slots
             reminder = self.say("still_needed", slot=self.action.label_of(what)) if is_slot else self.say("still_open")

@@ -167,6 +167,11 @@ class MessageSlots:
             return form.ask(CHANGE)
         if asked == CANCEL and message.is_only("no"):
             return policy.proceed(form) if form.is_new else [policy.drop(form)]
+        if asked and len(guess := draft.unsure.get(asked, [])) == 1:
+            if message.is_yes():
+                return [*form.fill({asked: guess[0]}), *policy.proceed(form)]
+            if message.is_only("no"):
+                return form.ask_afresh(asked)
         if asked in draft.details and message.is_only("keeping"):
             draft.unsure.pop(str(asked), None)
             return policy.proceed(form)

@@ -10,6 +10,7 @@ from slotwise.domains.actions import Action
 from slotwise.language.scan import Scan
 from slotwise.policy.form.filling import Context, SlotFiller
 from slotwise.policy.form.filling.candidates import PERSONAL
+from slotwise.policy.form.filling.counts import PEOPLE, SPANS_OF_TIME
 from slotwise.policy.form.references import find_reference
 
 _LONGEST_INTRODUCTION = 30  # Characters, as of "my email address is".
@@ -102,6 +103,13 @@ class Message(Scan):
         """Without its details, but for a day or a time, if the table is searched by one."""
         searched, dropped = {slot.type for slot in domain.slots if slot.informable}, set[int]()
         spans = [(action.slots[name].type, it.start, it.end) for name, it in (filled.details | filled.doubts).items()]
+        # A party or a length that no slot takes is for the search only if a column may hold it, and no row is named.
+        columns = Scan(" ".join(it.spoken_name for it in domain.slots if it.type == "number"), self.language)
+        kinds = [*PEOPLE] * (bool(self.whole_rows) or not (columns.has("people") or columns.has("holding")))
+        kinds += SPANS_OF_TIME if self.whole_rows else ()
+        spans += [("number", it.start, it.end) for it in filled.counted if it.kind in kinds and not it.is_article]
+        birthdays = (it for it in re.finditer(r"\d+(?:st|nd|rd|th)\b", self.text) if self.follows("owning", it.start()))
+        spans += [("number", *it.span()) for it in birthdays]  # "For my 40th."
         for kind, start, end in [*spans, *(("number", *span) for span in filled.several)]:
             if kind in PERSONAL:
                 leads = (begin for begin, _ in self.spans("own") if 0 < start - begin < _LONGEST_INTRODUCTION)

@@ -88,6 +88,8 @@ class ConstraintReader:
         bound = said.bound or around.bound
         if not self._slots[option.slot].is_quantity or (said.ends and bound in ("gte", "lte")):
             return None  # "From" and "up to" belong to the range itself.
+        if said.type == "date" and not said.bound and around.follows("during"):
+            return None
         is_years = said.type == "date" and (self._slots[option.slot].type == "number" or _is_decade(option))
         # Films "from the 90s" were made in them.
         return None if is_years and around.follows("from") and not around.is_open_ended else bound

@@ -127,12 +127,14 @@ class RangeReader:
                 said.certainty == "possible" or said.problem is not None or self._reader.is_approximate(option)
             )
             is_bounded = self._catalogue.slots[option.slot].comparison == "eq" and self._reader.around(said).bound
-            is_known = not (option.is_range or said.composed or is_doubtful or is_bounded)
+            is_refused = Cues(self._text, self._language).start_before("superseded", said.start) is not None
+            is_known = not (option.is_range or said.composed or is_doubtful or is_bounded or is_refused)
             return not is_known or self._is_only_request(said) or self._has_leftovers([option], {})
         if option.ends:
             is_rising = float(option.first) < float(option.last) or self._reader.around(said).follows("between")
             return is_rising and not self._is_correction(option)
-        if said.composed and self._reader.around(said).bound:
+        is_dated = holds_years(self._catalogue.slots[option.slot]) and self._reader.around(said).follows("age")
+        if (said.composed or is_dated) and self._reader.around(said).bound:
             return True
         return option.is_range or self._reader.is_approximate(option) or bool(self._far_sides(option))
 
@@ -174,7 +176,8 @@ class RangeReader:
             if slot not in openness:
                 continue
             if said.type == "number":
-                is_meant = slot not in changes and fits(slots[slot], option) and option.fit != "other_unit"
+                is_led = self._reader.around(said).follows_name(slots[slot].spoken_name)
+                is_meant = slot not in changes and (is_led or fits(slots[slot], option)) and option.fit != "other_unit"
                 is_years = option.is_range and holds_years(slots[slot])
                 is_meant &= option.fit == "in_unit" or slot in named or is_years or self._is_only_request(said)
             else:

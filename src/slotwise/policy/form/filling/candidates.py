@@ -11,6 +11,8 @@ from slotwise.dialogue import Scalar
 from slotwise.domains.actions import Action
 from slotwise.language import DateOrder, Expression, Lexicon
 from slotwise.language.scan import Scan, Span
+from slotwise.language.spelling import is_slip_for
+from slotwise.language.wordlists import word_lists
 from slotwise.policy.form.stays import kinds_of, stay_of
 
 PERSONAL = ("name", "email", "phone")
@@ -81,6 +83,9 @@ class Candidates:
         self._changed: set[str] = set()
 
     def offer(self, slot: str, given: Given) -> None:
+        """A guess that is said again, when asked about, is confirmed."""
+        if slot == self.asked and len(given.options) == 1 and given.options == tuple(self.context.options):
+            given = Given(given.options[0], given.start, given.end)
         self._offers[slot].append(given)
 
     def offer_change(self, slot: str, given: Given) -> None:
@@ -100,6 +105,8 @@ class Candidates:
                 self.named.append(slot)
         elif given.value is not None and (is_bounded or self._is_aside(slot, given)):
             self.doubt([slot], given.start, given.end)
+        elif given.value is not None and self._is_guess(slot, given):
+            self.offer(slot, Given(None, given.start, given.end, (given.value,)))
         else:
             self.offer(slot, given)
 
@@ -140,6 +147,21 @@ class Candidates:
             return False
         return not self.scan.free("change", *clause) and bool(self.strange_words(*clause))
 
+    def _is_guess(self, slot: str, given: Given) -> bool:
+        """Whether other words may alter it, as in "around the 9th", or in the answer "7pm AEST"."""
+        scan, kind = self.scan, self.action.slots[slot].type
+        if kind in ("email", "phone"):
+            return bool(scan.free("retracting"))
+        if kind == "date" and self.is_rough(scan.skip_back("lead_in", given.start), given.end):
+            return True
+        strange = self.strange_words(*scan.surroundings(given.start, given.end))
+        is_beside = any(start < given.start or scan.touches(given.end, start) for start, _ in strange)
+        return kind in ("date", "time") and ((slot == self.asked and is_beside) or bool(scan.free("blurring")))
+
+    def is_rough(self, start: int, end: int) -> bool:
+        is_before = self.scan.follows("roughly", start) and not self.scan.follows("suggesting", start)
+        return is_before or self.scan.end_after("or_so", end) is not None
+
     def strange_words(self, start: int = 0, end: int | None = None) -> list[Span]:
         """The unread words that are neither ordinary nor the action's own."""
         own = [(it.start, it.end) for it in self.labels] + self.scan.spans([*self.action.verbs, self.action.label])
@@ -148,10 +170,13 @@ class Candidates:
         return [(it.start, it.end) for it in words if not any(left <= it.start < right for left, right in own)]
 
     def unread_near(self, cue: str, values: Sequence[Expression]) -> Span | None:
-        """A word of the cue that is left beside one of the values, and may change its meaning."""
+        """A word of the cue, or a slip for one, that is left beside one of the values, and may change its meaning."""
         scan = self.scan
         near = (span for it in values for span in scan.free(cue, *scan.surroundings(it.start, it.end)))
-        near = (it for it in near if not self._leads_on(it))
+        known = scan.phrases(cue) | (word_lists(scan.language).months.keys() if cue == "calendar" else set())
+        strange = (span for it in values for span in self.strange_words(*scan.clause(it.start, it.end)))
+        slips = [it for it in strange if is_slip_for(scan.text[slice(*it)].lower(), known)]
+        near = (it for it in [*near, *slips] if not self._leads_on(it))
         return next(
             (it for it in near if not any(scan.is_within(each, it[0]) for each in ("neutral", "name_ends"))), None
         )

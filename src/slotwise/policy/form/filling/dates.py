@@ -9,7 +9,7 @@ from slotwise.language.periods import UNITS, containing, moved
 from slotwise.language.scan import Scan
 from slotwise.policy.form.filling.candidates import Candidates, Given
 from slotwise.policy.form.filling.counts import DAYS, Count
-from slotwise.policy.form.filling.numbers import is_meant, is_rough, place_count
+from slotwise.policy.form.filling.numbers import is_meant, place_count
 from slotwise.policy.form.stays import Stay, later
 
 # "The 2nd" may be in the booking's month, or be the nearest 2nd. If those differ, the nearest is meant when it is at
@@ -199,7 +199,9 @@ class Dates:
         candidates.is_relative = True
         if candidates.is_refused(count.start, count.end):
             return
-        days = _days(count) if count.direction != "unclear" and not is_rough(candidates, count) else None
+        days = (
+            _days(count) if count.direction != "unclear" and not candidates.is_rough(count.start, count.end) else None
+        )
         is_restarted = slot == stay.end and self._first_day() != stay.first_day(self._held)
         # "Leave the next day" counts from the start, and "leave a day later" from the end.
         if slot == stay.end and stay.end not in self._held and days and days > 0 and (first := self._first_day()):
@@ -226,7 +228,7 @@ class Dates:
     def _place_length(self, count: Count) -> None:
         """As in "for 3 nights", "for a week" and "one more night"."""
         candidates, scan, stay, span = self._candidates, self._scan, self._stay, (count.start, count.end)
-        days = None if is_rough(candidates, count) else _days(count)
+        days = None if candidates.is_rough(count.start, count.end) else _days(count)
         if not stay.end:
             candidates.doubt([stay.start] if count.direction else [], *span)
         elif count.direction:

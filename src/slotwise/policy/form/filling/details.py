@@ -30,6 +30,8 @@ class SlotFiller:
         self._candidates = candidates = Candidates(scan, context)
         self.several: list[Span] = []
         """Where it asks for more than one room or the like, which no slot counts."""
+        self.counted: list[Count] = []
+        """Its counts, whether or not a slot takes them."""
         self.night = context.night
         """The date whose night is meant, if one is."""
         if is_text and context.asked:
@@ -86,6 +88,7 @@ class SlotFiller:
             scan.take(start, end)
         add_directions(candidates, counts)
         self._count_objects(counts)
+        self.counted = counts
         self.several = [(it.start, it.end) for it in counts if self._is_several(it)]
 
         place_counts(candidates, [it for it in counts if (it.start, it.end) not in self.several])
@@ -155,7 +158,7 @@ class SlotFiller:
             and any(" " in str(candidates.held.get(it)) for it in slots)
         )
         is_sure = (is_dated or not inside) and not is_part
-        self._place(slots, Given(name.value if is_sure else None, name.start, name.end))
+        self._place(slots, Given(*name) if is_sure else Given(None, name.start, name.end))
 
     def _find_choices(self) -> list[Given]:
         """A part of one, or a yes or a no, counts only as the answer to its question."""
@@ -182,8 +185,10 @@ class SlotFiller:
         scan, action = self._scan, self._action
         slot = next((name for name, kind in self._candidates.kinds.items() if kind == "units"), None)
         for count in counts:
-            word = scan.word_after(count.end)
-            is_plural = word is not None and word.text.endswith(tuple(scan.phrases("plural_endings")))
+            words = [word := scan.word_after(count.end)]
+            if word and not scan.is_ordinary(word) and not scan.end_after("things", count.end):  # "3 sea kayaks"
+                words.append(scan.word_after(word.end))
+            is_plural = any(it and it.text.endswith(tuple(scan.phrases("plural_endings"))) for it in words)
             is_of_row = any(scan.touches(count.end, start) for start, end in self._skipped if start < end)
             if not count.kind and scan.follows(action.verbs, count.start) and (is_plural or is_of_row):
                 count.kind, count.slot = "units", slot or (action.capacity and action.capacity.takes) or None

@@ -45,12 +45,12 @@ def place_count(candidates: Candidates, slot: str, count: Count) -> None:
         candidates.is_relative = True
         if not candidates.is_refused(count.start, count.end):
             is_known = count.direction != "unclear" and number is not None and isinstance(held, int)
-            is_known = is_known and not is_rough(candidates, count)
+            is_known = is_known and not candidates.is_rough(count.start, count.end)
             value = shortest(float(held or 0) + (number or 0)) if is_known else None
             candidates.offer_change(slot, Given(value, count.start, count.end))
     elif not count.is_article or is_meant(candidates, count, slot):
         is_new = count.old in (None, held) or (held is None and candidates.scan.has("change"))
-        is_known = number is not None and is_new and not is_rough(candidates, count)
+        is_known = number is not None and is_new and not candidates.is_rough(count.start, count.end)
         candidates.consider(slot, Given(shortest(number or 0) if is_known else None, count.start, count.end))
 
 
@@ -61,12 +61,6 @@ def is_meant(candidates: Candidates, count: Count, slot: str) -> bool:
     is_led = scan.follows(leads, count.start) or scan.clause(count.start, count.end)[0] >= count.start - 1
     is_owned = any(start == count.start for start, _ in scan.spans("owning"))
     return is_led and not is_owned and (count.kind in SPANS_OF_TIME or slot not in candidates.held)
-
-
-def is_rough(candidates: Candidates, count: Count) -> bool:
-    scan = candidates.scan
-    is_before = scan.follows("roughly", count.start) and not scan.follows("suggesting", count.start)
-    return is_before or scan.end_after("or_so", count.end) is not None
 
 
 def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None:

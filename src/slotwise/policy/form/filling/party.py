@@ -105,7 +105,8 @@ def _size(scan: Scan, chain: Sequence[Count]) -> float | None:
         if kinds[0] in _WHOLE or (kinds[0] == "adults" and "speaker" in kinds):
             return chain[0].number if not is_added and _heads(chain[1:]) == chain[0].number else None
         if kinds[-1] in _WHOLE:
-            return chain[-1].number if _heads(chain[:-1]) == chain[-1].number else None
+            is_total = kinds[-1] or not scan.is_before_noun(chain[-1].end)  # The second 2 of "2 adults 2 kidz" is not.
+            return chain[-1].number if is_total and _heads(chain[:-1]) == chain[-1].number else None
     if kinds == ["speaker", ""] and not scan.is_before_noun(chain[1].end):  # "Me plus one."
         return None if chain[1].number is None else chain[1].number + 1
     if "speaker" in kinds:

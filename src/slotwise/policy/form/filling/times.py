@@ -6,7 +6,7 @@ from datetime import date
 from slotwise.language import Expression
 from slotwise.policy.form.filling.candidates import Candidates, Given
 from slotwise.policy.form.filling.counts import MINUTES, Count
-from slotwise.policy.form.filling.numbers import is_rough, place_count
+from slotwise.policy.form.filling.numbers import place_count
 from slotwise.policy.form.stays import later
 
 SMALL_HOURS_END = "05:00"
@@ -103,7 +103,9 @@ def _shift(candidates: Candidates, count: Count) -> None:
     candidates.is_relative = True
     if candidates.is_refused(count.start, count.end):
         return
-    is_known = count.direction != "unclear" and count.signed is not None and not is_rough(candidates, count)
+    is_known = (
+        count.direction != "unclear" and count.signed is not None and not candidates.is_rough(count.start, count.end)
+    )
     label = candidates.label_before(slots, count.start)
     for slot in [label] if label else slots:
         held, minutes = candidates.held.get(slot), round((count.signed or 0) * MINUTES[count.kind])
