@@ -58,6 +58,7 @@ HIRE = ["book Quince Yard from 9 to 12 August, 2 adults and 1 child, twin"]
     one more night, so 4 nights | nights=4
     one more night, so 6 nights | nights=?
     a few more nights | nights=?
+    one more night at each end | nights=?
     +1 night | nights=4
     -1 night | nights=2
     nights 4 guests 3 | nights=4; guests=3
@@ -284,6 +285,8 @@ def test_a_stay_is_read_whole_or_asked_about(places, said, wanted):
     at 8pm // Friday gone | time=20:00
     at 8pm // roughly the 9th | date=?; time=20:00
     on Octobr 9th | date=?
+    for 2 people on Novmbr 9th | date=?; people=2
+    on 9 May, I mean 2029 | date=?
     on Friday, last name Voss | date=03-05; name=?
     on the 12th June, we'd like the terrace | date=06-12
     on Friday // seven thirty | date=03-05; time=19:30

@@ -20,6 +20,7 @@ _ABOUT_DETAILS = (
     "arriving",
     "leaving",
     "ending",
+    "starting",
     "resizing",
     "moving",
     "more",
@@ -154,9 +155,14 @@ class Candidates:
             return bool(scan.free("retracting"))
         if kind == "date" and self.is_rough(scan.skip_back("lead_in", given.start), given.end):
             return True
-        strange = self.strange_words(*scan.surroundings(given.start, given.end))
-        is_beside = any(start < given.start or scan.touches(given.end, start) for start, _ in strange)
-        return kind in ("date", "time") and ((slot == self.asked and is_beside) or bool(scan.free("blurring")))
+        since, until = scan.surroundings(given.start, given.end)
+        strange = self.strange_words(since, until)
+        if slot == self.asked:
+            is_beside = any(start < given.start or scan.touches(given.end, start) for start, _ in strange)
+        else:  # Before the first value, such a word may be short for a row's name.
+            is_later = since > scan.clause(given.start, given.end)[0]
+            is_beside = is_later and any(scan.touches(end, given.start) for _, end in strange)
+        return kind in ("date", "time") and (is_beside or bool(scan.free("blurring")))
 
     def is_rough(self, start: int, end: int) -> bool:
         is_before = self.scan.follows("roughly", start) and not self.scan.follows("suggesting", start)

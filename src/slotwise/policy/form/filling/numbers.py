@@ -71,7 +71,10 @@ def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None
     if any(count.number == it.value for slot in slots if (it := candidates.settled(slot))):
         return  # "One more night, so 3."
     is_counted = scan.follows("count_follows", count.start)
-    stay = candidates.stay
+    stay, year = candidates.stay, candidates.context.now.year
+    if stay and not is_counted and count.number in range(year + 1, year + 10):  # "9 August, that's 2028."
+        candidates.doubt([stay.start], count.start, count.end)
+        return
     slot = (
         candidates.label_before(slots, count.start)
         or (party if scan.follows("party_follows", count.start) else None)
