@@ -363,6 +363,7 @@ def test_typed_dates_follow_the_domains_order(places):
 
 @cases("""
     3 couples | people=6
+    4 of us and 2 of them are vegan | people=4
     a couple | people=2
     two couples and a child | people=5
     2 adults and 3 kids | people=5
@@ -388,6 +389,7 @@ def test_typed_dates_follow_the_domains_order(places):
     me + 3 | people=4
     2 + 2 | people=?
     me and Tom | people=?
+    4 of us and 2 of them | people=?
     3 scouts and 2 adults | people=?
     2 adults, 3 scouts | people=?
     2 adults and the neighbours | people=?

@@ -112,6 +112,7 @@ def test_an_expression_is_read_whole(text, expected):
         ("Founders Day next year", "unreadable"),
         ("October-2028-45", "unreadable"),
         ("next winter", "unreadable"),
+        ("low forties", "unreadable"),
         ("每周五", "unreadable"),
         ("春节后的周一", "unreadable"),
         ("31 November", "impossible"),

@@ -128,7 +128,10 @@ def _is_unknown_next(scan: Scan, place: int) -> bool:
     words = [
         it for it in scan.words if it.start >= (scan.end_after("joining", place) or place) and it.text not in leads
     ]
-    return _is_joined(scan, place) and bool(words) and words[0] in scan.strange_words()
+    if not (_is_joined(scan, place) and words):
+        return False
+    others = scan.end_after("including", words[0].end)  # "4 of us and 2 of them" may be 4 or 6.
+    return words[0] in scan.strange_words() or (others is not None and not scan.word_after(others))
 
 
 def _is_unknown_before(scan: Scan, place: int) -> bool:
