@@ -45,12 +45,12 @@ def place_count(candidates: Candidates, slot: str, count: Count) -> None:
         candidates.is_relative = True
         if not candidates.is_refused(count.start, count.end):
             is_known = count.direction != "unclear" and number is not None and isinstance(held, int)
-            is_known = is_known and not is_rough(candidates, count)
+            is_known = is_known and not candidates.is_rough(count.start, count.end)
             value = shortest(float(held or 0) + (number or 0)) if is_known else None
             candidates.offer_change(slot, Given(value, count.start, count.end))
     elif not count.is_article or is_meant(candidates, count, slot):
         is_new = count.old in (None, held) or (held is None and candidates.scan.has("change"))
-        is_known = number is not None and is_new and not is_rough(candidates, count)
+        is_known = number is not None and is_new and not candidates.is_rough(count.start, count.end)
         candidates.consider(slot, Given(shortest(number or 0) if is_known else None, count.start, count.end))
 
 
@@ -63,12 +63,6 @@ def is_meant(candidates: Candidates, count: Count, slot: str) -> bool:
     return is_led and not is_owned and (count.kind in SPANS_OF_TIME or slot not in candidates.held)
 
 
-def is_rough(candidates: Candidates, count: Count) -> bool:
-    scan = candidates.scan
-    is_before = scan.follows("roughly", count.start) and not scan.follows("suggesting", count.start)
-    return is_before or scan.end_after("or_so", count.end) is not None
-
-
 def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None:
     """A number with no noun is never guessed at: not that of "the one with 4 stars"."""
     scan, slots = candidates.scan, candidates.action.slots_of("number")
@@ -77,7 +71,10 @@ def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None
     if any(count.number == it.value for slot in slots if (it := candidates.settled(slot))):
         return  # "One more night, so 3."
     is_counted = scan.follows("count_follows", count.start)
-    stay = candidates.stay
+    stay, year = candidates.stay, candidates.context.now.year
+    if stay and not is_counted and count.number in range(year + 1, year + 10):  # "9 August, that's 2028."
+        candidates.doubt([stay.start], count.start, count.end)
+        return
     slot = (
         candidates.label_before(slots, count.start)
         or (party if scan.follows("party_follows", count.start) else None)

@@ -105,7 +105,8 @@ def _size(scan: Scan, chain: Sequence[Count]) -> float | None:
         if kinds[0] in _WHOLE or (kinds[0] == "adults" and "speaker" in kinds):
             return chain[0].number if not is_added and _heads(chain[1:]) == chain[0].number else None
         if kinds[-1] in _WHOLE:
-            return chain[-1].number if _heads(chain[:-1]) == chain[-1].number else None
+            is_total = kinds[-1] or not scan.is_before_noun(chain[-1].end)  # The second 2 of "2 adults 2 kidz" is not.
+            return chain[-1].number if is_total and _heads(chain[:-1]) == chain[-1].number else None
     if kinds == ["speaker", ""] and not scan.is_before_noun(chain[1].end):  # "Me plus one."
         return None if chain[1].number is None else chain[1].number + 1
     if "speaker" in kinds:
@@ -127,7 +128,10 @@ def _is_unknown_next(scan: Scan, place: int) -> bool:
     words = [
         it for it in scan.words if it.start >= (scan.end_after("joining", place) or place) and it.text not in leads
     ]
-    return _is_joined(scan, place) and bool(words) and words[0] in scan.strange_words()
+    if not (_is_joined(scan, place) and words):
+        return False
+    others = scan.end_after("including", words[0].end)  # "4 of us and 2 of them" may be 4 or 6.
+    return words[0] in scan.strange_words() or (others is not None and not scan.word_after(others))
 
 
 def _is_unknown_before(scan: Scan, place: int) -> bool:
