@@ -44,17 +44,18 @@ def confidence_of(turn: TurnState) -> float:
 def is_unsure(turn: TurnState) -> bool:
     """Return whether the turn asked a question in place of changing the state, or made nothing of the message."""
     before, after = turn.before, turn.after
-    if after.notes.is_unsure_since(before.notes) and not after.belief.requests:
+    if after.notes.is_unsure_since(before.notes) and not (after.belief.requests or after.belief.intent):
         return True
     if after.doubted or (after.belief.unused and after.belief.state == before.belief.state):
         return True
     is_for_search = turn.was_tracked and after.notes == before.notes and not after.notes.draft
-    # An opening message that asks for nothing is a greeting.
-    return is_for_search and bool(before.turns) and not _is_understood(before.belief, after.belief)
+    # An opening message that asks for nothing may just say what is looked for.
+    is_unclear = after.belief.intent is not None and after.belief.intent.name == "unclear"
+    return is_for_search and (bool(before.turns) or is_unclear) and not _is_understood(before.belief, after.belief)
 
 
 def _is_understood(before: Belief, belief: Belief) -> bool:
     standing = (before.state, before.order, before.domain or belief.domain)
     return (belief.state, belief.order, belief.domain) != standing or bool(
-        belief.requests or belief.act or belief.place
+        belief.requests or belief.act or belief.place or (belief.intent and belief.intent.name != "unclear")
     )

@@ -22,8 +22,7 @@ _Meaning = TypeVar("_Meaning")
 class ColumnMention(NamedTuple):
     slots: tuple[Slot, ...]
     """The columns that the words may mean, the likeliest first."""
-    start: int
-    end: int
+    span: tuple[int, int]
 
 
 class Degree(NamedTuple):
@@ -32,8 +31,7 @@ class Degree(NamedTuple):
     slots: tuple[Slot, ...]
     descending: bool
     is_superlative: bool
-    start: int
-    end: int
+    span: tuple[int, int]
 
 
 class _Adjective(NamedTuple):
@@ -63,13 +61,18 @@ class Attributes:
 
     def columns(self, words: Sequence[Word]) -> list[ColumnMention]:
         """Return where the words name columns."""
-        found = _longest_first([self.stem(word.text) for word in words], self._nouns)
-        return [ColumnMention(slots, words[first].start, words[stop - 1].end) for slots, first, stop in found]
+        found = _longest_first([self.stem(word.text) for word in words], self._column_names)
+        return [ColumnMention(slots, (words[first].start, words[stop - 1].end)) for slots, first, stop in found]
+
+    def nouns(self, words: Sequence[Word]) -> list[tuple[int, int]]:
+        """Return where the words say what the rows are called."""
+        found = _longest_first([self.stem(word.text) for word in words], self._row_names)
+        return [(words[first].start, words[stop - 1].end) for _, first, stop in found]
 
     def questions(self, words: Sequence[Word]) -> list[ColumnMention]:
         """Return where the words ask for a column without naming it: "how heavy"."""
         found = _longest_first([word.text for word in words], self._asks)
-        return [ColumnMention(slots, words[first].start, words[stop - 1].end) for slots, first, stop in found]
+        return [ColumnMention(slots, (words[first].start, words[stop - 1].end)) for slots, first, stop in found]
 
     def degrees(self, words: Sequence[Word]) -> list[Degree]:
         """Return the comparatives and superlatives that are about one of the table's quantities."""
@@ -84,13 +87,13 @@ class Attributes:
             if stop in plain and not graded[-1].slots:  # "least expensive"
                 adjective, last = plain[stop]
                 descending = (adjective.end == "high") == self._is_high(graded[-1].end, adjective.slots)
-                degrees.append(Degree(adjective.slots, descending, superlative, start, words[last - 1].end))
+                degrees.append(Degree(adjective.slots, descending, superlative, (start, words[last - 1].end)))
             elif column := self._beside(words, first, stop, columns, is_free=not graded[-1].slots):
                 slots = tuple(slot for slot in column.slots if slot.is_quantity)
-                span = min(start, column.start), max(end, column.end)
-                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, *span))
+                span = min(start, column.span[0]), max(end, column.span[1])
+                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, span))
             elif graded[0].slots:
-                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, start, end))
+                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, (start, end)))
         return degrees
 
     def stem(self, word: str) -> str:
@@ -102,13 +105,13 @@ class Attributes:
         """The column that a degree is about. "Cheapest" has its own, so "the cheapest rated 4" has none beside it."""
         if self._book["degrees"].get("follows"):
             ends = {word.end for word in words[max(first - 1 - _DEGREE_REACH, 0) : first]}
-            return next((it for it in [*columns][::-1] if it.end in ends and is_free), None)
+            return next((it for it in [*columns][::-1] if it.span[1] in ends and is_free), None)
         starts = set()
         for word in words[stop : stop + 1 + _DEGREE_REACH]:
             starts.add(word.start)
             if word.text not in self._book["labels"]["between"]:
                 break
-        return next((it for it in columns if it.start in starts and is_free), None)
+        return next((it for it in columns if it.span[0] in starts and is_free), None)
 
     def _is_high(self, end: str, slots: tuple[Slot, ...]) -> bool:
         if end in ("high", "low"):
@@ -131,7 +134,7 @@ class Attributes:
         return sorted((it for it in self.domain.slots if it.is_described), key=lambda it: not it.informable)
 
     @cached_property
-    def _nouns(self) -> dict[_Phrase, tuple[Slot, ...]]:
+    def _column_names(self) -> dict[_Phrase, tuple[Slot, ...]]:
         """A whole label outranks an attribute's noun, which outranks a part of a label."""
         ignored = {*self._book["labels"]["vague"], *word_lists(self._language).function_words}
         ignored.add(self.stem(self.domain.spoken_name))
@@ -145,6 +148,11 @@ class Attributes:
                     parts[part] = (*parts.get(part, ()), slot)
         nouns = {self._stemmed(noun): slots for it, slots in self._found[::-1] for noun in it.get("nouns", ())}
         return {phrase: slots for phrase, slots in (parts | nouns | labels).items() if phrase}
+
+    @cached_property
+    def _row_names(self) -> dict[_Phrase, None]:
+        nouns = [self._stemmed(it) for it in (self.domain.spoken_name, *self.domain.synonyms)]
+        return dict.fromkeys([*nouns, *([nouns[0][-1:]] if " " in self.domain.spoken_name else [])])
 
     @cached_property
     def _asks(self) -> dict[_Phrase, tuple[Slot, ...]]:

@@ -29,7 +29,7 @@ def find_faq(text: str, entries: Sequence[FaqEntry], language: str, claimed: Col
     So "can I bring my cat?" does not get the answer about dogs. Words that start at a `claimed` offset name the table's
     own columns or values. If the two share nothing else, the message must be the question word for word.
     """
-    words, matches = _content(text, language), []
+    words, matches = content_words(text, language), []
     typed = [word.text for word in split_words(text, language)]
     for number, entry in enumerate(entries):
         for question in entry.questions:
@@ -45,7 +45,8 @@ def find_faq(text: str, entries: Sequence[FaqEntry], language: str, claimed: Col
     return max(matches, key=lambda it: it[0])[1] if matches else None
 
 
-def _content(text: str, language: str) -> list[Word]:
+def content_words(text: str, language: str) -> list[Word]:
+    """Return the words that say something of what is wanted."""
     return [word for word in split_words(text, language) if word.text not in _empty_words(language)]
 
 
@@ -57,5 +58,5 @@ def _empty_words(language: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def _question(question: str, language: str) -> tuple[set[str], Speller]:
-    words = {word.text for word in _content(question, language)}
+    words = {word.text for word in content_words(question, language)}
     return words, Speller(words, word_lists(language))

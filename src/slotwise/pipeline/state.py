@@ -1,11 +1,12 @@
 """What the stages of a turn work on: who answers, the conversation so far, and the turn under way."""
 
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Literal
 
-from slotwise.dialogue import Belief, Database, Responder, Response, Schema, Tracker, Turn
+from slotwise.dialogue import Belief, Database, Intent, Order, Responder, Response, Schema, Tracker, Turn
 from slotwise.dialogue.caching import per_schema
 from slotwise.language.mentions import MentionFinder
 from slotwise.policy import TablePolicy
@@ -49,6 +50,21 @@ class ConversationState:
 
 
 @dataclass
+class Hints:
+    """What the word lists found in a message, by which the tracker's belief is mended."""
+
+    orders: list[Order] = field(default_factory=list)
+    """Those that its superlative may mean, the likeliest first."""
+    columns: list[str] = field(default_factory=list)
+    """The `domain.slot`s that it names."""
+    asked_for: list[str] = field(default_factory=list)
+    """Those that it asks for in other words: "how heavy"."""
+    is_greeting: bool = False
+    names_table: bool = False
+    """It says what a table's rows are called."""
+
+
+@dataclass
 class TurnState:
     """One turn on its way through the stages. They leave the result in `after`, and any effect in `booking`."""
 
@@ -65,6 +81,8 @@ class TurnState:
     form: MessageSlots | None = None
     place: int | None = None
     """Which row the user pointed at, as in `Belief.place`."""
+    intent: Intent | None = None
+    hints: Hints = field(default_factory=Hints)
     used: list[tuple[int, int]] = field(default_factory=list)
     """The spans of `heard.user` that a stage has acted on, which are neither searched for nor reported as unused."""
     belief: Belief | None = None
@@ -109,6 +127,12 @@ class TurnState:
             if kind == "value" and isinstance(value, str) and (slot := self.finder.slots[number]).type == "string"
         ]
         return Message(text, self.schema.language, self.now, cells)
+
+    def reword(self, text: str) -> None:
+        """Give the tracker these words instead. What was `used` stays so, if it is among them."""
+        if text != (old := self.heard.user):
+            found = (re.search(re.escape(old[start:end]), text) for start, end in self.used)
+            self.used, self.heard = [it.span() for it in found if it], replace(self.heard, user=text)
 
     def believe(self, belief: Belief) -> None:
         """Take the tracker's belief."""

@@ -11,6 +11,7 @@ from dataclasses import replace
 from slotwise.dialogue import Belief, Context, EndToEnd, Response, Situation, Turn, flatten
 from slotwise.errors import SlotwiseError, UnreadableError
 from slotwise.language.cues import Cues
+from slotwise.pipeline import intents
 from slotwise.pipeline.state import ConversationState, TurnState
 from slotwise.policy.form import FormPolicy, MessageSlots
 from slotwise.policy.state import PolicyState
@@ -38,16 +39,25 @@ def _each(stage: Callable[[TurnState], None]) -> Stage:
 
 
 @_each
+def read_intent(turn: TurnState) -> None:
+    """Read what is asked for besides a search: a list, a column's values, a comparison, help."""
+    if turn.agent.guides:
+        intents.read(turn)
+
+
+@_each
 def read_form(turn: TurnState) -> None:
     """Take a declared action's details out of the message. If it held nothing else, the form policy answers."""
     if turn.agent.bookings is None:
         return
     policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
     turn.form = MessageSlots(policy, turn.message(with_cells=True))
+    if turn.intent:
+        return
     if sentences := turn.form.before_search(PolicyState.model_validate(turn.before.response.memory)):
         turn.answer_alone("form", turn.nlg.reply(sentences))
     else:
-        turn.heard = replace(turn.heard, user=turn.form.rest)
+        turn.reword(turn.form.rest)
 
 
 @_each
@@ -59,8 +69,16 @@ def resolve_references(turn: TurnState) -> None:
     if before.belief.state and message.is_just("cancel") and not turn.message(with_cells=True).cells:
         text = turn.nlg.word("restart")
     elif before.response.domain and (found := message.place()) and not _is_a_value(text[found[1] : found[2]], turn):
-        turn.place, text = found[0], f"{text[: found[1]]}{turn.nlg.word('that_one')}{text[found[2] :]}"
-    turn.heard = replace(turn.heard, user=text)
+        # After a comparison, it is one of the things compared, which the tracker is then given by name.
+        compared = (
+            before.belief.intent.subjects if before.belief.intent and before.belief.intent.name == "compare" else ()
+        )
+        if compared and found[0] <= len(compared):
+            words = compared[found[0] - (found[0] > 0)].words
+        else:
+            turn.place, words = found[0], turn.nlg.word("that_one")
+        text = f"{text[: found[1]]}{words}{text[found[2] :]}"
+    turn.reword(text)
     if before.doubted and message.is_only("no"):
         turn.answer_doubt(turn.nlg.say("left_alone"), None)
     elif before.doubted and message.is_yes():
@@ -78,6 +96,13 @@ def track(turns: Sequence[TurnState]) -> None:
             return
     for turn in turns:
         _track_alone(turn)
+
+
+@_each
+def join_intent(turn: TurnState) -> None:
+    """Put the intent in the belief, and mend an order that the tracker missed."""
+    if turn.belief and turn.agent.guides and not (turn.answered_by or turn.is_confirmed):
+        turn.belief = intents.joined(turn, turn.belief)
 
 
 @_each
@@ -135,7 +160,16 @@ def continue_form(turn: TurnState) -> None:
     turn.booking = policy.booking
 
 
-STAGES: tuple[Stage, ...] = (read_form, resolve_references, track, confirm_doubts, respond, continue_form)
+STAGES: tuple[Stage, ...] = (
+    read_intent,
+    read_form,
+    resolve_references,
+    track,
+    join_intent,
+    confirm_doubts,
+    respond,
+    continue_form,
+)
 
 
 def _track_alone(turn: TurnState) -> None:

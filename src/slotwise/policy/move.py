@@ -3,7 +3,7 @@
 from slotwise.dialogue import DONTCARE, Belief, Database, Domain, Intent, Row, phrases_of, scalars
 from slotwise.policy import showing, summaries
 from slotwise.policy.asking import failing_constraints, question_about, ways_out
-from slotwise.policy.nlg import TemplateNLG
+from slotwise.policy.nlg import TemplateNLG, is_named
 from slotwise.policy.results import Results
 from slotwise.policy.search import best_question
 from slotwise.policy.state import PolicyState, Search
@@ -104,7 +104,7 @@ class Move:
             sentences.append(nlg.say(message, count=nlg.count(results.matches)))
         if results.order and results.order != results.last.order and results.matches > 1:
             slot = results.database.schema.slots[results.order.slot]
-            messages = _ORDERINGS.get(slot.type, ("sorted", "sorted"))
+            messages = ("oldest", "newest") if nlg.is_year(slot) else _ORDERINGS.get(slot.type, ("sorted", "sorted"))
             sentences.append(nlg.say(messages[results.order.descending], slot=slot.spoken_name))
         return sentences
 
@@ -184,7 +184,8 @@ class Move:
         nlg, results = self.nlg, self.results
         row, self.search.settled = results.put_on_offer(position), False
         message = "offer_next" if position else "offer_only" if results.matches == 1 and results.changed else "offer"
-        offer = nlg.say(message, row=nlg.name(self.domain, row))
+        is_unnamed = is_listed and not is_named(self.domain, row)
+        offer = nlg.say(message, row=nlg.word("the_first") if is_unnamed else nlg.name(self.domain, row))
         return [offer] if is_listed else [offer, *showing.description(nlg, results, row)]
 
     def _turn_to(self, place: int) -> list[str]:

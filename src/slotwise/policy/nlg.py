@@ -101,7 +101,8 @@ class TemplateNLG:
         return self.word("several").format(count=self.count(count), nouns=self.many(domain, constraints))
 
     def plural(self, slot: Slot) -> str:
-        return _inflect(self._language, slot.spoken_name, "plural")
+        kinds = _inflect(self._language, slot.spoken_name, "uncountable")
+        return kinds if kinds != slot.spoken_name else _inflect(self._language, kinds, "plural")
 
     def count(self, rows: int) -> str:
         return self._mark(f"{rows:,}", None)
@@ -133,6 +134,9 @@ class TemplateNLG:
         if len(text) > length:
             text = self.word("cut").format(text[:length].rpartition(" ")[0] or text[:length])
         return self._mark(text, slot) + self.word("full_stop") * text[-1].isalnum()
+
+    def is_year(self, slot: Slot) -> bool:
+        return slot.type == "number" and bool(re.search(self._words["year"], slot.spoken_name))
 
     def without_average(self, slot: Slot) -> str:
         """Its name, so that a column of average costs does not give "the average average cost"."""
@@ -174,7 +178,8 @@ class TemplateNLG:
 
     def entry(self, domain: Domain, row: Row, details: Sequence[Slot]) -> str:
         """A row in a list: "Alder House (north, £85, 4 stars)"."""
-        name, cells = self.name(domain, row), [(slot, row[slot.name]) for slot in details]
+        name = self.name(domain, row) if is_named(domain, row) else self.one(domain)
+        cells = [(slot, row[slot.name]) for slot in details]
         told = self.word("comma").join(self._brief(slot, cell) for slot, cell in cells if cell is not None)
         return self.word("entry").format(row=name, details=told) if told else name
 
@@ -249,7 +254,7 @@ class TemplateNLG:
             if self._has_nouns(domain, slot):
                 nouns = words
                 del rest[slot.name]
-            elif self._is_adjective(slot) and not any(domain.spoken_name in it.lower() for it in words):
+            elif self._is_adjective(slot) and not any(_is_a_noun(str(it), domain) for it in kinds["any_of"]):
                 adjectives.append(self.either(words))
                 del rest[slot.name]
         nouns[0] = self.word("space").join([*adjectives, nouns[0]])
@@ -296,7 +301,7 @@ class TemplateNLG:
 
     def _related(self, slot: Slot, relation: str, text: str) -> str:
         bounds = self._book["bounds"]
-        kind = "year" if slot.type == "number" and re.search(self._words["year"], slot.spoken_name) else slot.type
+        kind = "year" if self.is_year(slot) else slot.type
         return str(bounds.get(kind, bounds["number"])[relation].format(text))
 
     def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
@@ -337,6 +342,11 @@ class DelexicalisingNLG(TemplateNLG):
         return marked(text, slot.name if slot else None)
 
 
+def _is_a_noun(value: str, domain: Domain) -> bool:
+    """Such a value reads badly before the rows' own noun: "Earrings products", "Red Wine wines"."""
+    return value.endswith("s") or domain.spoken_name in value.lower()
+
+
 def _inflected(noun: str, inflect: Callable[[str], str]) -> str:
     """The noun with its article or its ending, which stand outside any marks."""
     plain = unmarked(noun)
@@ -345,6 +355,10 @@ def _inflected(noun: str, inflect: Callable[[str], str]) -> str:
         return form.replace(plain, noun, 1)
     head, _, last = noun.rpartition(" ")
     return f"{head} {inflect(last)}".lstrip() if last == unmarked(last) and last in plain else form
+
+
+def is_named(domain: Domain, row: Row) -> bool:
+    return any(slot.names_row and row[slot.name] is not None for slot in domain.slots)
 
 
 def is_stray(slot: Slot, cell: Scalar) -> bool:

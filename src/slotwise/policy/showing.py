@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from slotwise.dialogue import DONTCARE, Row, Slot
+from slotwise.dialogue import DONTCARE, Row, Scalar, Slot
 from slotwise.language.attributes import attributes_of
 from slotwise.policy.nlg import TemplateNLG, is_stray
 from slotwise.policy.results import Results
@@ -16,6 +16,10 @@ def entries(nlg: TemplateNLG, results: Results, rows: Sequence[Row], most: int =
     """The rows' names, each with the cells that tell it from the others."""
     slots = [slot for slot in _by_interest(results) if any(_is_told(slot, row) for row in rows)]
     slots = [it for it in slots if all(len(str(row[it.name])) <= _LONGEST_BRIEF or it.multiple for row in rows)]
+    names = [nlg.name(results.domain, row).lower() for row in rows]
+    slots = [
+        it for it in slots if not all(_is_within(row[it.name], name) for row, name in zip(rows, names, strict=True))
+    ]
     differing = [slot for slot in slots if len({row[slot.name] for row in rows}) > 1]
     # The price and what they are sorted by are worth saying even where they are alike.
     telling = [it for it in slots if it in differing or it.role == "price" or it == results.sorted_by or len(rows) == 1]
@@ -73,6 +77,11 @@ def _by_interest(results: Results) -> list[Slot]:
 
     slots = (it for it in results.domain.slots if it.is_described and it.role != "prose" and not it.names_row)
     return sorted((it for it in slots if it.informable or it.role == "price" or it == results.sorted_by), key=rank)
+
+
+def _is_within(cell: Scalar | None, name: str) -> bool:
+    """As a brand may be within a product's name."""
+    return isinstance(cell, str) and f" {cell.lower()} " in f" {name} "
 
 
 def _is_told(slot: Slot, row: Row) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from slotwise.dialogue import Intent, Row, Scalar, Slot, Subject, Value
-from slotwise.policy.nlg import TemplateNLG
+from slotwise.dialogue import Intent, Row, Scalar, Slot, Subject
+from slotwise.policy.nlg import TemplateNLG, is_named
 from slotwise.policy.results import Results
 from slotwise.policy.search import position_of
 from slotwise.policy.showing import entries
@@ -16,7 +16,7 @@ _DETAILS_COMPARED = 5
 
 class _Side(NamedTuple):
     name: str
-    sentence: str
+    phrase: str
     position: float | None
     """Where it lies on the column's scale."""
 
@@ -27,9 +27,10 @@ def values(nlg: TemplateNLG, results: Results, slot: Slot) -> list[str]:
     scope = {name: value for name, value in results.constraints.items() if name not in dropped}
     domain = results.domain
     tally, search = results.database.tally(domain.name, scope, slot.name), nlg.many(domain, scope)
-    fields = {"search": search, "slot": slot.spoken_name, "slots": nlg.plural(slot)}
+    among = nlg.word("among").format(search) if scope or len(results.database.schema.domains) > 1 else ""
+    fields = {"among": among, "slot": slot.spoken_name, "slots": nlg.plural(slot)}
     if not tally:
-        return [nlg.say("no_values", **fields)]
+        return [nlg.say("no_values", search=search, slot=slot.spoken_name)]
     if slot.type == "boolean":
         some, others = (nlg.counted(tally.get(it, 0), domain, {**scope, slot.name: it}) for it in (True, False))
         return [nlg.say("truth_counts", some=some, others=others)]
@@ -63,47 +64,43 @@ def comparison(nlg: TemplateNLG, results: Results, intent: Intent, slot: Slot | 
     database, table = results.database, results.domain.name
     if slot is None:
         rows = [row for it in intent.subjects for row in database.rows(table, it.constraints, limit=1)]
-        return [nlg.say("compared", rows=entries(nlg, results, rows, _DETAILS_COMPARED))]
+        listed = entries(nlg, results, rows, _DETAILS_COMPARED)
+        return [nlg.say("compared", rows=listed) if len(rows) > 1 else nlg.say("answer_plainly", facts=listed)]
     sides = [_side(nlg, results, subject, slot) for subject in intent.subjects]
-    sentences, positions = [it.sentence for it in sides], [it.position for it in sides if it.position is not None]
-    if intent.descending is None or len(positions) < len(sides):
+    sentences = [nlg.say("sides", slot=slot.spoken_name, values=nlg.both(it.phrase for it in sides))]
+    positions = [it.position for it in sides if it.position is not None]
+    if intent.descending is None or len(positions) < max(len(sides), 2):
         return sentences
     best = max(positions) if intent.descending else min(positions)
     winners = [side.name for side in sides if side.position == best]
     if len(winners) == len(sides):
-        return [*sentences, nlg.say("level", slot=slot.spoken_name)]
-    message = (("lower", "higher") if len(sides) == 2 else ("lowest", "highest"))[intent.descending]
-    return [*sentences, nlg.say(message, row=nlg.either(winners), slot=slot.spoken_name)]
+        return [*sentences, nlg.say("level")]
+    messages = ("lower", "higher") if slot.type == "number" and not nlg.is_year(slot) else ("earlier", "later")
+    return [*sentences, nlg.say(messages[intent.descending], row=nlg.both(winners))]
 
 
 def _side(nlg: TemplateNLG, results: Results, subject: Subject, slot: Slot) -> _Side:
-    database, domain = results.database, results.domain
-    rows, tally = database.rows(domain.name, subject.constraints, limit=2), {}
-    if slot.is_quantity:
-        tally = database.tally(domain.name, subject.constraints, slot.name)
-    name = _name(nlg, results, subject.constraints, rows)
-    if len(rows) == 1 or len(tally) == 1:
-        row: Row = {slot.name: next(iter(tally))} if tally else rows[0]
-        position = position_of(slot, *tally) if tally else None
-        return _Side(name, nlg.say("side", row=name, facts=nlg.facts(row, [slot])), position)
-    if not tally or slot.type != "number":
-        held = [*database.tally(domain.name, subject.constraints, slot.name)][:_VALUES_NAMED]
-        fields = {"search": name, "slot": slot.spoken_name, "slots": nlg.plural(slot)}
-        named = nlg.both(nlg.value(slot, it) for it in held)
-        return _Side(name, nlg.say("all_values" if held else "no_values", values=named, **fields), None)
-    count = sum(tally.values())
-    mean = _total(tally) / count
-    low, high, value = (nlg.value(slot, it) for it in (min(tally), max(tally), _rounded(mean, slot)))
-    fields = {"slot": nlg.without_average(slot), "value": value, "count": nlg.count(count), "low": low, "high": high}
-    return _Side(name, nlg.say("side_average", row=name, **fields), mean)
+    """Where it is several rows with several numbers, their average stands for it."""
+    database, table = results.database, results.domain.name
+    name = _name(nlg, results, subject, database.rows(table, subject.constraints, limit=2))
+    tally = database.tally(table, subject.constraints, slot.name)
+    if slot.type == "number" and len(tally) > 1:
+        mean = _total(tally) / sum(tally.values())
+        low, high, value = (nlg.value(slot, it) for it in (min(tally), max(tally), _rounded(mean, slot)))
+        return _Side(name, nlg.word("side_average").format(row=name, value=value, low=low, high=high), mean)
+    held = nlg.word("between_items").join(nlg.value(slot, it) for it in [*tally][:_VALUES_NAMED])
+    position = position_of(slot, *tally) if slot.is_quantity and len(tally) == 1 else None
+    return _Side(name, nlg.word("side").format(row=name, value=held or nlg.word("not_listed")), position)
 
 
-def _name(nlg: TemplateNLG, results: Results, constraints: Mapping[str, Value], rows: list[Row]) -> str:
+def _name(nlg: TemplateNLG, results: Results, subject: Subject, rows: list[Row]) -> str:
     """Rows that all have one name go by it."""
-    database, domain = results.database, results.domain
+    database, domain, constraints = results.database, results.domain, subject.constraints
     naming = next((slot.name for slot in domain.slots if slot.names_row), None)
     is_one = len(rows) == 1 or (naming and len(database.tally(domain.name, constraints, naming)) == 1)
-    return nlg.name(domain, rows[0]) if is_one and naming else nlg.many(domain, constraints)
+    if is_one and is_named(domain, rows[0]):
+        return nlg.name(domain, rows[0])
+    return nlg.word("quoted").format(subject.words) if len(rows) == 1 else nlg.many(domain, constraints)
 
 
 def _total(tally: Mapping[Scalar, int]) -> float:

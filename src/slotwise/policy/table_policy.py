@@ -29,7 +29,9 @@ def search_reply(
     """Return the reply's sentences, and the next memory."""
     schema = database.schema
     doubts = list(map(nlg.not_used, belief.unused))
-    if doubts and belief.state == state.state and belief.act not in ("restart", "undo") and not belief.requests:
+    intent = belief.intent and belief.intent.name
+    is_answerable = belief.requests or belief.act in ("restart", "undo") or intent not in (None, "unclear")
+    if doubts and belief.state == state.state and not is_answerable:
         return doubts, state
     state = PolicyState() if belief.act == "restart" else state
     emptied = belief.act == "restart" and not belief.state
@@ -42,7 +44,6 @@ def search_reply(
         reordered = focus in state.searches and state.searches[focus].order != order_for(focus, belief)
         sentences.append(nlg.say("undone" if state.changed_domains(belief) or reordered else "nothing_to_undo"))
 
-    intent = belief.intent and belief.intent.name
     if belief.intent and intent == "faq":
         sentences.append(nlg.faq(belief.intent.number or 0))
     if intent in ("faq", "help") and belief.state == state.state:

@@ -51,8 +51,15 @@ class MessageSlots:
         """Return the search's reply with what the action adds, or the action's own in its place."""
         if search.state != before.state:
             self._state.latest = None
+        is_help = belief.intent is not None and belief.intent.name == "help"
         if draft := self._state.draft:
-            sentences = self._with_search(self.policy.form(draft), reply, belief, before, search)
+            form = self.policy.form(draft)
+            if is_help:
+                reply = self._nlg.reply([reply, form.say("help_underway" if draft.key else "help_action")])
+            sentences = self._with_search(form, reply, belief, before, search)
+        elif is_help:
+            ways = (self._nlg.say("help_action", verb=it.verbs[0], action=it.label) for it in self._actions.values())
+            sentences = [reply, *ways]
         else:
             offers = (it for it in self._actions.values() if search.accepted and it.table == search.domain)
             sentences = [reply, *(self._nlg.say("can_act", verb=action.verbs[0]) for action in offers)][:2]
@@ -81,6 +88,8 @@ class MessageSlots:
         if belief.act in ("bye", "restart"):
             return [policy.drop(form), reply]
         is_searching = search.state != before.state or search.offered != before.offered or belief.place is not None
+        if belief.intent and draft.key and search.state == before.state and belief.place is None:
+            return [reply, *policy.proceed(form, is_checked=True)]
         row = search.offered if search.domain == form.action.table else None
         is_same_row = row is not None and database.schema.domain(form.action.table).key_of(row) == draft.key
         if draft.key and (is_same_row or not is_searching):
