@@ -121,7 +121,7 @@ def _take(turn: TurnState, table: str, reading: Reading) -> bool:
     is_partly_known = len(subjects) == len(unknown) == 1 and subjects[0].constraints.keys() & _naming(turn, table)
     if (reading.name == "compare" and len(subjects) < 2 and not is_partly_known) or (unknown and not subjects):
         return False
-    slot = reading.slot and f"{table}.{reading.slot.name}"
+    slot = f"{table}.{reading.slot.name}" if reading.slot else None
     if reading.name == "list" and slot:
         turn.hints.orders, slot = turn.hints.orders or [Order(slot, descending=True)], None
     turn.intent = Intent(reading.name, slot, reading.descending, reading.number, tuple(subjects))

@@ -38,7 +38,7 @@ def rows_in_view(turn: TurnState, domain: Domain, or_on_offer: bool = False) -> 
     if last and last.name == "compare" and turn.before.response.domain == domain.name:
         return list(last.subjects)
     search = _search(turn, domain)
-    if or_on_offer and search.key:
+    if or_on_offer and search.key and search.position is not None:
         return [_subject(turn, domain, search.key)]
     rows = _rows(turn, domain, min(search.named - search.page, _MOST_IN_VIEW), search.page)
     return [_subject(turn, domain, row) for row in rows]
@@ -56,7 +56,7 @@ def _searches(turn: TurnState, domain: Domain, words: str) -> Iterator[dict[str,
     if not content:
         return
     start, end = content[0].start, content[-1].end
-    whole = [
+    whole: list[tuple[bool, bool, dict[str, Value]]] = [
         (origin != "exact", not slot.names_row, {slot.name: value})
         for (kind, number, value), origin, left, right, _ in turn.finder.mentions(words, None)
         if kind == "value" and origin in ("exact", "near") and left <= start and end <= right
