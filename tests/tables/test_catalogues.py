@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from slotwise import SlotwiseError
+from slotwise import Assistant, SlotwiseError
 from slotwise.cli.main import app
 from slotwise.dialogue import Schema, Slot
 from slotwise.domains import load_domain
@@ -185,6 +185,12 @@ def test_a_shops_variants_belong_to_their_product(tmp_path):
     ]
     assert (shop.numbers, shop.hidden["Stock"], shop.domain.key) == ([2, 3, 5], ["4", "-1", "9"], ("Variant SKU",))
     assert len(read(tmp_path, SHOP, variants=False)) == 4
+
+
+def test_the_cheapest_goes_by_the_price_and_not_by_an_ignored_one(tmp_path):
+    read(tmp_path, SHOP.replace("B1,30,,", "B1,9,40,"))
+    answer = Assistant(tmp_path / "export.csv").conversation().say("the cheapest one")
+    assert (answer.order.slot, answer.rows[0]["Title"]) == ("export.Variant Price", "Deep Bowl")
 
 
 def test_a_row_that_only_lacks_its_name_is_no_variant():
