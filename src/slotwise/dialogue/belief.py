@@ -101,6 +101,11 @@ class Belief:
     """Of the newest message."""
     intent: Intent | None = None
 
+    @property
+    def compared(self) -> tuple[Subject, ...]:
+        """What the newest message asked to compare."""
+        return self.intent.subjects if self.intent and self.intent.name == "compare" else ()
+
     def standing(self) -> "Belief":
         """Return the belief after a turn that changes nothing and asks for nothing."""
         return replace(self, requests=(), act=None, place=None, unparsable=False, unused=(), intent=None)

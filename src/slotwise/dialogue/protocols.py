@@ -60,6 +60,8 @@ class Response:
     """The table that the reply is about."""
     template: str | None = None
     """The reply as a model wrote it, with placeholders such as `[phone]`. This is what is scored."""
+    gist: str | None = None
+    """The reply without its lists, if it has any. A live tracker reads this, which is quicker and misleads it less."""
 
 
 class Responder(Protocol):

@@ -32,6 +32,8 @@ class Degree(NamedTuple):
     descending: bool
     is_superlative: bool
     span: tuple[int, int]
+    is_plain: bool = False
+    """It is a plain adjective too, as Chinese ones are."""
 
 
 class _Adjective(NamedTuple):
@@ -84,6 +86,7 @@ class Attributes:
             if not (graded := [it for it in readings if it.grade]):
                 continue
             start, end, superlative = words[first].start, words[stop - 1].end, graded[0].grade == _SUPERLATIVE
+            is_plain = len(graded) < len(readings)
             if stop in plain and not graded[-1].slots:  # "least expensive"
                 adjective, last = plain[stop]
                 descending = (adjective.end == "high") == self._is_high(graded[-1].end, adjective.slots)
@@ -91,9 +94,9 @@ class Attributes:
             elif column := self._beside(words, first, stop, columns, is_free=not graded[-1].slots):
                 slots = tuple(slot for slot in column.slots if slot.is_quantity)
                 span = min(start, column.span[0]), max(end, column.span[1])
-                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, span))
+                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, span, is_plain))
             elif graded[0].slots:
-                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, (start, end)))
+                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, (start, end), is_plain))
         return degrees
 
     def stem(self, word: str) -> str:

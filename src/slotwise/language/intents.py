@@ -15,7 +15,9 @@ from slotwise.language.words import Folded, base_language, fold_text, split_word
 
 Span = tuple[int, int]
 
-_NOUN, _COLUMN, _DEGREE, _NAME = "¤§¶□"
+# Folded text has no capitals, so these are letters that no message holds. The phrasebook writes them as signs.
+_NOUN, _COLUMN, _DEGREE, _NAME = "NCGX"
+_MASKS = str.maketrans("¤§¶□", _NOUN + _COLUMN + _DEGREE + _NAME)
 _SENTENCE_END = re.compile(r"[:;?!：；？！。]|\.(?= |$)")
 _MOST_SIDES = 5
 
@@ -78,7 +80,7 @@ class IntentReader:
 
     @property
     def has_cue(self) -> bool:
-        return bool(self.superlative or self.reading)
+        return bool(self.superlative or self.reading or self._find("number_first", self._plain))
 
     @property
     def claimed(self) -> list[Span]:
@@ -102,15 +104,13 @@ class IntentReader:
             return None
         joints += self._find_all("joining" if comparing else "or", text)
         joints += self._find_all("than", text) if is_question else []
-        column = degree or next(
-            iter([*self._questions, *(it for it in self.columns if not it.slots[0].names_row)]), None
-        )
+        columns = [*self._questions, *(it for it in self.columns if not it.slots[0].names_row)]
+        column = degree or next(iter(columns), None)
         cuts = [it.span() for it in (comparing, *self._find_all("which", text), *_SENTENCE_END.finditer(text)) if it]
         cuts += [self._within(column.span)] if column else []
         sides = self._sides([it.span() for it in joints], cuts)
-        if len(sides) == 1 or (
-            not sides and rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
-        ):
+        rest = rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
+        if len(sides) == 1 or (rest and not sides):
             return None
         slot, descending = column.slots[0] if column else None, degree.descending if degree else None
         return Reading("compare", ((0, len(self._text)),), slot, descending, sides=sides)
@@ -165,10 +165,10 @@ class IntentReader:
 
     def _beyond(self) -> Reading | None:
         degree, text = self._comparative, self._masked
-        if not degree or not _overlaps(degree.span, map(self._span, self._find_all("beyond", text))):
+        if not degree or degree.is_plain or not _overlaps(degree.span, map(self._span, self._find_all("beyond", text))):
             return None
         than = next((it for it in self._find_all("than", text) if self._span(it)[0] >= degree.span[1]), None)
-        sides = self._sides([than.span()], [(than.start(), than.start())])[-1:] if than else ()
+        sides = self._sides([than.span()], [it.span() for it in _SENTENCE_END.finditer(text)])[-1:] if than else ()
         spans = ((degree.span[0], sides[0][1] if sides else degree.span[1]),)
         return Reading("beyond", spans, degree.slots[0], degree.descending, sides=sides)
 
@@ -272,4 +272,4 @@ def _patterns(language: str, name: str) -> list[re.Pattern[str]]:
     def expanded(pattern: str) -> str:
         return re.sub(r"(?<!\?P)<(\w+)>", lambda part: f"(?:{expanded(book['parts'][part[1]])})", pattern)
 
-    return [re.compile(expanded(pattern)) for pattern in book["patterns"][name]]
+    return [re.compile(expanded(pattern).translate(_MASKS)) for pattern in book["patterns"][name]]

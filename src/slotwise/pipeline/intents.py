@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from slotwise.dialogue import Belief, Edit, Intent, Order, Unused, flatten, phrases_of, revise, trackable
 from slotwise.language.attributes import attributes_of
@@ -78,7 +79,11 @@ def _long_names(turn: TurnState) -> list[Span]:
     """The "longest" of The Longest Day asks for no order. A value of one word is more often just that word."""
     cells, text, language = turn.message(with_cells=True).cells, turn.heard.user, turn.schema.language
     spans = dict.fromkeys((it.start, it.end) for it in cells if it.is_whole)
-    return [(start, end) for start, end in spans if len(split_words(text[start:end], language)) > 1]
+    words = split_words(text, language)
+    counted = {word.start for last, word in pairwise(words) if last.text.isdecimal()}  # "Show me 2 red ones."
+    return [
+        (start, end) for start, end in spans if start in counted or sum(start <= it.start < end for it in words) > 1
+    ]
 
 
 def _read_faq(turn: TurnState) -> bool:

@@ -43,7 +43,7 @@ class ConversationState:
     belief: Belief = field(default_factory=Belief)
     response: Response = field(default_factory=lambda: Response(""))
     said_to_tracker: str = ""
-    """The last reply, unless it was about an action."""
+    """The last reply or its gist, unless it was about an action."""
     doubted: Belief | None = None
     """What the last reply asked the user to confirm."""
     notes: FormState = field(default_factory=FormState)

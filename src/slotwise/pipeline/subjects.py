@@ -34,9 +34,8 @@ def find_subjects(turn: TurnState, domain: Domain, sides: Sequence[str]) -> tupl
 
 def rows_in_view(turn: TurnState, domain: Domain, or_on_offer: bool = False) -> list[Subject]:
     """Return what was last compared, or else listed. With `or_on_offer`, a row on offer comes before the list."""
-    last = turn.before.belief.intent
-    if last and last.name == "compare" and turn.before.response.domain == domain.name:
-        return list(last.subjects)
+    if turn.before.belief.compared and turn.before.response.domain == domain.name:
+        return list(turn.before.belief.compared)
     search = _search(turn, domain)
     if or_on_offer and search.key and search.position is not None:
         return [_subject(turn, domain, search.key)]

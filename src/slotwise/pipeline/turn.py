@@ -69,11 +69,8 @@ def resolve_references(turn: TurnState) -> None:
     if before.belief.state and message.is_just("cancel") and not turn.message(with_cells=True).cells:
         text = turn.nlg.word("restart")
     elif before.response.domain and (found := message.place()) and not _is_a_value(text[found[1] : found[2]], turn):
-        # After a comparison, it is one of the things compared, which the tracker is then given by name.
-        compared = (
-            before.belief.intent.subjects if before.belief.intent and before.belief.intent.name == "compare" else ()
-        )
-        if compared and found[0] <= len(compared):
+        # After a comparison it is one of the things compared, which the tracker is then given by name.
+        if (compared := before.belief.compared) and found[0] <= len(compared):
             words = compared[found[0] - (found[0] > 0)].words
         else:
             turn.place, words = found[0], turn.nlg.word("that_one")
@@ -133,7 +130,8 @@ def respond(turns: Sequence[TurnState]) -> None:
     else:
         responses = [responder.respond(*situation) if responder else Response("") for situation in situations]
     for (turn, belief), response in zip(open_turns, responses, strict=True):
-        turn.after, turn.answered_by = ConversationState(turn.turns, belief, response, response.reply), "responder"
+        said, response = response.reply if response.gist is None else response.gist, replace(response, gist=None)
+        turn.after, turn.answered_by = ConversationState(turn.turns, belief, response, said), "responder"
 
 
 @_each

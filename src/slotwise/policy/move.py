@@ -37,11 +37,11 @@ class Move:
         slot = results.slots.get((intent.slot or "").partition(".")[2])
         if intent.name == "compare":
             self._withdraw_offer()
-            return summaries.comparison(nlg, results, intent, slot)
+            return [*map(nlg.aside, summaries.comparison(nlg, results, intent, slot))]
         if not results.available or (results.changed and not results.matches):
             return []
         if intent.name == "values" and slot:
-            return summaries.values(nlg, results, slot)
+            return [*map(nlg.aside, summaries.values(nlg, results, slot))]
         if intent.name in ("average", "median", "total") and slot:
             if results.matches == 1:
                 return [nlg.answer(self.domain, results.put_on_offer(0), [slot], just_named=False)]
@@ -161,7 +161,7 @@ class Move:
             message = "more_rows" if len(rows) > 1 else "one_more_row"
         else:
             message = "listing" if len(rows) == self.results.available else "first_rows"
-        return [self.nlg.say(message, rows=showing.entries(self.nlg, self.results, rows))]
+        return [self.nlg.aside(self.nlg.say(message, rows=showing.entries(self.nlg, self.results, rows)))]
 
     def _list_as_asked(self, intent: Intent) -> list[str]:
         results = self.results
@@ -173,7 +173,7 @@ class Move:
         if min(limit, left) == 1 and not self.search.settled:
             return self._offer(offset)
         self._withdraw_offer()
-        return [*self._list(limit, offset), *([self.nlg.say("can_show_more")] if left > limit else [])]
+        return [*self._list(limit, offset), *([self.nlg.aside(self.nlg.say("can_show_more"))] if left > limit else [])]
 
     def _withdraw_offer(self) -> None:
         """Once other rows are named, "it" is no longer the one on offer, unless the user had settled on that."""
@@ -186,7 +186,9 @@ class Move:
         message = "offer_next" if position else "offer_only" if results.matches == 1 and results.changed else "offer"
         is_unnamed = is_listed and not is_named(self.domain, row)
         offer = nlg.say(message, row=nlg.word("the_first") if is_unnamed else nlg.name(self.domain, row))
-        return [offer] if is_listed else [offer, *showing.description(nlg, results, row)]
+        described = [offer, *showing.description(nlg, results, row)]
+        # The list has described it, but a tracker does not read that, and may be asked for "the same area".
+        return [nlg.aside(offer, nlg.reply(described))] if is_listed else described
 
     def _turn_to(self, place: int) -> list[str]:
         """As in "the second one", which is counted within the last list. The last one is the last that was named."""

@@ -58,10 +58,16 @@ class TemplateNLG:
         self._words = self._book["words"]
         self._vocabulary = load_phrasebook(language, "tables")
         self._language, self._seed = language, seed
+        self._gists: dict[str, str] = {}
 
     def say(self, message: str, **fields: object) -> str:
         template = self._pick(self._wording.replies.get(message) or self._book["messages"][message])
         return capitalised(template.format(**fields))
+
+    def aside(self, sentence: str, gist: str = "") -> str:
+        """Return the sentence, and remember that the reply's gist has `gist` in its place."""
+        self._gists[sentence] = gist
+        return sentence
 
     def abilities(self, domains: Sequence[Domain]) -> str:
         slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
@@ -74,7 +80,7 @@ class TemplateNLG:
         return [self.say("contact", contact=self._wording.contact)] if self._wording.contact else []
 
     def faq(self, number: int) -> str:
-        return self._wording.faq[number].answer
+        return self.aside(self._wording.faq[number].answer)
 
     def reply(self, sentences: Iterable[str]) -> str:
         return self.word("space").join(sentences)
@@ -334,9 +340,9 @@ class TemplateNLG:
 class DelexicalisingNLG(TemplateNLG):
     """It marks each value that it says, so its sentences are fit only for `response`."""
 
-    def response(self, sentences: Iterable[str], memory: Memory, domain: str | None) -> Response:
-        text = self.reply(sentences)
-        return Response(unmarked(text), memory, domain, delexicalised(text))
+    def response(self, sentences: Sequence[str], memory: Memory, domain: str | None) -> Response:
+        text, gist = self.reply(sentences), self.reply(filter(None, (self._gists.get(it, it) for it in sentences)))
+        return Response(unmarked(text), memory, domain, delexicalised(text), None if gist == text else unmarked(gist))
 
     def _mark(self, text: str, slot: Slot | None) -> str:
         return marked(text, slot.name if slot else None)

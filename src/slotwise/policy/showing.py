@@ -57,12 +57,10 @@ def in_full(nlg: TemplateNLG, results: Results, row: Row) -> list[str]:
         if (cell := row[slot.name]) is not None and slot.role != "prose" and len(str(cell)) <= _LONGEST_PROSE
     ]
     name = nlg.name(results.domain, row)
-    if not details:
-        sentences = [nlg.say("picked", row=name)]
-    else:
-        sentences = [nlg.say("about_row", row=name, details=nlg.summary(details[:_ALL_DETAILS]))]
-    prose = (nlg.excerpt(slot, str(row[slot.name]), _LONGEST_PROSE) for slot in told if slot.role == "prose")
-    return [*sentences, *[*prose][:1]]
+    picked = nlg.say("picked", row=name)
+    listed = nlg.say("about_row", row=name, details=nlg.summary(details[:_ALL_DETAILS])) if details else picked
+    prose = [nlg.excerpt(slot, str(row[slot.name]), _LONGEST_PROSE) for slot in told if slot.role == "prose"]
+    return [nlg.aside(listed, nlg.reply([picked, *description(nlg, results, row)])), *map(nlg.aside, prose[:1])]
 
 
 def _by_interest(results: Results) -> list[Slot]:

@@ -71,7 +71,7 @@ def help_with(nlg: TemplateNLG, schema: Schema, focus: str | None) -> list[str]:
     slots = sorted((it for it in domain.slots if it.name in notable), key=lambda it: notable.index(it.name))
     facets = [nlg.say("help_values", slots=nlg.plural(it)) for it in slots if it.informable and it.type == "string"]
     abilities = nlg.abilities(schema.domains)
-    return [abilities, nlg.say("help"), *facets[:1], *nlg.referral()]
+    return [abilities, *map(nlg.aside, [nlg.say("help"), *facets[:1]]), *nlg.referral()]
 
 
 def introduction(schema: Schema, wording: NLGConfig = DEFAULT_WORDING) -> str:

@@ -52,7 +52,13 @@ def policy_reply(response: Response, belief: Belief, database: Database) -> Repl
     """What the user makes of the table assistant's response to a belief."""
     memory, domain = response.memory, response.domain
     is_no_match = domain is not None and not database.count(domain, belief.state.get(domain, {}))
-    return Reply(response.reply, None, memory["asked"], memory["offered"], is_no_match)
+    return Reply(
+        response.reply if response.gist is None else response.gist,
+        None,
+        memory["asked"],
+        memory["offered"],
+        is_no_match,
+    )
 
 
 _MOST_QUESTIONS = 3
