@@ -1,6 +1,7 @@
 """What to say about one table in one turn."""
 
 from slotwise.dialogue import DONTCARE, Belief, Database, Domain, Intent, Row, phrases_of, scalars
+from slotwise.language.attributes import attributes_of
 from slotwise.policy import showing, summaries
 from slotwise.policy.asking import failing_constraints, question_about, ways_out
 from slotwise.policy.nlg import TemplateNLG, is_named
@@ -143,7 +144,11 @@ class Move:
         """Name the first rows, and then ask a question if one is worth asking, or else offer the first."""
         if self.results.matches == 1:
             return self._offer(0)
-        return [*self._list(FEW_ROWS, 0), *(self._ask() or self._offer(0, is_listed=True))]
+        question, route = self._ask(), attributes_of(self.results.database.schema)[self.domain.name].named("route")
+        # Journeys to or from just anywhere are of no use to anyone.
+        if question and len(route) > 1 and not all(it.name in self.results.constraints for it in route):
+            return question
+        return [*self._list(FEW_ROWS, 0), *(question or self._offer(0, is_listed=True))]
 
     def _ask(self, again: str | None = None) -> list[str]:
         results, asks = self.results, self.search.asks

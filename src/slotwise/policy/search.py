@@ -27,7 +27,8 @@ def best_question(
     """
     rows = database.count(domain.name, {})
     matches = database.count(domain.name, constraints)
-    notable = attributes_of(database.schema)[domain.name].notable
+    attributes = attributes_of(database.schema)[domain.name]
+    notable, route = attributes.notable, attributes.named("route")
     # Whoever has said when to leave has as good as said when to arrive.
     timed = any(slot.type == "time" and slot.name in constraints for slot in domain.slots)
     questions = []
@@ -40,14 +41,14 @@ def best_question(
             if is_shared and len(tally := database.tally(domain.name, constraints, slot.name)) > 1:
                 questions.append(Question(slot, tally))
 
-    def merit(question: Question) -> tuple[bool, int, bool, float]:
+    def merit(question: Question) -> tuple[bool, int, bool, bool, float]:
         slot, tally = question
         bits = _entropy(tally.values())
         if slot.type != "string" or slot.multiple:
             # People answer with a bound, or with one item of many, which halves the rows at best.
             bits = min(bits, 1.0)
         worth = bits * min(sum(tally.values()) / matches, 1)
-        return slot.name == again, -asks.get(slot.name, 0), slot.name in notable, worth
+        return slot.name == again, -asks.get(slot.name, 0), slot in route, slot.name in notable, worth
 
     return max(questions, key=merit, default=None)
 
