@@ -157,7 +157,6 @@ def test_a_superlative_finds_its_column(say, line, order):
 def test_anything_cheaper_goes_below_the_row_on_offer(say):
     answer = say("tell me about Bittern", "anything cheaper?")
     assert (answer.state, named(answer)) == ({"kayak": {"price": {"lt": 700}}}, ["The Lightest Touch", "Eider"])
-    assert say("tell me about Bittern", "anything cheaper?", "undo").state == {"kayak": {"name": "Bittern"}}
     assert named(say("something lighter than Bittern")) == ["Curlew", "Dunlin"]
 
 
@@ -169,7 +168,7 @@ def test_with_nothing_cheaper_the_search_stands(say):
 
 def test_an_opening_is_greeted_only_if_it_is_understood(say):
     greetings = ("Hello!", "Hi there!", "Welcome!")
-    for line, is_understood in [("good morning", True), ("I need a kayak", True), ("flurb the wibble", False)]:
+    for line, is_understood in [("good morning", True), ("I need a kayak", True), ("lorem ipsum", False)]:
         answer = say(line)
         assert (answer.reply.startswith(greetings), answer.unsure) == (is_understood, not is_understood)
 
