@@ -123,6 +123,11 @@ def test_tell_me_more_gives_every_column_and_the_description(say):
         (["a racing kayak", "which is cheaper?"], "So it is lower for Dunlin."),
         (["which is lighter, Tarn or Voe?"], "19 kg on average for kayaks from Tarn (12 kg to 24 kg) and 25 kg on"),
         (["compare Avocet and Eider", "how much is the second one?"], "£500"),
+        (["which is cheapest, Avocet or Fulmar?"], "So it is lower for Fulmar."),
+        (["which should I get, Avocet or Curlew?"], "Avocet (£900, touring, 2019, weight 24 kg) and Curlew (£1,500,"),
+        (["which makers build racing kayaks?"], "Among racing kayaks, the makers are Tarn and Voe."),
+        (["how much are the touring kayaks?"], "the price goes from £700 to £900."),
+        (["the average price of a Tarn kayak", "and Voe?"], "Across 3 kayaks from Voe, the average price is £866.67."),
         (["a kayak from 2022"], "kayaks from 2022"),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from slotwise.dialogue import Domain, Schema, Slot
@@ -44,6 +45,9 @@ class _Adjective(NamedTuple):
     grade: int
 
 
+_Scale = tuple[_Adjective, tuple[int, int]]
+
+
 class Attributes:
     """One table's columns, as the language's `attributes` phrasebook sees them."""
 
@@ -79,42 +83,47 @@ class Attributes:
     def degrees(self, words: Sequence[Word]) -> list[Degree]:
         """Return the comparatives and superlatives that are about one of the table's quantities."""
         adjectives = list(_longest_first([word.text for word in words], self._adjectives))
-        columns = [it for it in self.columns(words) if any(slot.is_quantity for slot in it.slots)]
-        plain = {first: (it, stop) for its, first, stop in adjectives for it in its[::-1] if it.slots and not it.grade}
+        columns = [it for it in self.columns(words) if _quantities(it.slots)]
+        # A plain adjective says which end is meant, and a column's name leaves that to the degree.
+        scales = [
+            (_Adjective(it.slots, it.end, 0), (words[first].start, words[stop - 1].end))
+            for readings, first, stop in adjectives
+            for it in [it for it in readings if it.slots and not it.grade][:1]
+        ]
+        scales += [(_Adjective(_quantities(it.slots), "high", 0), it.span) for it in columns]
         degrees = []
         for readings, first, stop in adjectives:
             if not (graded := [it for it in readings if it.grade]):
                 continue
-            start, end, superlative = words[first].start, words[stop - 1].end, graded[0].grade == _SUPERLATIVE
-            is_plain = len(graded) < len(readings)
-            if stop in plain and not graded[-1].slots:  # "least expensive"
-                adjective, last = plain[stop]
-                descending = (adjective.end == "high") == self._is_high(graded[-1].end, adjective.slots)
-                degrees.append(Degree(adjective.slots, descending, superlative, (start, words[last - 1].end)))
-            elif column := self._beside(words, first, stop, columns, is_free=not graded[-1].slots):
-                slots = tuple(slot for slot in column.slots if slot.is_quantity)
-                span = min(start, column.span[0]), max(end, column.span[1])
-                degrees.append(Degree(slots, self._is_high(graded[-1].end, slots), superlative, span, is_plain))
-            elif graded[0].slots:
-                degrees.append(Degree(graded[0].slots, graded[0].end == "high", superlative, (start, end), is_plain))
+            span, own, free = (words[first].start, words[stop - 1].end), graded[0], graded[-1]
+            is_superlative, is_plain = own.grade == _SUPERLATIVE, len(graded) < len(readings)
+            if not free.slots and (beside := self._beside(words, first, stop, scales)):
+                scale, (start, end) = beside
+                descending = (scale.end == "high") == self._is_high(free.end, scale.slots)
+                span = min(start, span[0]), max(end, span[1])
+                degrees.append(Degree(scale.slots, descending, is_superlative, span, is_plain))
+            elif own.slots:
+                degrees.append(Degree(own.slots, own.end == "high", is_superlative, span, is_plain))
         return degrees
 
     def stem(self, word: str) -> str:
-        return singular(word, self._language)
+        return word if word in self._plural_labels else singular(word, self._language)
 
-    def _beside(
-        self, words: Sequence[Word], first: int, stop: int, columns: Iterable[ColumnMention], is_free: bool
-    ) -> ColumnMention | None:
-        """The column that a degree is about. "Cheapest" has its own, so "the cheapest rated 4" has none beside it."""
-        if self._book["degrees"].get("follows"):
-            ends = {word.end for word in words[max(first - 1 - _DEGREE_REACH, 0) : first]}
-            return next((it for it in [*columns][::-1] if it.span[1] in ends and is_free), None)
+    def _beside(self, words: Sequence[Word], first: int, stop: int, scales: Sequence[_Scale]) -> _Scale | None:
+        """The adjective or column that a degree goes with: "least expensive", "most votes", or else "costs less"."""
         starts = set()
         for word in words[stop : stop + 1 + _DEGREE_REACH]:
             starts.add(word.start)
             if word.text not in self._book["labels"]["between"]:
                 break
-        return next((it for it in columns if it.span[0] in starts and is_free), None)
+        earlier = words[max(first - 1 - _DEGREE_REACH, 0) : first]
+        if not self._book["degrees"].get("follows"):
+            earlier = (
+                earlier[-2:-1] if earlier and earlier[-1].text in self._book["labels"]["articles"] else earlier[-1:]
+            )
+        before = (it for word in earlier[::-1] for it in scales if it[1][1] == word.end)
+        after = (it for it in scales if it[1][0] in starts and not self._book["degrees"].get("follows"))
+        return next(chain(after, before), None)
 
     def _is_high(self, end: str, slots: tuple[Slot, ...]) -> bool:
         if end in ("high", "low"):
@@ -143,7 +152,7 @@ class Attributes:
         ignored.add(self.stem(self.domain.spoken_name))
         parts: dict[_Phrase, tuple[Slot, ...]] = {}
         labels: dict[_Phrase, tuple[Slot, ...]] = {}
-        for slot in self._usable:
+        for slot in [*self._usable, *(it for it in self.domain.slots if it.role == "junk")]:
             words = self._stemmed(slot.spoken_name)
             labels[words] = (*labels.get(words, ()), slot)
             for part in _runs(words) if " " in slot.spoken_name else ():
@@ -151,6 +160,15 @@ class Attributes:
                     parts[part] = (*parts.get(part, ()), slot)
         nouns = {self._stemmed(noun): slots for it, slots in self._found[::-1] for noun in it.get("nouns", ())}
         return {phrase: slots for phrase, slots in (parts | nouns | labels).items() if phrase}
+
+    @cached_property
+    def _plural_labels(self) -> set[str]:
+        """A column of "ratings" beside one of "average rating" is not what "rating" means."""
+        meant = {noun: slots for it, slots in self._found for noun in it.get("nouns", ())}
+        labels = ((slot, slot.spoken_name) for slot in self._usable)
+        return {
+            it for slot, it in labels if it not in meant and slot not in meant.get(singular(it, self._language), [slot])
+        }
 
     @cached_property
     def _row_names(self) -> dict[_Phrase, None]:
@@ -164,7 +182,7 @@ class Attributes:
     @cached_property
     def _adjectives(self) -> dict[_Phrase, list[_Adjective]]:
         """An attribute's own come before the degrees."""
-        scales = [(it, tuple(slot for slot in slots if slot.is_quantity)) for it, slots in self._found]
+        scales = [(it, _quantities(slots)) for it, slots in self._found]
         adjectives: dict[_Phrase, list[_Adjective]] = {}
         for scale, slots in [*(it for it in scales if it[1]), (self._book["degrees"], ())]:
             for end in ("high", "low", "good", "bad"):
@@ -195,6 +213,10 @@ def singular(word: str, language: str) -> str:
     language = base_language(language)
     rules = load_phrasebook(language, "tables")["singulars"] if language in languages_with("tables") else ()
     return next((re.sub(old, new, word, count=1) for old, new in rules if re.search(old, word)), word)
+
+
+def _quantities(slots: Iterable[Slot]) -> tuple[Slot, ...]:
+    return tuple(slot for slot in slots if slot.is_quantity)
 
 
 def _labels(slot: Slot) -> tuple[str, str]:

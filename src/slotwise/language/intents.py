@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from slotwise.dialogue import IntentName, Slot
-from slotwise.language.attributes import Attributes, ColumnMention, Degree
+from slotwise.language.attributes import Attributes, ColumnMention, Degree, singular
 from slotwise.language.faq import content_words
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.language.words import Folded, base_language, fold_text, split_words
@@ -33,6 +33,10 @@ class Reading(NamedTuple):
     number: int | None = None
     sides: tuple[Span, ...] = ()
     """The words for each thing that is compared."""
+    unread: Span | None = None
+    """A comparative that fits no column."""
+    is_tentative: bool = False
+    """The same words may be a plain search or a question about one row, so it is for the rows to decide."""
 
 
 class IntentReader:
@@ -53,16 +57,8 @@ class IntentReader:
         for name in ("help", "more", "list"):
             if found := self._find(name, self._plain):
                 return Reading(name, ((0, len(self._text)),), number=_number(found))
-        readers = (
-            self._comparison,
-            self._values,
-            self._aggregate,
-            self._count,
-            self._beyond,
-            self._details,
-            self._rows,
-        )
-        return next(filter(None, (read() for read in readers)), None)
+        readers = (self._comparison, self._values, self._aggregate, self._count, self._beyond, self._details)
+        return next(filter(None, (read() for read in (*readers, self._rows, self._values_in_passing))), None)
 
     @cached_property
     def superlative(self) -> Degree | None:
@@ -92,28 +88,40 @@ class IntentReader:
         ]
 
     @property
+    def follows_up(self) -> bool:
+        """As "and in Leeds?" does."""
+        return self._find("follow_up", self._plain) is not None
+
+    @property
     def is_greeting(self) -> bool:
         return self._find("greeting", self._plain) is not None
 
     def _comparison(self) -> Reading | None:
         text, degree = self._masked, self._comparative
-        comparing = self._find("comparing", text)
-        joints = [*self._find_all("versus", text)]
-        is_question = degree is not None and self._find("which", text) is not None
+        comparing, joints = self._find("comparing", text), [*self._find_all("versus", text)]
+        ends_clause = (self._span(it) for it in self._find_all("last_degree", text))
+        if is_tentative := bool(not degree and self.superlative and _overlaps(self.superlative.span, ends_clause)):
+            degree = self.superlative
+        vague = None if degree else self._find("vague_comparative", text)
+        is_question = bool(degree or vague) and self._find("which", text) is not None
         if not (comparing or joints or is_question):
             return None
         joints += self._find_all("joining" if comparing else "or", text)
         joints += self._find_all("than", text) if is_question else []
         columns = [*self._questions, *(it for it in self.columns if not it.slots[0].names_row)]
         column = degree or next(iter(columns), None)
-        cuts = [it.span() for it in (comparing, *self._find_all("which", text), *_SENTENCE_END.finditer(text)) if it]
+        cuts = [
+            it.span() for it in (comparing, vague, *self._find_all("which", text), *_SENTENCE_END.finditer(text)) if it
+        ]
         cuts += [self._within(column.span)] if column else []
         sides = self._sides([it.span() for it in joints], cuts)
         rest = rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
-        if len(sides) == 1 or (rest and not sides):
+        if len(sides) == 1 or ((rest or is_tentative) and not sides):
             return None
         slot, descending = column.slots[0] if column else None, degree.descending if degree else None
-        return Reading("compare", ((0, len(self._text)),), slot, descending, sides=sides)
+        unread = self._span(vague, "unread") if vague and vague.groupdict().get("unread") else None
+        whole = ((0, len(self._text)),)
+        return Reading("compare", whole, slot, descending, None, sides, unread, is_tentative or vague is not None)
 
     def _sides(self, joints: list[Span], cuts: list[Span]) -> tuple[Span, ...]:
         """What stands around the joints, up to the nearest cuts. A cut beside a joint is a part of it."""
@@ -143,6 +151,20 @@ class IntentReader:
                 return Reading("values", ((start, kept[0]), (kept[1], end)) if kept else ((start, end),), slots[0])
         return None
 
+    def _values_in_passing(self) -> Reading | None:
+        """As in "which breweries are in Oregon?" and "how much are the gloves?"."""
+        if self._find("about_rows", self._masked) or self._degrees:
+            return None
+        if (found := self._find("prices", self._plain)) and (price := self._attributes.named("price")):
+            return Reading("values", (self._span(found),), price[0], is_tentative=True)
+        found = self._find("which_column", self._with_columns)
+        for slots, (start, end) in self.columns if found else ():
+            said = self._text[start:end].lower()
+            is_asked = found and self._span(found, "column") == (start, end) and singular(said, self._language) != said
+            if is_asked and slots[0].type == "string" and slots[0].informable and not slots[0].names_row:
+                return Reading("values", ((start, end),), slots[0], is_tentative=True)
+        return None
+
     def _aggregate(self) -> Reading | None:
         columns = [it for it in (*self.columns, *self.questions) if it.slots[0].type == "number"]
         if not columns or self.superlative:
@@ -161,7 +183,7 @@ class IntentReader:
 
     def _count(self) -> Reading | None:
         found = self._find("count", self._with_columns)
-        return Reading("count", (self._span(found),)) if found else None
+        return Reading("count", (self._span(found),), is_tentative=True) if found else None
 
     def _beyond(self) -> Reading | None:
         degree, text = self._comparative, self._masked

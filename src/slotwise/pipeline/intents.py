@@ -4,13 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from slotwise.dialogue import Belief, Edit, Intent, Order, Unused, flatten, phrases_of, revise, trackable
+from slotwise.dialogue import Belief, Edit, Intent, Order, Subject, Unused, flatten, phrases_of, revise, trackable
 from slotwise.language.attributes import attributes_of
 from slotwise.language.faq import find_faq
 from slotwise.language.intents import IntentReader, Reading, Span, has_intents, is_question, rest_of, word_for
 from slotwise.language.words import split_words
 from slotwise.pipeline.state import TurnState
 from slotwise.pipeline.subjects import find_subjects, rows_in_view
+from slotwise.policy.move import FEW_ROWS
+
+_ABOUT_MANY = ("values", "count", "average", "median", "total")
 
 
 def read(turn: TurnState) -> None:
@@ -28,28 +31,48 @@ def read(turn: TurnState) -> None:
         turn.hints.asked_for += [f"{table}.{it.slots[0].name}" for it in reader.questions if _is_question(turn)]
     turn.hints.is_greeting = any(it.is_greeting for it in readers.values())
     turn.hints.names_table = any(it.nouns for it in readers.values())
+    turn.hints.follows_up = any(it.follows_up for it in readers.values())
     for table, reader in readers.items():
-        if (reading := reader.reading) and not _is_for_the_form(turn, reading.spans) and _take(turn, table, reading):
-            return
+        reading = reader.reading
+        if reading and _may_be_about(turn, table, reader) and not _is_for_the_form(turn, reading.spans):
+            if _take(turn, table, reading):
+                return
+
+
+def _may_be_about(turn: TurnState, table: str, reader: IntentReader) -> bool:
+    """Only a column's own name, or a row's, turns the talk from one table to another that is not named."""
+    if turn.hints.names_table or reader.reading is None:
+        return bool(reader.nouns)
+    is_pointed = reader.reading.name == "values" and not reader.reading.is_tentative
+    return turn.before.response.domain in (None, table) or is_pointed or bool(reader.reading.sides)
 
 
 def joined(turn: TurnState, belief: Belief) -> Belief:
     """Return the belief with the turn's intent, and with the order that its words ask for."""
     before, intent = turn.before.belief, turn.intent
-    orders = [
-        it for it in turn.hints.orders if it.slot.partition(".")[0] == (belief.domain or it.slot.partition(".")[0])
-    ]
+    orders = [it for it in turn.hints.orders if belief.domain in (None, it.slot.partition(".")[0])]
     if orders and (belief.order not in orders or belief.order == before.order):
-        belief = replace(belief, order=orders[0], domain=belief.domain or orders[0].slot.partition(".")[0])
+        belief = replace(belief, order=orders[0], domain=orders[0].slot.partition(".")[0])
     is_unchanged = (belief.state, belief.order) == (before.state, before.order)
-    if intent is None:
+    if turn.hints.follows_up and before.intent and before.intent.name in _ABOUT_MANY and belief.state != before.state:
+        intent = intent or (before.intent if belief.domain == before.domain and not belief.requests else None)
+    if intent is None or (turn.hints.is_tentative and _is_about_one(turn, belief, intent, is_unchanged)):
         belief = replace(belief, requests=_requests(turn, belief))
         return replace(belief, intent=_small_talk(turn, belief)) if is_unchanged else belief
-    # "How many can it seat?" counts no rows.
-    if intent.name == "count" and is_unchanged and belief.requests and not turn.hints.names_table:
-        return belief
     belief = replace(belief, intent=intent, requests=belief.requests if intent.name == "details" else ())
     return _beyond(turn, belief, intent) if intent.name == "beyond" else belief
+
+
+def _is_about_one(turn: TurnState, belief: Belief, intent: Intent, is_unchanged: bool) -> bool:
+    """Whether it is a question about a row after all: "how many can it seat?", "what awards has Dune won?"."""
+    if intent.name == "count":
+        return is_unchanged and bool(belief.requests) and not turn.hints.names_table
+    table = (intent.slot or "").partition(".")[0]
+    is_on_offer = is_unchanged and not turn.hints.names_table and turn.before.response.memory.get("offered")
+    is_few = turn.database.count(table, belief.state.get(table, {})) <= (
+        1 if intent.slot not in belief.requests else FEW_ROWS
+    )
+    return bool(is_on_offer or is_few or belief.place or belief.domain != table)
 
 
 def _requests(turn: TurnState, belief: Belief) -> tuple[str, ...]:
@@ -123,9 +146,17 @@ def _take(turn: TurnState, table: str, reading: Reading) -> bool:
     subjects, unknown = find_subjects(turn, domain, [text[start:end] for start, end in reading.sides])
     if reading.name == "compare" and not reading.sides:
         subjects = rows_in_view(turn, domain)
-    is_partly_known = len(subjects) == len(unknown) == 1 and subjects[0].constraints.keys() & _naming(turn, table)
-    if (reading.name == "compare" and len(subjects) < 2 and not is_partly_known) or (unknown and not subjects):
+    are_rows = all(_is_a_row(turn, table, it) for it in subjects)
+    is_partly_known = len(subjects) == len(unknown) == 1 and are_rows
+    if reading.name == "compare":
+        if (len(subjects) < 2 and not is_partly_known) or (reading.is_tentative and not are_rows):
+            return False
+        unknown += [text[slice(*reading.unread)]] if reading.unread else []
+    elif unknown:
         return False
+    if reading.name in ("compare", "values"):
+        turn.hints.orders = []
+    turn.hints.is_tentative = reading.is_tentative and reading.name != "compare"
     slot = f"{table}.{reading.slot.name}" if reading.slot else None
     if reading.name == "list" and slot:
         turn.hints.orders, slot = turn.hints.orders or [Order(slot, descending=True)], None
@@ -135,6 +166,12 @@ def _take(turn: TurnState, table: str, reading: Reading) -> bool:
     if turn.belief and unknown:
         turn.belief = replace(turn.belief, unused=tuple(Unused(words, "absent") for words in unknown))
     return True
+
+
+def _is_a_row(turn: TurnState, table: str, subject: Subject) -> bool:
+    return (
+        bool(subject.constraints.keys() & _naming(turn, table)) or turn.database.count(table, subject.constraints) == 1
+    )
 
 
 def _naming(turn: TurnState, table: str) -> set[str]:
@@ -147,11 +184,12 @@ def _leave_rest(turn: TurnState, table: str | None, spans: Sequence[Span]) -> No
     nouns = attributes_of(turn.schema)[table].nouns(split_words(text, language)) if table else []
     lead = word_for("details" if name == "details" else "search", language)
     ordering = turn.used if any(it.slot.startswith(f"{table}.") for it in turn.hints.orders) else []
-    if not rest_of(text, [*spans, *nouns, *ordering], language):
+    is_whole = not rest_of(text, [*spans, *nouns, *ordering], language)
+    if is_whole and (name == "count" or not turn.hints.is_tentative):
         turn.belief = replace(turn.before.belief.standing(), domain=table or turn.before.belief.domain)
         turn.used = []
         turn.reword(lead)
-    elif name == "count":  # The tracker knows "how many", and may find a column that it asks for.
+    elif turn.hints.is_tentative:  # The tracker may find a column of one row that it asks for.
         turn.used += spans
         return
     else:

@@ -60,6 +60,10 @@ class Hints:
     asked_for: list[str] = field(default_factory=list)
     """Those that it asks for in other words: "how heavy"."""
     is_greeting: bool = False
+    follows_up: bool = False
+    """It may ask the last question again of other rows: "and in Leeds?"."""
+    is_tentative: bool = False
+    """Its intent stands only if the search finds several rows."""
     names_table: bool = False
     """It says what a table's rows are called."""
 

@@ -22,7 +22,7 @@ from slotwise.dialogue import (
     as_constraint,
     phrases_of,
 )
-from slotwise.language.attributes import singular
+from slotwise.language.attributes import Attributes, singular
 from slotwise.language.faq import FaqEntry
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.policy.placeholders import capitalised, delexicalised, marked, unmarked
@@ -70,7 +70,9 @@ class TemplateNLG:
         return sentence
 
     def abilities(self, domains: Sequence[Domain]) -> str:
-        slots = [slot.spoken_name for slot in domains[0].slots if slot.informable and not slot.names_row]
+        notable = Attributes(domains[0], self._language).notable
+        searched = (slot for slot in domains[0].slots if slot.informable and not slot.names_row)
+        slots = [slot.spoken_name for slot in sorted(searched, key=lambda it: it.name not in notable)]
         if len(domains) == 1 and slots:
             return self.say("can_find_by", thing=self.one(domains[0]), slots=self.either(slots[:_FEW_SLOTS]))
         return self.say("can_find", things=self.either(dict.fromkeys(map(self.one, domains))))
@@ -118,7 +120,7 @@ class TemplateNLG:
         if slot is None or (name := row[slot.name]) is None:
             return str(self._words["unnamed_row"].format(noun=domain.spoken_name))
         said = self._mark(str(name), slot)
-        if str(name)[-1].isdigit() and not slot.informable:
+        if str(name)[-1].isdigit() and not slot.informable and " " not in str(name):
             return self.word("numbered_row").format(noun=domain.spoken_name, name=said)
         return said
 
@@ -140,6 +142,10 @@ class TemplateNLG:
         if len(text) > length:
             text = self.word("cut").format(text[:length].rpartition(" ")[0] or text[:length])
         return self._mark(text, slot) + self.word("full_stop") * text[-1].isalnum()
+
+    def be(self, label: str) -> str:
+        """The verb that agrees with a column's name."""
+        return self.word("are" if singular(label, self._language) != label else "is")
 
     def is_year(self, slot: Slot) -> bool:
         return slot.type == "number" and bool(re.search(self._words["year"], slot.spoken_name))

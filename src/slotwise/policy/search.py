@@ -34,7 +34,8 @@ def best_question(
     questions = []
     for slot in domain.slots:
         known = slot.name in constraints or (timed and slot.type == "time")
-        is_askable = slot.name in notable or 0 < len(slot.values) <= _FEW_VALUES or slot.type in ("time", "date")
+        has_few = slot.type != "number" and 0 < len(slot.values) <= _FEW_VALUES
+        is_askable = slot.name in notable or has_few or slot.type in ("time", "date")
         if slot.informable and is_askable and not (slot.names_row or known) and asks.get(slot.name, 0) < MAX_ASKS:
             distinct = len(slot.values or database.tally(domain.name, {}, slot.name))
             is_shared = slot.multiple or distinct <= _NEARLY_ALL * rows

@@ -16,6 +16,7 @@ def entries(nlg: TemplateNLG, results: Results, rows: Sequence[Row], most: int =
     """The rows' names, each with the cells that tell it from the others."""
     slots = [slot for slot in _by_interest(results) if any(_is_told(slot, row) for row in rows)]
     slots = [it for it in slots if all(len(str(row[it.name])) <= _LONGEST_BRIEF or it.multiple for row in rows)]
+    notable = attributes_of(results.database.schema)[results.domain.name].notable
     names = [nlg.name(results.domain, row).lower() for row in rows]
     slots = [
         it for it in slots if not all(_is_within(row[it.name], name) for row, name in zip(rows, names, strict=True))
@@ -23,7 +24,8 @@ def entries(nlg: TemplateNLG, results: Results, rows: Sequence[Row], most: int =
     differing = [slot for slot in slots if len({row[slot.name] for row in rows}) > 1]
     # The price and what they are sorted by are worth saying even where they are alike.
     telling = [it for it in slots if it in differing or it.role == "price" or it == results.sorted_by or len(rows) == 1]
-    details = telling[:most]
+    # A column that nobody chooses by does not make up the number.
+    details = [it for at, it in enumerate(telling[:most]) if at < most - 1 or it.type != "number" or it.name in notable]
 
     def distinct(details: list[Slot]) -> int:
         return len({nlg.entry(results.domain, row, details) for row in rows})
@@ -67,11 +69,11 @@ def _by_interest(results: Results) -> list[Slot]:
     """What the user sorted or bounded by, then the price, and then what customers choose by."""
     notable = attributes_of(results.database.schema)[results.domain.name].notable
 
-    def rank(slot: Slot) -> tuple[bool, bool, bool, int]:
+    def rank(slot: Slot) -> tuple[bool, bool, bool, int, bool]:
         is_open = results.constraints.get(slot.name, DONTCARE) == DONTCARE
         # Of a timetable, the times matter most.
         place = -1 if slot.type == "time" else notable.index(slot.name) if slot.name in notable else len(notable)
-        return slot != results.sorted_by, is_open or slot.multiple, slot.role != "price", place
+        return slot != results.sorted_by, is_open or slot.multiple, slot.role != "price", place, slot.type != "string"
 
     slots = (it for it in results.domain.slots if it.is_described and it.role != "prose" and not it.names_row)
     return sorted((it for it in slots if it.informable or it.role == "price" or it == results.sorted_by), key=rank)

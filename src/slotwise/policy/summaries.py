@@ -56,7 +56,7 @@ def aggregate(nlg: TemplateNLG, results: Results, slot: Slot, name: str) -> list
     value = _median(tally) if name == "median" else _total(tally) / (rows if name == "average" else 1)
     label = nlg.without_average(slot)
     found, message = nlg.counted(rows, domain, constraints), "sum" if name == "total" else name
-    return [nlg.say(message, found=found, slot=label, value=nlg.value(slot, _rounded(value, slot)))]
+    return [nlg.say(message, found=found, slot=label, be=nlg.be(label), value=nlg.value(slot, _rounded(value, slot)))]
 
 
 def comparison(nlg: TemplateNLG, results: Results, intent: Intent, slot: Slot | None) -> list[str]:
@@ -67,7 +67,9 @@ def comparison(nlg: TemplateNLG, results: Results, intent: Intent, slot: Slot | 
         listed = entries(nlg, results, rows, _DETAILS_COMPARED)
         return [nlg.say("compared", rows=listed) if len(rows) > 1 else nlg.say("answer_plainly", facts=listed)]
     sides = [_side(nlg, results, subject, slot) for subject in intent.subjects]
-    sentences = [nlg.say("sides", slot=slot.spoken_name, values=nlg.both(it.phrase for it in sides))]
+    sentences = [
+        nlg.say("sides", slot=slot.spoken_name, be=nlg.be(slot.spoken_name), values=nlg.both(it.phrase for it in sides))
+    ]
     positions = [it.position for it in sides if it.position is not None]
     if intent.descending is None or len(positions) < max(len(sides), 2):
         return sentences
