@@ -116,7 +116,7 @@ class IntentReader:
         cuts += [self._within(column.span)] if column else []
         sides = self._sides([it.span() for it in joints], cuts)
         rest = rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
-        if len(sides) == 1 or ((rest or is_tentative) and not sides):
+        if len(sides) == 1 or ((rest or is_tentative or vague) and not sides):
             return None
         slot, descending = column.slots[0] if column else None, degree.descending if degree else None
         unread = self._span(vague, "unread") if vague and vague.groupdict().get("unread") else None

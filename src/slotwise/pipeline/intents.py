@@ -11,7 +11,6 @@ from slotwise.language.intents import IntentReader, Reading, Span, has_intents, 
 from slotwise.language.words import split_words
 from slotwise.pipeline.state import TurnState
 from slotwise.pipeline.subjects import find_subjects, rows_in_view
-from slotwise.policy.move import FEW_ROWS
 
 _ABOUT_MANY = ("values", "count", "average", "median", "total")
 
@@ -33,10 +32,9 @@ def read(turn: TurnState) -> None:
     turn.hints.names_table = any(it.nouns for it in readers.values())
     turn.hints.follows_up = any(it.follows_up for it in readers.values())
     for table, reader in readers.items():
-        reading = reader.reading
-        if reading and _may_be_about(turn, table, reader) and not _is_for_the_form(turn, reading.spans):
-            if _take(turn, table, reading):
-                return
+        reading = reader.reading if _may_be_about(turn, table, reader) else None
+        if reading and not _is_for_the_form(turn, reading.spans) and _take(turn, table, reading):
+            return
 
 
 def _may_be_about(turn: TurnState, table: str, reader: IntentReader) -> bool:
@@ -59,7 +57,8 @@ def joined(turn: TurnState, belief: Belief) -> Belief:
     if intent is None or (turn.hints.is_tentative and _is_about_one(turn, belief, intent, is_unchanged)):
         belief = replace(belief, requests=_requests(turn, belief))
         return replace(belief, intent=_small_talk(turn, belief)) if is_unchanged else belief
-    belief = replace(belief, intent=intent, requests=belief.requests if intent.name == "details" else ())
+    is_asking = intent.name == "details" or (intent.name == "values" and turn.hints.is_tentative)
+    belief = replace(belief, intent=intent, requests=belief.requests if is_asking else ())
     return _beyond(turn, belief, intent) if intent.name == "beyond" else belief
 
 
@@ -69,10 +68,8 @@ def _is_about_one(turn: TurnState, belief: Belief, intent: Intent, is_unchanged:
         return is_unchanged and bool(belief.requests) and not turn.hints.names_table
     table = (intent.slot or "").partition(".")[0]
     is_on_offer = is_unchanged and not turn.hints.names_table and turn.before.response.memory.get("offered")
-    is_few = turn.database.count(table, belief.state.get(table, {})) <= (
-        1 if intent.slot not in belief.requests else FEW_ROWS
-    )
-    return bool(is_on_offer or is_few or belief.place or belief.domain != table)
+    is_one = turn.database.count(table, belief.state.get(table, {})) <= 1
+    return bool(is_on_offer or is_one or belief.place or belief.domain != table)
 
 
 def _requests(turn: TurnState, belief: Belief) -> tuple[str, ...]:
