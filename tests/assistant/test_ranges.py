@@ -118,10 +118,6 @@ def test_amounts_reach_the_search(say, line, constraints):
         ("concerts", "concerts the Sunday after Passover", "Sunday after Passover", "could not work out"),
         ("concerts", "concerts on 31 November", "31 November", "no such date"),
         ("concerts", "concerts on Monday 5 October", "Monday 5 October", "Tuesday 5 October 2027 or Monday 4 October"),
-        ("concerts", "concerts in March or May", "March or May", "one range at a time"),
-        ("concerts", "not in October", "October", "cannot leave out"),
-        ("vans", "price under 10k or over 40k", "10k or over 40k", "one range at a time"),
-        ("vans", "price 9000 give or take 500", "9000 give or take 500", "could not work out"),
         ("vans", "a few thousand pounds", "a few thousand", "could not work out"),
     ],
 )
@@ -143,6 +139,27 @@ def test_what_cannot_be_used_is_asked_about(say, table, line, unused, reply):
 def test_a_date_in_small_talk_is_not_searched_for(say, table, line):
     answer = say(table, line)
     assert (answer.state, answer.unused) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    ("table", "lines", "constraint", "matches"),
+    [
+        ("vans", ["price under 10k or over 40k"], {"ranges": [{"lt": 10000}, {"gt": 40000}]}, 2),
+        ("vans", ["price under 10k or over 40k", "diesel"], {"ranges": [{"lt": 10000}, {"gt": 40000}]}, 1),
+        ("vans", ["price under 10k or over 40k", "a price under 20k"], {"lt": 20000}, 2),
+        ("concerts", ["not in October"], {"ranges": [{"lt": "2027-10-01"}, {"gt": "2027-10-31"}]}, 3),
+        (
+            "concerts",
+            ["concerts in November or January"],
+            {"ranges": [between("2027-11-01", "2027-11-30"), between("2028-01-01", "2028-01-31")]},
+            2,
+        ),
+    ],
+)
+def test_separate_ranges(say, table, lines, constraint, matches):
+    answer = say(table, *lines)
+    assert answer.state[table]["price" if table == "vans" else "date"] == constraint
+    assert (answer.matches, answer.unused) == (matches, [])
 
 
 def test_the_rest_of_a_message_is_still_used(say):

@@ -173,7 +173,7 @@ def test_with_nothing_cheaper_the_search_stands(say):
 
 def test_an_opening_is_greeted_only_if_it_is_understood(say):
     greetings = ("Hello!", "Hi there!", "Welcome!")
-    for line, is_understood in [("good morning", True), ("I need a kayak", True), ("lorem ipsum", False)]:
+    for line, is_understood in [("good morning", True), ("I need a kayak", True), ("um, the thing", False)]:
         answer = say(line)
         assert (answer.reply.startswith(greetings), answer.unsure) == (is_understood, not is_understood)
 

@@ -102,12 +102,17 @@ def test_when_unsure_it_asks_and_the_state_waits(folder, packaged, answer, state
 
 
 def test_a_hidden_column_never_shows(folder, packaged):
+    """The user's own words come back as unused, just as they do if there is no such column."""
+    lines = ("tell me about Aster", "what is its margin?", "the lowest margin", "one with secret in it")
     bot = Assistant(folder, packaged)
-    chat = bot.conversation()
-    said = [chat.say(line).to_dict() for line in ("tell me about Aster", "what is its margin?", "the lowest margin")]
-    for text in (json.dumps(said), repr(bot.schema), bot.greeting):
+    said = [it.to_dict() for it in map(bot.conversation().say, lines)]
+    assert "SECRET" not in json.dumps(said)
+    for text in (repr(bot.schema), bot.greeting):
         assert "SECRET" not in text
         assert "margin" not in text
+    save(folder / "laptops.csv", "".join(f"{line.rpartition(',')[0]}\n" for line in LAPTOPS.splitlines()))
+    save(folder / "domain.toml", DOMAIN.replace('columns.margin.use = "hidden"', ""))
+    assert [it.to_dict() for it in map(Assistant(folder, packaged).conversation().say, lines)] == said
 
 
 def test_a_value_that_was_just_added_is_understood_and_the_offer_stays(folder, chat):

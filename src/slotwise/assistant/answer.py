@@ -31,7 +31,7 @@ class Answer:
     order: Order | None = None
     """The order that was asked for, as in "the cheapest"."""
     unused: list[str] = field(default_factory=list)
-    """The message's dates and amounts that could not be acted on, as they were typed."""
+    """The message's words that asked for something and were not acted on, as they were typed."""
     unsure: bool = False
     """The turn asked a question in place of changing the state, or did not follow the message at all."""
 

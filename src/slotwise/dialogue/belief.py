@@ -27,7 +27,8 @@ class Unused(NamedTuple):
 
     words: str
     reason: str
-    """A `language.expressions.Problem`, or what no state can hold: a "gap" in a range, or an "excluded" one."""
+    """A `language.expressions.Problem`; a range with a "gap", or an "excluded" one, whose column is not known; words
+    that are "unknown" to the table, or "absent" from its names; or an "unanswered" question."""
     options: tuple[Scalar, ...] = ()
     """What they may have meant."""
 

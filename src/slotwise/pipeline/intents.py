@@ -80,6 +80,7 @@ def _requests(turn: TurnState, belief: Belief) -> tuple[str, ...]:
     before, slots = flatten(turn.before.belief.state), turn.schema.slots
     given = {key for key, value in flatten(belief.state).items() if before.get(key) != value}
     missed = [key for key in turn.hints.asked_for if key.partition(".")[0] == belief.domain and key not in given]
+    missed = [] if any(it.reason == "unanswered" for it in belief.unused) else missed
     requests = belief.requests or tuple(key for key in missed if slots[key].requestable)
     meant = {key for key in requests if key in (*turn.hints.columns, *turn.hints.asked_for)}
     words = {word for key in meant for word in slots[key].spoken_name.split()}

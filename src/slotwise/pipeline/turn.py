@@ -12,9 +12,11 @@ from slotwise.dialogue import Belief, Context, EndToEnd, Response, Situation, Tu
 from slotwise.errors import SlotwiseError, UnreadableError
 from slotwise.language.cues import Cues
 from slotwise.pipeline import intents
+from slotwise.pipeline.grounding import for_tracker, ground
 from slotwise.pipeline.state import ConversationState, TurnState
 from slotwise.policy.form import FormPolicy, MessageSlots
 from slotwise.policy.state import PolicyState
+from slotwise.tables import SqlDatabase
 
 SURE_ENOUGH = 0.5
 """A new value that the tracker gives less than this is asked about."""
@@ -87,12 +89,20 @@ def track(turns: Sequence[TurnState]) -> None:
     turns = [turn for turn in turns if not turn.answered_by and turn.belief is None]
     if len(turns) > 1:
         with suppress(SlotwiseError):
-            contexts = [Context(turn.schema, turn.turns, turn.before.belief) for turn in turns]
+            contexts = [Context(turn.schema, turn.turns, for_tracker(turn.before.belief)) for turn in turns]
             for turn, belief in zip(turns, turns[0].agent.tracker.track_batch(contexts), strict=True):
                 turn.believe(belief)
             return
     for turn in turns:
         _track_alone(turn)
+
+
+@_each
+def ground_words(turn: TurnState) -> None:
+    """Seek in the cells the words that the tracker did not use, and report those that the table lacks."""
+    is_open = turn.agent.guides and not (turn.answered_by or turn.is_confirmed)
+    if turn.belief and is_open and isinstance(turn.database, SqlDatabase):
+        turn.belief = ground(turn, turn.belief, turn.database)
 
 
 @_each
@@ -163,6 +173,7 @@ STAGES: tuple[Stage, ...] = (
     read_form,
     resolve_references,
     track,
+    ground_words,
     join_intent,
     confirm_doubts,
     respond,
@@ -172,7 +183,7 @@ STAGES: tuple[Stage, ...] = (
 
 def _track_alone(turn: TurnState) -> None:
     try:
-        turn.believe(turn.agent.tracker.track(turn.schema, turn.turns, turn.before.belief))
+        turn.believe(turn.agent.tracker.track(turn.schema, turn.turns, for_tracker(turn.before.belief)))
     except UnreadableError:
         if turn.agent.is_live:
             turn.answer_alone("unreadable", _languages_read(turn))

@@ -31,8 +31,13 @@ def search_reply(
     doubts = list(map(nlg.not_used, belief.unused))
     intent = belief.intent and belief.intent.name
     is_answerable = belief.requests or belief.act in ("restart", "undo") or intent not in (None, "unclear")
-    if doubts and belief.state == state.state and not is_answerable:
-        return doubts, state
+    if any(it.reason == "unanswered" for it in belief.unused):
+        doubts += nlg.referral()
+    ordered = state.searches.get(belief.domain or "")
+    is_reordered = order_for(belief.domain or "", belief) not in (None, ordered and ordered.order)
+    if doubts and belief.state == state.state and not (is_answerable or is_reordered or belief.place):
+        is_lost = not belief.state and all(it.reason in ("unknown", "unanswered") for it in belief.unused)
+        return [*doubts, *([nlg.abilities(schema.domains)] if is_lost else [])], state
     state = PolicyState() if belief.act == "restart" else state
     emptied = belief.act == "restart" and not belief.state
     focus = state.focus(Belief() if emptied else belief, schema)

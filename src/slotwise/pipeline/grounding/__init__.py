@@ -1,0 +1,92 @@
+"""Accounting for every word of a message: it is used, it is small talk, or it is reported.
+
+The tracker knows a table's listed values. This checks its changes against the words, seeks the rest inside the cells,
+and keeps the forms of the state that the tracker is not shown.
+"""
+
+from dataclasses import replace
+
+from slotwise.dialogue import Belief, Domain, State, Unused, trackable
+from slotwise.language.tagging import Request, can_tag
+from slotwise.pipeline.grounding.account import Account
+from slotwise.pipeline.grounding.changes import review_changes
+from slotwise.pipeline.grounding.conflicts import settle_conflicts
+from slotwise.pipeline.grounding.editing import apply_terms
+from slotwise.pipeline.grounding.quantities import read_ranges, unused_bounds
+from slotwise.pipeline.grounding.questions import review_requests
+from slotwise.pipeline.grounding.terms import TermFinder
+from slotwise.pipeline.state import TurnState
+from slotwise.tables import SqlDatabase
+
+UNDO_DEPTH = 5
+_NOTES = "grounding"
+_MOST_REPORTED = 3
+_CLAIMS_KEPT = 24
+
+
+def for_tracker(belief: Belief) -> Belief:
+    """Return the belief as the tracker is shown it."""
+    notes = {name: note for name, note in belief.notes.items() if name != _NOTES}
+    return replace(belief, state=trackable(belief.state), notes=notes)
+
+
+def ground(turn: TurnState, belief: Belief, database: SqlDatabase) -> Belief:
+    """Return the tracker's `belief`, with the message's other words searched for or reported."""
+    before = turn.before.belief
+    notes = before.notes.get(_NOTES, {})
+    earlier: list[State] = notes.get("earlier", [])
+    if earlier[-1:] == [before.state]:  # The last turn changed nothing.
+        earlier = earlier[:-1]
+    claims = [tuple(it) for it in notes.get("claims", [])]
+    is_bare = not any(span[:2] == (len(turn.before.turns), "user") for span in belief.spans.values())
+    if belief.act == "undo" and is_bare and notes:
+        belief, earlier = replace(belief, state=earlier[-1] if earlier else before.state), earlier[:-1]
+    elif can_tag(turn.schema.language):
+        request, state = Request(turn.heard.user, turn.schema.language), {}
+        domain = _focus(turn, belief, request, database)
+        for other in turn.schema.domains:
+            account = Account(turn, belief, other, database, request)
+            if other is domain:
+                belief = _grounded(account, claims)
+                claims += account.claims
+            state[other.name] = account.constraints()
+        order = dict.fromkeys([*belief.state, *state])
+        belief = replace(belief, state={name: state[name] for name in order if state.get(name)})
+        earlier = [*earlier[-UNDO_DEPTH:], before.state]
+    else:
+        return belief
+    return replace(belief, notes={**belief.notes, _NOTES: {"earlier": earlier, "claims": claims[-_CLAIMS_KEPT:]}})
+
+
+def _focus(turn: TurnState, belief: Belief, request: Request, database: SqlDatabase) -> Domain:
+    """The table being talked about, or else the first that has most of the message's words."""
+    domains = turn.schema.domains
+    changed = (name for name, own in belief.state.items() if own != turn.before.belief.state.get(name))
+    for name in (belief.domain, *changed, turn.before.response.domain):
+        if name in database.tables:
+            return turn.schema.domain(name)
+    words = [tag.word.text for tag in request.tags if tag.kind == "content"]
+    return max(domains, key=lambda it: sum(bool(database.index(it.name).find(word)) for word in words))
+
+
+def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
+    review_changes(account, claims)
+    read_ranges(account)
+    terms, unknown = TermFinder(account).find()
+    apply_terms(account, terms)
+    unknown = review_requests(account, unknown)
+    settle_conflicts(account)
+
+    belief, request = account.belief, account.request
+    for places in sorted([*unknown, *unused_bounds(account)], key=min)[:_MOST_REPORTED]:
+        is_question = bool(request.tags[places[0]].question) and not account.changed()
+        if is_question or not account.is_booking:
+            account.unused.append(Unused(request.typed(places), "unanswered" if is_question else "unknown"))
+    return replace(
+        belief,
+        domain=belief.domain or (account.domain.name if account.changed() else None),
+        requests=tuple(dict.fromkeys(account.requests)),
+        distributions={key: it for key, it in belief.distributions.items() if key not in account.overruled},
+        spans={key: it for key, it in belief.spans.items() if key not in account.overruled} | account.spans,
+        unused=tuple(account.unused),
+    )

@@ -1,0 +1,168 @@
+"""Checking each of the tracker's changes against the words of the message."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import OSA
+
+from slotwise.dialogue import DONTCARE, Scalar, Slot, as_constraint, scalars
+from slotwise.pipeline.grounding.account import Account, Mentioned, Term
+from slotwise.pipeline.grounding.quantities import add_missed_numbers, review_quantity
+
+
+def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> None:
+    """Sort the new values into anchors, hints and guesses, and take back those that the words do not bear out.
+
+    `claims` are the words of earlier turns that were put to another use.
+    """
+    request, mentions = account.request, account.mentions
+    for start, end in account.turn.used:
+        account.spent.update(request.within(start, end))
+    for unused in account.unused:
+        start = request.text.find(unused.words)
+        account.spent.update(request.within(start, start + len(unused.words)))
+
+    changed = [it for it in account.slots.values() if account.values.get(it.name) != account.shown.get(it.name)]
+    for slot in changed:
+        value, before = account.values.get(slot.name, DONTCARE), account.shown.get(slot.name, DONTCARE)
+        if slot.type == "boolean" and value != DONTCARE:
+            _review_flag(account, slot, changed)
+        elif slot.type != "string" and value != DONTCARE:
+            review_quantity(account, slot)
+        elif slot.type == "string":
+            for item in (it for it in scalars(value) if it not in scalars(before)):
+                _review_value(account, slot, item, claims)
+    _review_cleared(account, changed)
+    _add_named_flags(account)
+    add_missed_numbers(account)
+
+    order = account.belief.order
+    for slot in (it for it in account.slots.values() if it.type != "string"):
+        is_ordered = order != account.turn.before.belief.order and order and order.slot == account.key(slot.name)
+        if is_ordered or account.values.get(slot.name) != account.shown.get(slot.name):
+            evidence = account.evidence(slot.name) - {at for it in mentions if it.origin == "exact" for at in it.places}
+            account.spent |= evidence
+            # The "access" of "wheelchair access".
+            account.quiet |= {at + 1 for at in evidence if slot.type == "boolean"}
+    # A value that is held, or was, needs no search. Nor does the one given up in "east, sorry, west".
+    for slot_name, item, origin, places in mentions:
+        is_held = item in scalars(account.shown.get(slot_name, DONTCARE))
+        is_replaced = (
+            origin == "exact" and account.slots[slot_name] in changed and _is_outvoted(account, slot_name, places)
+        )
+        is_new = any(it.places == places for it in account.anchors)
+        if (is_held or is_replaced) and not is_new:
+            account.spent.update(places)
+
+
+def _is_outvoted(account: Account, slot: str, places: range) -> bool:
+    """The tracker took another value for the column, and no "or" or "and" joins the two."""
+    others = [it.places for it in account.anchors if it.slot == slot]
+    if not others or any(account.tags[it[0]].is_alternative for it in (places, *others)):
+        return False
+    is_refused = account.tags[places[0]].is_refused
+    if "none_of" in as_constraint(account.values.get(slot)):
+        return not is_refused
+    return not account.slots[slot].multiple
+
+
+def _review_cleared(account: Account, changed: Sequence[Slot]) -> None:
+    """In "any genre", the column that no longer matters is the one named. A mere refusal clears no other column."""
+    freed = [it.name for it in changed if account.tracked(it.name) in (None, DONTCARE)]
+    named = [it for it in account.held if it in account.slots and account.naming[it] and it not in account.changed()]
+    if len(freed) == len(named) == len(changed) == 1 and not account.evidence(freed[0]):
+        account.put(freed[0], account.shown.get(freed[0]))
+        account.put(named[0], DONTCARE)
+    is_refusal = account.anchors and all(account.tags[it.places[0]].is_refused for it in account.anchors)
+    if is_refusal and len({tag.clause for tag in account.tags}) == 1:
+        for slot in freed:
+            account.put(slot, account.shown.get(slot))
+
+
+def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[tuple[int, int, int]]) -> None:
+    own = [it for it in account.mentions if it.slot == slot.name and str(it.value).lower() == str(item).lower()]
+    mention = min(
+        own,
+        key=lambda it: (account.tags[it.places[0]].is_aside, it.origin != "exact", it.origin != "near"),
+        default=None,
+    )
+    places = mention.places if mention else account.source(slot.name)
+    span = account.belief.spans.get(account.key(slot.name))
+    if not places:
+        is_claimed = span and any(it[0] == span.turn and it[1] < span.end and span.start < it[2] for it in claims)
+        is_echo = span and span.speaker == "system" and (account.phrases or _has_content(account))
+        if is_claimed or is_echo:
+            account.withdraw(slot.name, item)
+        elif not span:
+            account.guesses.append((slot.name, item))
+        return
+    term = Term(places, account.request.typed(places).lower(), slot.name, item)
+    taken = scalars(account.tracked(slot.name) or DONTCARE)
+    is_nested = any(
+        it.value in taken and it.origin == "exact" and set(places) < set(it.places) for it in account.mentions
+    )
+    if is_nested:
+        account.withdraw(slot.name, item)
+    elif _is_over(account, places) or any(_covers(account, it, places) for it in account.turn.used):
+        account.withdraw(slot.name, item)
+        account.claim(places)
+    elif mention and _spells(account, mention, term.phrase):
+        account.anchors.append(term)
+    elif not mention and item in slot.values and any(it.places == places for it in account.mentions):
+        account.guesses.append((slot.name, item))  # The words are those of another of its values.
+    else:
+        account.withdraw(slot.name, item)
+        account.hints.append(term)
+
+
+def _covers(account: Account, span: tuple[int, int], places: range) -> bool:
+    start, end = account.request.span(places)
+    return span[0] <= start and end <= span[1]
+
+
+def _is_over(account: Account, places: range) -> bool:
+    """They are in a story of the past, and the message goes on to ask for something."""
+    asks = _has_content(account) or any(not tag.is_past and tag.word.text[0].isdigit() for tag in account.tags)
+    return asks and account.tags[places[0]].is_past
+
+
+def _has_content(account: Account) -> bool:
+    return any(tag.kind == "content" and not tag.is_aside for tag in account.tags)
+
+
+def _spells(account: Account, mention: Mentioned, typed: str) -> bool:
+    """A word that the table has as it is typed is no typo of another."""
+    if mention.origin != "near":
+        return mention.origin == "exact"
+    if len(mention.places) > 1 and OSA.distance(typed, str(mention.value).lower()) > len(typed) / 4:
+        return False  # Michael Bay is not Michael Mann.
+    found = account.index.find(typed).get(mention.slot)
+    return not account.nouns.issuperset(mention.places) and (found is None or mention.value in found.cells)
+
+
+def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
+    """Given words that it does not know, the tracker may pick any yes/no column."""
+    evidence = account.evidence(slot.name)
+    rivals = (it.name for it in changed if it.type == "boolean" and it is not slot)
+    is_outdone = any(evidence <= account.evidence(it) and _fit(account, it) > _fit(account, slot.name) for it in rivals)
+    known = {at for it in account.mentions for at in it.places} | account.nouns | account.spent
+    is_strange = any(it.kind == "content" and at not in known for at, it in enumerate(account.tags))
+    if (evidence and is_outdone) or (not evidence and is_strange and not account.was_asked(slot.name)):
+        account.put(slot.name, account.shown.get(slot.name))
+    elif evidence and all(account.tags[at].is_dropped for at in evidence) and slot.name in account.shown:
+        account.put(slot.name, DONTCARE)
+
+
+def _fit(account: Account, slot: str) -> tuple[int, float]:
+    label = account.slots[slot].spoken_name.lower().split()
+    said = sum(account.tags[at].word.text in label for at in account.naming[slot])
+    return said, (account.tracked(slot) is not None and account.belief.probability_of(account.key(slot))) or 0
+
+
+def _add_named_flags(account: Account) -> None:
+    for slot in account.slots.values():
+        is_open = slot.name not in account.values and account.key(slot.name) not in account.requests
+        if slot.type == "boolean" and slot.informable and is_open and account.is_named_in_full(slot.name):
+            tags = [account.tags[at] for at in account.naming[slot.name] - account.spent]
+            is_shared = any(account.naming[slot.name] <= account.naming[it] for it in account.values)
+            if tags and not is_shared and not any(it.is_aside or it.is_dropped or it.question for it in tags):
+                account.put(slot.name, not any(it.is_refused for it in tags))

@@ -1,0 +1,76 @@
+"""What gives way when a new constraint meets the older ones."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from slotwise.dialogue import DONTCARE, Value, as_constraint, phrases_of
+from slotwise.pipeline.grounding.account import Account
+from slotwise.pipeline.grounding.columns import is_in_others
+from slotwise.tables.index import tokens_of
+
+
+def settle_conflicts(account: Account) -> None:
+    """Older words give way to newer ones for the same column, and a row's name to a new search."""
+    now = account.constraints()
+    wanted = [key for key in account.changed() if _wants(now.get(key), account.held.get(key))]
+    if not wanted:
+        return
+    is_replacing = account.request.has("replacing")
+    for key, held in account.held.items():
+        is_rival, is_lost = any(_overlap(account, key, it) for it in wanted), not account.count(account.constraints())
+        if old := {name: it for name, it in phrases_of(held).items() if name != "lacks"}:
+            is_replaced = (is_rival and (is_lost or is_replacing)) or (
+                is_lost and is_replacing and account.names_row(key)
+            )
+            if is_replaced or not account.count({key: cast(Value, old)}):
+                _forget(account, key, old)
+        elif is_rival and is_lost and account.values.get(key) == held and not account.slots[key].multiple:
+            account.put(key, None)
+    _turn_between_rows(account, wanted)
+    _look_inside(account)
+
+
+def _wants(value: Value | None, held: Value | None) -> bool:
+    """Whether a change asks for something, as a refusal does not."""
+    new, old = as_constraint(value), as_constraint(held)
+    return any(part != old.get(name) for name, part in new.items() if name not in ("none_of", "lacks"))
+
+
+def _overlap(account: Account, one: str, other: str) -> bool:
+    names = {slot.name for slot in account.domain.slots_under(one)}
+    return any(slot.name in names for slot in account.domain.slots_under(other))
+
+
+def _forget(account: Account, key: str, old: dict[str, list[str]]) -> None:
+    """But for any that the message says again."""
+    own, said = account.phrases.get(key, {}), set(tokens_of(account.request.text))
+    for relation, phrases in old.items():
+        if relation == "contains" or own.get(relation) == phrases:
+            own[relation] = [it for it in own.get(relation, ()) if it not in phrases or said >= set(tokens_of(it))]
+
+
+def _turn_between_rows(account: Account, wanted: Sequence[str]) -> None:
+    naming = next((it.name for it in account.slots.values() if it.names_row), "")
+    name = account.values.get(naming)
+    if not isinstance(name, str) or name == DONTCARE or account.count({naming: name}) != 1:
+        return
+    if naming in wanted:
+        for key, value in account.constraints().items():
+            if key not in wanted and not account.count({naming: name, key: value}):
+                account.forget(key)
+    elif not (account.requests or account.is_booking or _speaks_of_it(account)):
+        account.put(naming, None)
+
+
+def _speaks_of_it(account: Account) -> bool:
+    return account.request.has("that_row") or any(tag.question for tag in account.tags)
+
+
+def _look_inside(account: Account) -> None:
+    """Before saying that there is none, seek a value inside the longer cells of its column."""
+    for key, value in list(account.values.items()):
+        if isinstance(value, str) and value != DONTCARE and not account.count(now := account.constraints()):
+            inside: Value = {"contains": [value.lower()]}
+            if is_in_others(account, account.slots[key], value) and account.count(now | {key: inside}):
+                account.put(key, None)
+                account.phrases[key] = account.phrases.get(key, {}) | phrases_of(inside)
