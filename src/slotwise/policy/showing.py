@@ -24,6 +24,7 @@ def entries(nlg: TemplateNLG, results: Results, rows: Sequence[Row], most: int =
     differing = [slot for slot in slots if len({row[slot.name] for row in rows}) > 1]
     # The price and what they are sorted by are worth saying even where they are alike.
     telling = [it for it in slots if it in differing or it.role == "price" or it == results.sorted_by or len(rows) == 1]
+    telling = telling or [it for it in slots if it.name in notable and it.name not in results.constraints][:1]
     # A column that nobody chooses by does not make up the number.
     details = [it for at, it in enumerate(telling[:most]) if at < most - 1 or it.type != "number" or it.name in notable]
 
