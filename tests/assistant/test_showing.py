@@ -125,7 +125,7 @@ def test_tell_me_more_gives_every_column_and_the_description(say):
         (["compare Avocet and Eider", "how much is the second one?"], "£500"),
         (["which is cheapest, Avocet or Fulmar?"], "So it is lower for Fulmar."),
         (["which should I get, Avocet or Curlew?"], "Avocet (£900, touring, 2019, weight 24 kg) and Curlew (£1,500,"),
-        (["which makers build racing kayaks?"], "Among racing kayaks, the makers are Tarn and Voe."),
+        (["which makers make racing kayaks?"], "Among racing kayaks, the makers are Tarn and Voe."),
         (["how much are the touring kayaks?"], "the price goes from £700 to £900."),
         (["the average price of a Tarn kayak", "and Voe?"], "Across 3 kayaks from Voe, the average price is £866.67."),
         (["a kayak from 2022"], "kayaks from 2022"),
@@ -162,6 +162,7 @@ def test_a_superlative_finds_its_column(say, line, order):
 def test_anything_cheaper_goes_below_the_row_on_offer(say):
     answer = say("tell me about Bittern", "anything cheaper?")
     assert (answer.state, named(answer)) == ({"kayak": {"price": {"lt": 700}}}, ["The Lightest Touch", "Eider"])
+    assert say("tell me about Bittern", "anything cheaper?", "undo").state == {"kayak": {"name": "Bittern"}}
     assert named(say("something lighter than Bittern")) == ["Curlew", "Dunlin"]
 
 

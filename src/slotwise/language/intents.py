@@ -166,7 +166,8 @@ class IntentReader:
         return None
 
     def _aggregate(self) -> Reading | None:
-        columns = [it for it in (*self.columns, *self.questions) if it.slots[0].type == "number"]
+        price = self._attributes.named("price")
+        columns = [it for it in (*self.columns, *self.questions) if it.slots[0].type == "number" or it.slots == price]
         if not columns or self.superlative:
             return None
         for name in ("average", "median", "total"):
@@ -178,7 +179,8 @@ class IntentReader:
                 bounded += [self._span(it) for it in self._find_all("not_aggregate", self._plain)]
                 if not _overlaps((start, end), bounded) and not _overlaps(column.span, bounded):
                     said = (it.span for it in columns if it.slots == column.slots)
-                    return Reading(name, ((start, end), *said), column.slots[0])
+                    slot = column.slots[0]  # Price bands have no average, so they are listed.
+                    return Reading(name if slot.type == "number" else "values", ((start, end), *said), slot)
         return None
 
     def _count(self) -> Reading | None:
