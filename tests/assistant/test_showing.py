@@ -128,6 +128,8 @@ def test_tell_me_more_gives_every_column_and_the_description(say):
         (["which makers make racing kayaks?"], "Among racing kayaks, the makers are Tarn and Voe."),
         (["how much are the touring kayaks?"], "the price goes from £700 to £900."),
         (["the average price of a Tarn kayak", "and Voe?"], "Across 3 kayaks from Voe, the average price is £866.67."),
+        (["which is lighter on average, Tarn or Voe?"], "So it is lower for kayaks from Tarn."),
+        (["what colors do you have?"], "The colours are red, blue and green."),
         (["a kayak from 2022"], "kayaks from 2022"),
     ],
 )
@@ -142,6 +144,12 @@ def test_a_comparison_leaves_the_search_alone_and_reports_a_side_that_it_lacks(s
     assert (answer.state, answer.unused) == ({"kayak": {"type": "touring"}}, ["Zeppelin"])
     assert "£900 for Avocet." in answer.reply
     assert "lower" not in answer.reply
+
+
+def test_a_comparative_that_fits_no_column_is_reported(say):
+    answer = say("is Avocet more comfortable than Eider?")
+    assert (answer.unused, named(answer)) == (["more comfortable"], ["Avocet", "Eider"])
+    assert "So it is" not in answer.reply
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,12 @@ def test_superlatives(text, language, expected):
     assert (degree and (degree.slots[0].name, degree.descending)) == expected
 
 
+def test_a_header_of_two_words_run_together_is_found_by_the_first():
+    domain = Table.from_rows("sweets", [{"name": "Fudge", "sugarshare": 4}, {"name": "Mint", "sugarshare": 2}]).domain
+    degree = IntentReader("the least sugar", Attributes(domain, "en"), "en").superlative
+    assert (degree.slots[0].name, degree.descending) == ("sugarshare", False)
+
+
 def test_a_name_holds_no_cue():
     assert reader("The Longest Day", "en").superlative
     assert reader("The Longest Day", "en", [(0, 15)]).superlative is None

@@ -14,6 +14,7 @@ from slotwise.language.words import Word, base_language, split_words
 
 _LONGEST_PHRASE = 8  # Words.
 _COMPARATIVE, _SUPERLATIVE = 1, 2
+_SHORTEST_HALF = 3  # Letters.
 _DEGREE_REACH = 2  # Words between a degree and its column, as in "the most number of votes".
 
 _Phrase = tuple[str, ...]
@@ -155,6 +156,8 @@ class Attributes:
         for slot in [*self._usable, *(it for it in self.domain.slots if it.role == "junk")]:
             words = self._stemmed(slot.spoken_name)
             labels[words] = (*labels.get(words, ()), slot)
+            if len(words) == 1 and slot.is_quantity:  # It may be two words run together, as "sugarpercent" is.
+                parts |= {part: (slot,) for part in _halves(words[0]) if part not in parts and part[0] not in ignored}
             for part in _runs(words) if " " in slot.spoken_name else ():
                 if part[0] not in ignored and (len(part) > 1 or len(part[0]) > 1) and part[-1] not in ignored:
                     parts[part] = (*parts.get(part, ()), slot)
@@ -222,6 +225,13 @@ def _quantities(slots: Iterable[Slot]) -> tuple[Slot, ...]:
 def _labels(slot: Slot) -> tuple[str, str]:
     label = slot.spoken_name.lower()
     return label, f"{label} {''.join(slot.unit).strip().lower()}".strip()
+
+
+def _halves(word: str) -> Iterator[_Phrase]:
+    for cut in range(_SHORTEST_HALF, len(word) - _SHORTEST_HALF):
+        yield word[:cut], word[cut:]
+        if cut > _SHORTEST_HALF + 1:
+            yield (word[:cut],)
 
 
 def _runs(words: _Phrase) -> Iterator[_Phrase]:

@@ -113,7 +113,7 @@ class IntentReader:
         cuts = [
             it.span() for it in (comparing, vague, *self._find_all("which", text), *_SENTENCE_END.finditer(text)) if it
         ]
-        cuts += [self._within(column.span)] if column else []
+        cuts += [it.span() for it in self._find_all("average", text)] + ([self._within(column.span)] if column else [])
         sides = self._sides([it.span() for it in joints], cuts)
         rest = rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
         if len(sides) == 1 or ((rest or is_tentative or vague) and not sides):

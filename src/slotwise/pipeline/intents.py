@@ -149,7 +149,6 @@ def _take(turn: TurnState, table: str, reading: Reading) -> bool:
     if reading.name == "compare":
         if (len(subjects) < 2 and not is_partly_known) or (reading.is_tentative and not are_rows):
             return False
-        unknown += [text[slice(*reading.unread)]] if reading.unread else []
     elif unknown:
         return False
     if reading.name in ("compare", "values"):
@@ -161,8 +160,9 @@ def _take(turn: TurnState, table: str, reading: Reading) -> bool:
     turn.intent = Intent(reading.name, slot, reading.descending, reading.number, tuple(subjects))
     is_known = len(turn.schema.domains) == 1 or slot or subjects or turn.before.response.domain == table
     _leave_rest(turn, table if is_known or turn.hints.names_table else None, reading.spans)
-    if turn.belief and unknown:
-        turn.belief = replace(turn.belief, unused=tuple(Unused(words, "absent") for words in unknown))
+    unused = [Unused(words, "absent") for words in unknown]
+    unused += [Unused(text[slice(*reading.unread)], "unanswered")] if reading.unread else []
+    turn.belief = turn.belief and replace(turn.belief, unused=tuple(unused))
     return True
 
 
