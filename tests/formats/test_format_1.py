@@ -57,7 +57,8 @@ def leaves(value, path=()):
 
 def settings_lost(path):
     read = load_domain(path).file.model_dump(mode="json")
-    return leaves(tomllib.loads(path.read_text(encoding="utf-8"))) - leaves(read)
+    written = leaves(tomllib.loads(path.read_text(encoding="utf-8")))
+    return {tuple("constraint" if part == "wish" else part for part in leaf) for leaf in written} - leaves(read)
 
 
 def test_the_domain_file_keeps_every_setting_and_its_meaning(bot):
