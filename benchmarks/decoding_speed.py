@@ -12,6 +12,7 @@ from pathlib import Path
 
 import torch
 import typer
+from transformers_gpt2 import to_transformers
 
 from slotwise.cli.shared import with_progress
 from slotwise.corpora import load_corpus
@@ -19,7 +20,6 @@ from slotwise.dialogue import Belief
 from slotwise.systems.agdst import AgDstTracker
 from slotwise.systems.saved import read_manifest
 from slotwise.systems.shared.causal.backbone import Backbone
-from slotwise.systems.shared.causal.pretrained import to_transformers
 from slotwise.systems.shared.causal.text import TAG
 from slotwise.systems.simpletod import SimpleTodTracker
 from slotwise.training.hardware import describe_hardware

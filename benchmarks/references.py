@@ -28,7 +28,7 @@ class BareEncoder(torch.nn.Module):
 def bare_pass(dialogues, scratch):
     """The packaged ranker's encoder in int8, over the tokens that the ranker reads, which are found beforehand."""
     config, path = read_manifest(PACKAGED_FOLDER)[1], Path(scratch) / "encoder.onnx"
-    encoder = BareEncoder(from_saved(PACKAGED_FOLDER, config).network.encoder)
+    encoder = BareEncoder(from_saved(PACKAGED_FOLDER, config)[0].encoder)
     export_int8(encoder, {"tokens": torch.ones(2, 8, dtype=torch.long)}, {"tokens": 2}, ["text"], path)
     session, text = open_session(path), load_tracker(PACKAGED_FOLDER, config).featuriser.text
     windows = {

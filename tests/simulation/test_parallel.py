@@ -1,5 +1,5 @@
 from slotwise.simulation import open_domain, simulate
-from slotwise.simulation.parallel import simulate_in_parallel
+from slotwise.simulation.sources import simulate_in_parallel
 
 
 def test_several_processes_give_the_dialogues_of_one():

@@ -1,5 +1,6 @@
 """The channel, the operator, and the corpus that they make."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from slotwise.corpora import load_corpus
 from slotwise.corpora.queries import is_result, read_query, write_result
 from slotwise.dialogue import flatten
-from slotwise.simulation import SPOKEN, Behaviour, open_domain, simulate
+from slotwise.simulation import SPOKEN, Behaviour, open_domain, phrasebooks, simdial, simulate, topics
 
 NOISY = Behaviour(recognition_errors=0.5, paraphrase=0, typos=0)
 
@@ -109,3 +110,19 @@ def test_each_target_domain_is_new_in_its_own_way():
         assert values["movie"].isdisjoint(values[source])
         assert questions["movie"].isdisjoint(questions[source])
     assert [sum(seed.domain == name for seed in corpus.seeds()) for name in ("movie", "bus")] == [100, 100]
+
+
+def test_simdial_does_not_follow_the_simulators_wording(monkeypatch):
+    monkeypatch.setattr(phrasebooks, "load_phrasebook", None)
+    monkeypatch.setattr(topics, "common_columns", dict)
+    assert load_corpus("simdial").name == "simdial #a41468cf"
+
+
+def test_simdials_digest_covers_its_labels(monkeypatch):
+    def without_requests(*arguments, **options):
+        for dialogue in simulate(*arguments, **options):
+            yield replace(dialogue, labels=tuple(replace(labels, requests=()) for labels in dialogue.labels))
+
+    usual = load_corpus("simdial").name
+    monkeypatch.setattr(simdial, "simulate", without_requests)
+    assert load_corpus("simdial").name != usual

@@ -38,7 +38,7 @@ def constraints(labels):
 
 
 def test_every_packaged_conversation_can_be_read():
-    assert sum(len(scripts_about(subject)) for subject in all_subjects().values()) > 12_000
+    assert sum(len(scripts_about(it.file, it.name)) for it in all_subjects().values()) > 12_000
 
 
 def test_labels_add_up_over_the_messages(play):

@@ -1,7 +1,9 @@
 """The layer that SimpleTOD and AG-DST share, held against Transformers."""
 
 import json
+import runpy
 import shutil
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,7 +18,6 @@ from slotwise.systems.shared.augmentation import swap_values
 from slotwise.systems.shared.causal.backbone import Backbone, CausalConfig
 from slotwise.systems.shared.causal.decoding import CachedAttention, Job, PaddedAttention
 from slotwise.systems.shared.causal.packing import Pack, Piece, TreeAttention, target_logits
-from slotwise.systems.shared.causal.pretrained import to_transformers
 from slotwise.systems.shared.causal.text import (
     TAG,
     TARGET,
@@ -44,6 +45,9 @@ SCHEMA = Schema(
         ),
     )
 )
+
+
+to_transformers = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/transformers_gpt2.py"))["to_transformers"]
 
 
 def started(folder, *, tagged=False, **settings):

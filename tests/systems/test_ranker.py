@@ -195,7 +195,7 @@ def test_the_int8_file_alone_gives_back_trainable_weights(trained, tmp_path):
     folder = trained("ranker")
     slim = shutil.copytree(folder, tmp_path / "slim", ignore=shutil.ignore_patterns("*.safetensors"))
     config = read_manifest(folder)[1]
-    exact, restored = (from_saved(each, config).network.state_dict() for each in (folder, slim))
+    exact, restored = (from_saved(each, config)[0].state_dict() for each in (folder, slim))
     errors = [float((exact[name] - restored[name]).abs().max() / exact[name].abs().max().clamp(1e-9)) for name in exact]
     assert 0 < max(errors) < 4 / LEVELS  # A weight may move a few levels, to make up for its neighbours.
 

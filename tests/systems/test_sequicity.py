@@ -65,8 +65,8 @@ values = st.fixed_dictionaries(
 
 @settings(derandomize=True, deadline=None)
 @given(values, st.sets(st.sampled_from(["cafe.phone", "cafe.area"])))
-def test_a_span_reads_back_as_it_was_written(wanted, asked):
-    state = {"cafe": wanted} if wanted else {}
+def test_a_span_reads_back_as_it_was_written(constraints, asked):
+    state = {"cafe": constraints} if constraints else {}
     span = SPANS.write(state, list(asked))
     assert SPANS.read_state(span, {}, SILENCE) == state
     assert set(SPANS.read_requests(span, "cafe")) == asked
@@ -95,13 +95,13 @@ def test_a_reply_keeps_the_states_values_and_names_only_a_true_count():
 
 
 def test_a_word_earns_what_follows_it():
-    reply, wanted = [7, 9, 9, END, PAD], [9]
-    assert discounted_returns(reply, wanted, 0.1, 0.5) == pytest.approx([-0.1 + 0.5 * 0.5, 1 - 0.5, -1, 0, 0])
+    reply, rewarded = [7, 9, 9, END, PAD], [9]
+    assert discounted_returns(reply, rewarded, 0.1, 0.5) == pytest.approx([-0.1 + 0.5 * 0.5, 1 - 0.5, -1, 0, 0])
     assert discounted_returns(reply, [], 0.1, 0.5) == [0] * 5
 
 
 def searching_turns(rng):
-    """The reply depends on how many rows match, and a fifth of the wishes for a phone are passed over."""
+    """The reply depends on how many rows match, and a fifth of the requests for a phone are passed over."""
     food, area = rng.choice(["thai", "greek", "polish"]), rng.choice(["harbour", "market", "hilltop"])
     state = {"cafe": {"food": food, "area": area}}
     row = next((row for row in ROWS if row[1:3] == (food, area)), None)

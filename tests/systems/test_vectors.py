@@ -14,12 +14,12 @@ from slotwise.systems.shared.vectors import WordVectors, read_vector_file, spell
 CLEAN = "tea 1 0 0\ncafé 0 3 4\n"
 
 
-def read(path, first=10, wanted=()):
-    return {word: vector.tolist() for word, vector in read_vector_file(path, first, wanted).items()}
+def read(path, first=10, needed=()):
+    return {word: vector.tolist() for word, vector in read_vector_file(path, first, needed).items()}
 
 
-def made(wanted=(), **settings):
-    return WordVectors.make(CandidatesConfig(**settings), "en", wanted)
+def made(needed=(), **settings):
+    return WordVectors.make(CandidatesConfig(**settings), "en", needed)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_odd_words_do_not_stop_a_file(tmp_path):
 
 def test_late_words_are_kept_only_if_wanted(tmp_path):
     (tmp_path / "long.txt").write_text("a 1 1\nb 2 2\nc 3 3\nd 4 4\n")
-    assert list(read(tmp_path / "long.txt", first=2, wanted={"d"})) == ["a", "b", "d"]
+    assert list(read(tmp_path / "long.txt", first=2, needed={"d"})) == ["a", "b", "d"]
 
 
 @pytest.mark.parametrize(

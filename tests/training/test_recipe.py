@@ -6,7 +6,9 @@ from slotwise.training.recipe import load_recipe, recipe_names
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_packaged_recipes_are_valid_and_named_after_their_system(name):
-    assert name.startswith(f"{load_recipe(name).system.replace('_', '-')}-")
+    recipe = load_recipe(name)
+    assert name.startswith(f"{recipe.system.replace('_', '-')}-")
+    assert load_recipe(recipe) == recipe
 
 
 def test_overrides_are_typed_and_strings_need_no_quotes():
@@ -57,3 +59,11 @@ def test_another_encoder_is_refused_unless_the_recipe_starts_afresh():
     with pytest.raises(SlotwiseError, match="--set start_from="):
         load_recipe("ranker-woz2", ["model.encoder=other"])
     assert load_recipe("ranker-woz2", ["model.encoder=other", "start_from="]).model["encoder"] == "other"
+
+
+def test_a_dict_of_overrides_changes_a_recipe_and_is_itself_left_alone(tmp_path):
+    given = {"training": {"epochs": 2}, "training.batch_size": 3, "corpus": tmp_path}
+    recipe = load_recipe("ranker-woz2", given)
+    assert (recipe.training.epochs, recipe.training.batch_size, recipe.corpus) == (2, 3, str(tmp_path))
+    assert given["training"] == {"epochs": 2}
+    assert load_recipe(recipe, {"seed": 4}) == recipe.model_copy(update={"seed": 4})

@@ -232,3 +232,25 @@ def test_batches_are_mostly_free_of_padding():
     lengths = Random(0).choices(range(5, 100), k=2000)
     padded = sum(len(batch) * max(lengths[number] for number in batch) for batch in bucketed(lengths, 8, Random(0)))
     assert padded < 1.05 * sum(lengths)
+
+
+def test_a_corpus_in_memory_trains_as_its_files_do(tiny_recipes, plain_corpus, tmp_path, capfd):
+    recipe, overrides = str(tiny_recipes["pointer"]), {"training.epochs": 1}
+    splits = {split: load_corpus(plain_corpus).split(split) for split in ("train", "dev")}
+    train(recipe, str(tmp_path / "files"), overrides=overrides)
+    train(recipe, str(tmp_path / "memory"), overrides=overrides | {"corpus": "absent"}, corpus=splits)
+    assert weights_of(tmp_path / "memory") == weights_of(tmp_path / "files")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_script_needs_no_main_guard_to_simulate_on_several_cores(tiny_recipes, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import sys\n"
+        "from slotwise.training import load_recipe\n"
+        "from slotwise.training.data import load_training_data\n"
+        "recipe = load_recipe(sys.argv[1], {'simulation.databases': 51, 'simulation.dialogues_each': 1})\n"
+        "print(len(load_training_data(recipe)[0]))\n"
+    )
+    command = [sys.executable, tmp_path / "script.py", tiny_recipes["ranker"]]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.stdout, result.stderr) == ("52\n", "")

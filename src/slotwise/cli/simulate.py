@@ -40,7 +40,7 @@ def simulate(
     from slotwise.corpora.lines import refuse_unwritable
     from slotwise.corpora.seeds import draw_seeds
     from slotwise.errors import SlotwiseError
-    from slotwise.simulation import parallel
+    from slotwise.simulation import sources
 
     if seed_responses and not spoken:
         raise SlotwiseError("--seed-responses needs --spoken, since only the operator's replies have acts. Add it.")
@@ -51,10 +51,10 @@ def simulate(
         database, book = simulation.open_domain(domain, phrasebooks or (), spoken)
     options: dict[str, Any] = {"behaviour": behaviour, "system": "operator" if spoken else "assistant"}
     make = partial(simulation.simulate, database, phrasebook=book, **options)
-    if count < parallel.WORTH_SHARING:
+    if count < sources.WORTH_SHARING:
         dialogues = make(count=count, seed=seed)
     else:
-        dialogues = parallel.simulate_in_parallel(domain, count, phrasebooks or (), seed=seed, **options)
+        dialogues = sources.simulate_in_parallel(domain, count, phrasebooks or (), seed=seed, **options)
     write_dialogues(out, track(dialogues, "Simulating", total=count, console=Console(stderr=True), transient=True))
     typer.echo(f"Wrote {count:,} dialogues to {out}", err=True)
     if seed_responses:

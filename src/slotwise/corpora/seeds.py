@@ -105,11 +105,7 @@ def _utterances(dialogue: Dialogue) -> Iterator[tuple[str | None, Literal["syste
         if not is_result(turn.user):
             acts = [DialogueAct(act) for act in labels.acts or ()]
             acts += [DialogueAct("inform", key, written(it)) for key, it in state.items() if before.get(key) != it]
-            yield (
-                labels.domain,
-                "user",
-                turn.user,
-                acts + [DialogueAct("request", key) for key in labels.requests or ()],
-            )
+            acts += [DialogueAct("request", key) for key in labels.requests or ()]
+            yield labels.domain, "user", turn.user, acts
         yield labels.domain, "system", labels.response or "", list(labels.response_acts or ())
         before = state

@@ -54,7 +54,7 @@ class Behaviour(Settings):
     switch: Rate = 0.15
     """Turns to another table. Four times as likely once content with this one."""
     carry: Rate = 0.6
-    """Refers to a value wanted of another table: "in the same area"."""
+    """Refers to a constraint on another table: "in the same area"."""
     courtesy: Rate = 0.14
     """Greets, thanks and says please. Four times as likely on leaving."""
     small_talk: Rate = 0.04
@@ -83,7 +83,7 @@ class Behaviour(Settings):
     """Below this confidence, the operator says what it heard. The table assistant always does."""
 
     def changed(self, settings: Iterable[str]) -> "Behaviour":
-        """With settings such as `hesitation=0.3`."""
+        """Return a copy with settings such as `hesitation=0.3`."""
         given = {name.strip(): rate.strip() for name, _, rate in (setting.partition("=") for setting in settings)}
         try:
             return Behaviour.model_validate(self.model_dump() | given)

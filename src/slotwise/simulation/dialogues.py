@@ -14,7 +14,7 @@ from slotwise.simulation.moves import next_move
 from slotwise.simulation.noise import Spans
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser
-from slotwise.simulation.responders import Assistant, Operator, Reply, System
+from slotwise.simulation.responders import Assistant, Operator, Reply
 from slotwise.simulation.topics import Column, Topic, read_topics
 from slotwise.simulation.user import NOT_UNDOABLE, User
 
@@ -32,7 +32,11 @@ def simulate(
     phrasebook: Mapping[str, Any] | None = None,
     system: Literal["assistant", "operator"] = "assistant",
 ) -> Iterator[Dialogue]:
-    """Fully labelled dialogues, from number `first`. `phrasebook`, from `read_phrasebooks`, replaces the usual one."""
+    """Yield `count` fully labelled dialogues between a simulated user and `system`, starting at number `first`.
+
+    The same database and seed give the same ones. `phrasebook`, from `open_domain` or `read_phrasebooks`, replaces the
+    usual one.
+    """
     schema, behaviour = database.schema, behaviour or Behaviour()
     book = Phrasebook(phrasebook or read_phrasebooks(schema.language))
     topics = read_topics(database, book)
@@ -45,7 +49,7 @@ def simulate(
         yield _converse(name, user, book, operator if system == "operator" else Assistant(database), operator)
 
 
-def _converse(name: str, user: User, book: Phrasebook, system: System, operator: Operator) -> Dialogue:
+def _converse(name: str, user: User, book: Phrasebook, system: Assistant | Operator, operator: Operator) -> Dialogue:
     now = moment_for(user.topics, user.rng)
     reply, taken = Reply(), 0
     turns: list[Turn] = []

@@ -10,7 +10,7 @@ from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.simulation.phrases import Phrasebook, Phraser
 from slotwise.simulation.scripts import Script, scripts_about
-from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects, common
+from slotwise.simulation.specs import FOLDER, ColumnSpec, Subject, all_subjects, common
 from slotwise.tables import ColumnSettings, SqlDatabase, Table, TableSettings
 
 SEVERAL_TABLES = 0.25
@@ -44,7 +44,7 @@ class MadeUpDatabase(SqlDatabase):
 
 
 def subjects() -> tuple[str, ...]:
-    """What made-up tables can be about."""
+    """Return the names of the subjects that made-up tables can be about."""
     return tuple(all_subjects())
 
 
@@ -58,11 +58,11 @@ def made_up_databases(
     specs: Path | None = None,
     several_tables: float = SEVERAL_TABLES,
 ) -> Iterator[MadeUpDatabase]:
-    """Databases of one to three tables, from number `first`. Every subject leads one before any leads a second.
+    """Yield `count` databases of one to three tables, from number `first`. Each subject leads one before any repeats.
 
-    `specs` is a folder of subjects to use in place of the packaged ones.
+    `only` and `exclude` choose among the subjects, and `specs` is a folder of others to use in their place.
     """
-    known = all_subjects(specs)
+    known = all_subjects(specs or FOLDER)
     for name in (*(only or ()), *exclude):
         if name not in known:
             raise unknown("subject", name, known)
@@ -94,9 +94,8 @@ class _Draw(Phraser):
         chosen = [first]
         size = self.rng.choice([2, 2, 3]) if self.happens(several_tables) else 1
         # Those that have a list of values in common with it come first, so that a user can carry one over.
-        for subject in (
-            sorted(self.rng.sample(allowed, len(allowed)), key=lambda it: not _shared(first, it)) if size > 1 else ()
-        ):
+        others = self.rng.sample(allowed, len(allowed)) if size > 1 else []
+        for subject in sorted(others, key=lambda it: not _shared(first, it)):
             taken = {noun for other in chosen for noun in f"{other.nouns}|{other.tables}".split("|")}
             is_distinct = taken.isdisjoint(f"{subject.nouns}|{subject.tables}".split("|"))
             if len(chosen) < size and subject.file == first.file and is_distinct:
@@ -104,7 +103,7 @@ class _Draw(Phraser):
         shared = _shared(*chosen[:2]) if len(chosen) > 1 else None
         drawn = [self._table(subject, shared) for subject in chosen]
         tables, wordings = [table for table, _ in drawn], {table.name: subject for table, subject in drawn}
-        scripts = scripts_about(first) if len(chosen) == 1 else []
+        scripts = scripts_about(first.file, first.name) if len(chosen) == 1 else []
         return MadeUpDatabase(tables, wordings, [subject.name for subject in chosen], scripts)
 
     def _table(self, subject: Subject, shared: set[str] | None) -> tuple[Table, Subject]:
@@ -187,9 +186,8 @@ class _Draw(Phraser):
             else:
                 # No journey ends where it starts.
                 taken = [row[other] for other in row if column.values and pools[other] is pools[header]]
-                row[header] = self.rng.choice(
-                    [it for it in pools[header] if it not in taken] if taken else pools[header]
-                )
+                free = [it for it in pools[header] if it not in taken] if taken else pools[header]
+                row[header] = self.rng.choice(free)
         return row
 
     def _settings(self, column: ColumnSpec) -> ColumnSettings:

@@ -52,7 +52,7 @@ def next_move(user: User, reply: Reply) -> str:
 
 def _change_mind(user: User) -> str:
     if held := user.held():
-        # A feature is seldom wanted one moment and refused the next.
+        # A feature is seldom asked for one moment and refused the next.
         (column,) = user.rng.choices(held, [0.3 if it.kind == "boolean" else 1 for it in held])
         changing_mind = user.happens(user.rates.change_of_mind)
         if text := change(user, column, "second_thoughts") if changing_mind else extend(user, column):
@@ -201,7 +201,7 @@ def name(user: User, column: Column, row: Row) -> str:
 
 
 def _carry(user: User) -> str:
-    """Take over a value wanted of the one table spoken of before: "in the same area"."""
+    """Take over a constraint on the one table spoken of before: "in the same area"."""
     if len(user.visited) != 2:
         return ""
     other = user.visited[0]

@@ -54,7 +54,6 @@ def typed(text: str, phraser: Phraser, behaviour: Behaviour) -> str:
 
 
 # Private-use characters that bracket a value while its sentence is built and roughened, and then become its span.
-
 Spans = dict[str, tuple[int, int]]
 
 _FIRST = 0xF0000

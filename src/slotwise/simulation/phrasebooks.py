@@ -26,15 +26,18 @@ class _Extension(Settings):
 
 
 def read_phrasebooks(language: str, files: Iterable[str | Path] = (), *, spoken: bool = False) -> dict[str, Any]:
-    """A file's templates join those of their rule. Its wording of a table replaces an earlier file's.
-
-    Unless the user has `spoken`, the language's `typed` phrasebook, if it has one, is the first such file.
-    """
+    """Return a language's phrasebook, extended by `files`. Unless `spoken`, it has the wording of typed talk too."""
     book = load_phrasebook(language, "user")
     rules = dict(rules_of(book["say"] | load_phrasebook(language, "operator")["say"]))
     if not spoken and language in languages_with("typed"):
         more = rules_of(load_phrasebook(language, "typed")["say"])
         rules |= {name: [*rules.get(name, ()), *templates] for name, templates in more}
+    return extended(book | {"say": rules}, files)
+
+
+def extended(book: dict[str, Any], files: Iterable[str | Path]) -> dict[str, Any]:
+    """Return the book with each file's templates added to their rules. A table's wording replaces an earlier one."""
+    rules = dict(rules_of(book["say"]))
     fields = set(_names(template for templates in rules.values() for template in templates))
     tables: dict[str, TableWording] = {}
     for path in (Path(file).expanduser() for file in files):

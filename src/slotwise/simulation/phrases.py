@@ -44,8 +44,8 @@ class Phraser:
         self.book, self.rng = book, rng
         self.used: set[str] = set()
 
-    def happens(self, rate: float) -> bool:
-        return self.rng.random() < rate
+    def happens(self, probability: float) -> bool:
+        return self.rng.random() < probability
 
     def say(self, rule: str, /, **fields: Field) -> str:
         self.used.add(rule)

@@ -1,7 +1,7 @@
 """The two systems that the simulated user talks to: the table assistant's policy, and SimDial's operator."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from slotwise.corpora.queries import write_query, write_result, written
 from slotwise.dialogue import DONTCARE, Belief, Database, DialogueAct, Memory, Response, Row, Turn, Value, flatten
@@ -27,22 +27,14 @@ class Reply(NamedTuple):
     """After a query: the database's turn, and the reply to that."""
 
 
-class System(Protocol):
-    def reply(
-        self, turns: Sequence[Turn], belief: Belief, confidence: float, guesses: Mapping[str, Value | None]
-    ) -> Reply: ...
-
-
-class Assistant(System):
+class Assistant:
     """The table assistant's own policy."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._memory: Memory = {}
 
-    def reply(
-        self, turns: Sequence[Turn], belief: Belief, confidence: float, guesses: Mapping[str, Value | None]
-    ) -> Reply:
+    def reply(self, turns: Sequence[Turn], belief: Belief, *_: object) -> Reply:
         response = TablePolicy().respond(turns, belief, self._database, self._memory)
         self._memory = response.memory
         return policy_reply(response, belief, self._database)
@@ -61,7 +53,9 @@ _ROWS_CHECKED = 100
 _Sentence = tuple[DialogueAct, str]
 
 
-class Operator(System):
+class Operator:
+    """SimDial's kind of system: it asks for each slot, queries the database aloud, and tells the result."""
+
     def __init__(self, database: Database, topics: Sequence[Topic], phraser: Phraser, rates: Behaviour) -> None:
         self._database, self._phraser, self._rates = database, phraser, rates
         self._topics = {topic.name: topic for topic in topics}

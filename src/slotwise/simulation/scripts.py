@@ -11,7 +11,7 @@ from slotwise.dialogue import ACTS, Relation, Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import read_text
 from slotwise.language import find_quantities
-from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects
+from slotwise.simulation.specs import ColumnSpec, all_subjects
 
 NOW = datetime(2026, 3, 4, 9)
 """When every script is said, unless its table's dates call for another day."""
@@ -48,13 +48,9 @@ class Script(NamedTuple):
         return {label.column for label in self.labels} - {"", ROW}
 
 
-def scripts_about(subject: Subject) -> list[Script]:
-    """Those under its name in the `.txt` file beside its spec."""
-    return _scripts_about(subject.file, subject.name)
-
-
 @cache
-def _scripts_about(spec: Path, name: str) -> list[Script]:
+def scripts_about(spec: Path, name: str) -> list[Script]:
+    """Return the scripts under a subject's name in the `.txt` file beside its spec."""
     path, columns = spec.with_suffix(".txt"), all_subjects(spec.parent)[name].columns
     scripts = []
     for number, text in _sections(path).get(name, ()):

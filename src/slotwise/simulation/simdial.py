@@ -1,16 +1,20 @@
 """The corpus `simdial`: our own simulation of the ZSDG paper's six domains. It is not the paper's data."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from slotwise.corpora import Corpus
 from slotwise.corpora.seeds import draw_seeds
 from slotwise.dialogue import Dialogue, Schema, Seed
+from slotwise.domains import load_domain
+from slotwise.files import read_toml
 from slotwise.simulation.behaviour import SPOKEN
 from slotwise.simulation.dialogues import simulate
-from slotwise.simulation.sources import open_domain
+from slotwise.simulation.phrasebooks import extended
 
 SOURCES = ("restaurant", "bus", "weather")
 TARGETS = ("restaurant_new_values", "restaurant_new_wording", "movie")
@@ -24,8 +28,12 @@ _SEED_RESPONSES, _THEIR_SEED = 100, 3
 
 
 def simdial(name: str) -> Corpus:
-    """Its name has a digest of some of its dialogues, so that a change to the simulator shows in every signature."""
-    opened = {domain: open_domain(domain, spoken=True) for domain in (*SOURCES, *TARGETS)}
+    """Return the corpus. Its name, and so every signature, has a digest of some of its dialogues and their labels."""
+    wording, opened = read_toml(Path(__file__).with_suffix(".toml")), {}
+    for domain in (*SOURCES, *TARGETS):
+        loaded = load_domain(domain)
+        assert loaded.database
+        opened[domain] = loaded.database, extended(wording, filter(None, [loaded.phrasebook]))
     schema = Schema(tuple(database.schema.domain(domain) for domain, (database, _) in opened.items()))
 
     def dialogues(seed: int, counts: dict[str, int]) -> Iterator[Dialogue]:
@@ -37,9 +45,13 @@ def simdial(name: str) -> Corpus:
     def seeds() -> list[Seed]:
         return draw_seeds(dialogues(_THEIR_SEED, dict.fromkeys(opened, _SEED_RESPONSES)), schema, _SEED_RESPONSES)
 
-    sample = [(turn.system, turn.user) for it in dialogues(0, dict.fromkeys(opened, 20)) for turn in it.turns]
+    sample = [
+        (turn.system, turn.user, turn.asr, it.state, it.requests, it.acts, it.domain, it.response, it.response_acts)
+        for dialogue in dialogues(0, dict.fromkeys(opened, 20))
+        for turn, it in zip(dialogue.turns, dialogue.labels, strict=True)
+    ]
     return Corpus(
-        f"{name} #{hashlib.sha256(repr(sample).encode()).hexdigest()[:8]}",
+        f"{name} #{hashlib.sha256(json.dumps(sample).encode()).hexdigest()[:8]}",
         schema,
         {split: partial(dialogues, *plan) for split, plan in _SPLITS.items()},
         tables={domain: it.rows(domain, {}, limit=it.count(domain, {})) for domain, (it, _) in opened.items()},

@@ -16,6 +16,7 @@ from slotwise.simulation.topics import Column, Topic
 # How often a column's own wording is preferred to the wording that suits any column.
 _OWN_WORDS = 0.88
 _NUMBER = "{n}"
+_SCALES = {"myriads": 10_000, "thousands": 1000, "hundreds": 100}
 
 
 class Speaker(Phraser):
@@ -319,11 +320,6 @@ class Speaker(Phraser):
             # Where a bare time means "at or after", plain "after" means that too, as it does in MultiWOZ.
             relation = (UPPER if relation in UPPER else LOWER)[0]
         return self.say(f"{column.kind}.{relation}", v=amount)
-
-
-# Numbers, times and dates as people write them.
-
-_SCALES = {"myriads": 10_000, "thousands": 1000, "hundreds": 100}
 
 
 def say_number(phraser: Phraser, number: float, *, in_words: bool, k: bool, money: bool) -> str:

@@ -11,7 +11,7 @@ from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_toml
 from slotwise.tables.settings import Settings
 
-_FOLDER = Path(__file__).with_name("specs")
+FOLDER = Path(__file__).with_name("specs")
 
 
 class ColumnSpec(Settings):
@@ -115,7 +115,7 @@ class Subject(BaseModel, extra="forbid", frozen=True):
 
 @cache
 def common() -> dict[str, Any]:
-    return read_toml(_FOLDER / "common.toml")
+    return read_toml(FOLDER / "common.toml")
 
 
 @cache
@@ -123,13 +123,9 @@ def common_columns() -> dict[str, ColumnSpec]:
     return {name: _column(name, given) for name, given in common()["columns"].items()}
 
 
-def all_subjects(folder: Path | None = None) -> dict[str, Subject]:
-    """Those in a folder of specs, by default the packaged one."""
-    return _subjects_in(folder or _FOLDER)
-
-
 @cache
-def _subjects_in(folder: Path) -> dict[str, Subject]:
+def all_subjects(folder: Path = FOLDER) -> dict[str, Subject]:
+    """Return the subjects in a folder of specs, by default the packaged one."""
     subjects = {}
     for path in sorted(path for path in folder.glob("*.toml") if path.stem != "common"):
         for name, given in read_toml(path).items():

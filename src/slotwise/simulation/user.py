@@ -55,8 +55,8 @@ class User:
         self.has_spoken = True
         return unmark(typed(self.speaker.repair(sentence), self.speaker, self.rates), list(self.database.schema.slots))
 
-    def happens(self, rate: float) -> bool:
-        return self.rng.random() < rate
+    def happens(self, probability: float) -> bool:
+        return self.rng.random() < probability
 
     def say(
         self, rule: str, constraints: Sequence[UserConstraint] = (), *, named: bool = False, **fields: Field

@@ -25,7 +25,7 @@ _FEW_VALUES = 4
 
 
 def written(database: MadeUpDatabase, count: int, *, seed: int, behaviour: Behaviour | None = None) -> list[Dialogue]:
-    """Up to `count` of the conversations written about the database's subject, of those that its columns allow."""
+    """Return up to `count` of the conversations written about the database's subject, played over its table."""
     rng, book = Random(f"{seed} {database.schema.fingerprint}"), Phrasebook(read_phrasebooks("en"))
     players = [it for script in database.scripts if (it := _ScriptPlayer(database, script, rng)).fits()]
     # A script about many columns fits few tables, so it comes first where it does fit.
@@ -74,13 +74,12 @@ class _ScriptPlayer:
             elif (state := self._after({} if "restart" in acts else states[-1], said, text, now)) != states[-1]:
                 states.append(state)
             asked = tuple(dict.fromkeys(self._key(label) for label in said if label.verb == "ask"))
-            ordering = next(
-                (Order(self._key(it), it.verb == "most") for it in said if it.verb in ("least", "most")), None
-            )
+            orders = (Order(self._key(it), it.verb == "most") for it in said if it.verb in ("least", "most"))
+            ordering = next(orders, None)
             order = ordering or (None if "restart" in acts else order)
             turns.append(Turn(reply, text, now=now))
             belief = Belief(nest(states[-1]), asked, acts[0] if acts else None, self.domain.name, order)
-            reply = system.reply(turns, belief, 1, {}).text
+            reply = system.reply(turns, belief).text
             sorting = ordering.signed if ordering else ""
             labels.append(Labels(belief.state, asked, acts, spans, reply, self.domain.name, sorting))
         return Dialogue(name, tuple(turns), tuple(labels))
@@ -157,11 +156,8 @@ class _ScriptPlayer:
                 yield from zip(olds, free, strict=False)
         elif slot.type == "number" and all(map(str.isdecimal, said)) and not re.search(r"\d", unlabelled):
             numbers = [it for it in map(float, self._cells(slot)) if it.is_integer() and it > 1]
-            if (
-                len(numbers) >= len(said)
-                and slot.range
-                and all(slot.range[0] <= int(it) <= slot.range[1] for it in said)
-            ):
+            is_in_range = slot.range and all(slot.range[0] <= int(it) <= slot.range[1] for it in said)
+            if is_in_range and len(numbers) >= len(said):
                 # In the same order, so that a range stays one and a raised limit is still raised.
                 yield from zip(sorted(said, key=int), sorted(map(int, rng.sample(numbers, len(said)))), strict=True)
 

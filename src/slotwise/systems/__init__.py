@@ -9,9 +9,12 @@ from slotwise.systems.saved import Model, load_model, read_json, write_json
 from slotwise.systems.shared.base import Learner, SystemConfig, TrainingData, refuse_unknown_slots
 
 if TYPE_CHECKING:
+    from slotwise.systems.shared.classic import ClassicLearner, ClassicTracker
     from slotwise.systems.shared.tensors import load_weights, write_tensors
 
 __all__ = [
+    "ClassicLearner",
+    "ClassicTracker",
     "Learner",
     "Model",
     "System",
@@ -30,4 +33,6 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     with needs_extra("train"):  # The rest need PyTorch, so they are imported only when they are used.
-        return getattr(import_module(f"{__name__}.shared.tensors"), name)
+        return getattr(
+            import_module(f"{__name__}.shared.{'classic' if name.startswith('Classic') else 'tensors'}"), name
+        )

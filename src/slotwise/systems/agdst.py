@@ -48,7 +48,7 @@ from slotwise.errors import SlotwiseError
 from slotwise.language.tokens import value_words, words_of
 from slotwise.systems.saved import read_manifest
 from slotwise.systems.shared.augmentation import swap_values
-from slotwise.systems.shared.base import Rate, TrainingData, domain_in_focus, naming_dialogue
+from slotwise.systems.shared.base import Rate, TrainingData, domain_in_focus, naming_dialogue, refuse_unknown_slots
 from slotwise.systems.shared.causal.backbone import Backbone, CausalConfig, CausalLearner
 from slotwise.systems.shared.causal.decoding import Decoder, Job
 from slotwise.systems.shared.causal.packing import Passage, Piece
@@ -185,9 +185,8 @@ class AgDstTracker(Tracker):
         drafts = self.write(contexts, "gen")
         if self._config.passes == 1:
             return drafts
-        amended = self.write(
-            [each._replace(previous=draft) for each, draft in zip(contexts, drafts, strict=True)], "amend"
-        )
+        drafted = [each._replace(previous=draft) for each, draft in zip(contexts, drafts, strict=True)]
+        amended = self.write(drafted, "amend")
         return [
             replace(
                 belief,
@@ -202,20 +201,16 @@ class AgDstTracker(Tracker):
         """One pass, which reads each context's `previous`."""
         jobs = []
         for schema, turns, previous in contexts:
-            self._text.states.refuse_unknown_slots(schema)
+            refuse_unknown_slots(schema, self._text.states.heads)
             prompt, ends = self._text.prompt(turns, previous.state, pass_)
             draft = self._text.output(previous.state, previous.requests if pass_ == "amend" else ())
             is_shared = self._config.passes == 2 and min(self._config.amending_exchanges, len(turns)) == 1
             is_read_again = self._config.inputs != "state" or (pass_ == "gen" and is_shared)
-            jobs.append(
-                Job(prompt, draft[-1], self._config.longest_output, draft, ends, ends[0] if is_read_again else None)
-            )
-        texts = [
-            None if tokens is None else self._vocabulary.decode(tokens) for tokens in self._decoders[0].decode(jobs)
-        ]
-        return [
-            self._text.states.read(text, each.schema, each.previous) for text, each in zip(texts, contexts, strict=True)
-        ]
+            keep = ends[0] if is_read_again else None
+            jobs.append(Job(prompt, draft[-1], self._config.longest_output, draft, ends, keep))
+        outputs = self._decoders[0].decode(jobs)
+        texts = [None if tokens is None else self._vocabulary.decode(tokens) for tokens in outputs]
+        return [self._text.states.read(text, it.schema, it.previous) for text, it in zip(texts, contexts, strict=True)]
 
 
 _CONFUSION_RATE = 0.6

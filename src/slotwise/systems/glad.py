@@ -130,12 +130,9 @@ _LENGTH = 7
 class GladTracker(CandidatesTracker[GladConfig]):
     def __init__(self, config: GladConfig, ontology: Ontology, acts: Sequence[str], vectors: WordVectors) -> None:
         super().__init__(config, ontology, acts, vectors)
-        self._embedded = lru_cache(maxsize=1 << 16)(self._word_and_letters)
+        self.embed = lru_cache(maxsize=1 << 16)(self._word_and_letters)
         self._values = lru_cache(maxsize=32)(self._value_sequences)
         self.network = GladNetwork(vectors.width + config.letter_width, config, len(ontology.groups))
-
-    def embed(self, word: str) -> Vector:
-        return self._embedded(word)
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:
         # The sentinel is an act of every turn, to which attention can turn when no real one matters.
@@ -154,14 +151,13 @@ class GladTracker(CandidatesTracker[GladConfig]):
         )
 
     def _value_sequences(self, ontology: Ontology) -> Sequences:
-        return self.sequences(
-            [
-                (REQUEST, "=", *slot_words(str(value), ontology), END)
-                if slot == REQUEST
-                else (*slot_words(slot, ontology), "=", *value_words(value), END)
-                for slot, value in ontology.candidates
-            ]
-        )
+        phrases = [
+            (REQUEST, "=", *slot_words(str(value), ontology), END)
+            if slot == REQUEST
+            else (*slot_words(slot, ontology), "=", *value_words(value), END)
+            for slot, value in ontology.candidates
+        ]
+        return self.sequences(phrases)
 
     def _word_and_letters(self, word: str) -> Vector:
         letters = [spelling_vector(word, self.config.letter_width) / 2] if self.config.letter_width else []

@@ -94,10 +94,8 @@ class SlotNetwork(nn.Module):
     ) -> Tensor:
         """pairs [C, D] is c_s + c_v, asked [B] is c_s . t_q, and offered [B, C] is (c_s . t_s)(c_v . t_v) -> [B, C]"""
         if self.is_cnn:
-            filtered = [
-                layer(grams).masked_fill(is_padding, 0) for layer, grams in zip(self.ngrams, ngrams, strict=True)
-            ]
-            parts = [each.amax(1).relu() for each in filtered]
+            filtered = (layer(grams) for layer, grams in zip(self.ngrams, ngrams, strict=True))
+            parts = [each.masked_fill(is_padding, 0).amax(1).relu() for each in filtered]
         else:
             parts = [layer(grams).sigmoid() for layer, grams in zip(self.ngrams, ngrams, strict=True)]
         r = self.dropout(torch.stack(parts).sum(0))  # [B, W]
@@ -148,6 +146,7 @@ _NEGLIGIBLE = 0.01
 class NbtTracker(CandidatesTracker[NbtConfig]):
     def __init__(self, config: NbtConfig, ontology: Ontology, acts: Sequence[str], vectors: WordVectors) -> None:
         super().__init__(config, ontology, acts, vectors)
+        self.embed = vectors.of
         self._candidates = lru_cache(maxsize=32)(self._candidate_vectors)
         self.network = NbtNetwork(config, vectors.width, self._candidates(ontology))
 

@@ -291,9 +291,8 @@ class PointerTracker(ClassicTracker[PointerConfig]):
         gates, requests, starts, ends = logits
         values: dict[str, Scalar | None] = {}
         spans = {}
-        for key, gate, first, end in zip(
-            ontology.goals, gates.argmax(-1), starts.argmax(-1).tolist(), ends, strict=True
-        ):
+        firsts = starts.argmax(-1).tolist()
+        for key, gate, first, end in zip(ontology.goals, gates.argmax(-1), firsts, ends, strict=True):
             values[key] = DONTCARE if gate == ANY else None
             if gate == OTHER:
                 utterance = history.utterance_at(first)
@@ -392,9 +391,8 @@ class PointerLearner(ClassicLearner[PointerTracker]):
             as_typed(each, drawn_text(each, its, rate, config.asr_temperature, rng)) if each.asr else each
             for each, its in zip(dialogue.turns, labels, strict=False)
         )
-        dialogue = swap_values(
-            replace(dialogue, turns=turns, labels=labels), ontology.schema, config.value_swapping, rng
-        )
+        heard = replace(dialogue, turns=turns, labels=labels)
+        dialogue = swap_values(heard, ontology.schema, config.value_swapping, rng)
         history, truth = read_history(dialogue.turns, config, ontology), dialogue.labels[-1]
         found = mentions(history, dialogue.turns, ontology)
 

@@ -15,7 +15,7 @@ from slotwise.language.words import base_language
 from slotwise.systems.focus import FocusTracker
 from slotwise.systems.registry import SYSTEMS, System, find_system, part
 from slotwise.systems.shared.base import ENGLISH_ENCODER
-from slotwise.systems.shared.hub import HUB_ID, fetch_file, fetch_folder
+from slotwise.systems.shared.hub import HUB_ID, fetch_model
 from slotwise.systems.shared.integrity import checksum, verify_checksums, verify_tokenizer
 
 FORMAT_VERSION = 2
@@ -73,13 +73,12 @@ def find_model(name: str | Path | None, *, for_training: bool = True, system: st
         return _verified(path, for_training, system)
     # A mistyped path under an existing folder, such as runs/modle, must not be fetched from a stranger's account.
     if isinstance(name, str) and HUB_ID.fullmatch(name) and not Path(path.parts[0]).is_dir():
-        # The manifest comes first, so that another kind of model is refused before its weights come. The rest is
-        # taken from the same commit, however its branch moves meanwhile.
-        snapshot = fetch_file(name, MANIFEST).parent
-        training_files = _open_manifest(snapshot, system)[1].training_files
-        return _verified(
-            fetch_folder(name, snapshot.name, () if for_training else training_files), for_training, system
-        )
+
+        def unneeded(folder: Path) -> Sequence[str]:
+            training_files = _open_manifest(folder, system)[1].training_files
+            return () if for_training else training_files
+
+        return _verified(fetch_model(name, MANIFEST, unneeded), for_training, system)
     raise SlotwiseError(
         f"{name}: no such model folder. Give a folder written by `slotwise train`, a hub id, or '{PACKAGED_NAME}'."
     )
@@ -104,7 +103,7 @@ def write_manifest(folder: Path, system: str, config: BaseModel, schema: Schema)
 
 
 def write_tables(folder: Path, tables: Tables) -> None:
-    """The rows from which a model fills its replies."""
+    """Write the rows from which a model fills its replies."""
     write_json(folder / TABLES, {domain: list(rows) for domain, rows in tables.items()})
 
 
@@ -185,6 +184,6 @@ def seed_folder(out: Path, seed: int) -> Path:
 
 
 def seed_folders(out: str | Path) -> dict[int, Path]:
-    """The finished runs in `out`, by seed. A saved model has none."""
+    """Return the folders of the finished runs in `out`, by seed. A saved model has none."""
     folders = {path.name.removeprefix("seed-"): path for path in Path(out).expanduser().glob("seed-*/")}
     return dict(sorted((int(seed), path) for seed, path in folders.items() if seed.removeprefix("-").isdecimal()))

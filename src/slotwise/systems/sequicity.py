@@ -205,9 +205,7 @@ class Spans:
         yield from sorted(open_slots, key=lambda key: (key not in asked, goals[key].names_row, -len(goals[key].values)))
 
 
-@lru_cache(maxsize=32)
-def spans_for(schema: Schema) -> Spans:
-    return Spans(schema)
+spans_for = lru_cache(maxsize=32)(Spans)
 
 
 def request_word(key: str) -> str:

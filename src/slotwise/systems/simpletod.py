@@ -40,7 +40,7 @@ from slotwise.dialogue import (
 )
 from slotwise.systems.saved import read_tables, write_tables
 from slotwise.systems.shared.augmentation import swap_values
-from slotwise.systems.shared.base import TrainingData, domain_in_focus, naming_dialogue
+from slotwise.systems.shared.base import TrainingData, domain_in_focus, naming_dialogue, refuse_unknown_slots
 from slotwise.systems.shared.causal.backbone import Backbone, CausalConfig, CausalLearner
 from slotwise.systems.shared.causal.decoding import Decoder, Job
 from slotwise.systems.shared.causal.packing import Passage, Piece
@@ -198,7 +198,7 @@ class SimpleTodTracker(Tracker):
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
         text, jobs = self._text, []
         for schema, turns, previous in contexts:
-            text.states.refuse_unknown_slots(schema)
+            refuse_unknown_slots(schema, text.states.heads)
             history = text.history(turns)
             # The previous state only speeds decoding: the belief is written afresh from the history.
             stated, end = text.belief(previous.state)
@@ -326,14 +326,8 @@ class SimpleTodLearner(CausalLearner):
             history = text.history(dialogue.turns[: turn + 1])
             stated, end = text.belief(labels.state, labels.requests or ())
             is_end_known = labels.requests is not None or not text.states.write_requests()
-            tasks = [
-                [
-                    Piece(history.tokens, config.context_weight),
-                    Piece(text.opening("belief")),
-                    Piece(stated, config.belief_weight),
-                    Piece(end, config.belief_weight * is_end_known),
-                ]
-            ]
+            prompt = [Piece(history.tokens, config.context_weight), Piece(text.opening("belief"))]
+            tasks = [[*prompt, Piece(stated, config.belief_weight), Piece(end, config.belief_weight * is_end_known)]]
             if config.end_to_end and labels.response is not None:
                 acts = text.actions(labels.response_acts or ())
                 tasks.append([Piece(example.searches[turn] + text.opening("action")), Piece(acts, 1)])

@@ -146,9 +146,8 @@ def history(turns: Sequence[Evidence], candidates: Sequence[Candidate]) -> Array
         for row, candidate in zip(rows, candidates, strict=True):
             if (own := each.of_candidate.get(candidate)) is not None:
                 row += own
-            if (
-                flags := each.of_slot.get(str(candidate.value) if candidate.slot == REQUEST else candidate.slot)
-            ) is not None:
+            slot = str(candidate.value) if candidate.slot == REQUEST else candidate.slot
+            if (flags := each.of_slot.get(slot)) is not None:
                 row += flags
     return features
 
@@ -244,9 +243,8 @@ class WindowDnnTracker(ClassicTracker[WindowDnnConfig]):
 
     def predict(self, contexts: Sequence[Context], ontology: Ontology) -> list[Belief]:
         batch = [self.features(context.turns, ontology) for context in contexts]
-        goals, requests = (
-            each.exp().cpu().double().round(decimals=6).tolist() for each in self.network(*self.tensors(batch))
-        )
+        outputs = self.network(*self.tensors(batch))
+        goals, requests = (each.exp().cpu().double().round(decimals=6).tolist() for each in outputs)
         beliefs = []
         for context, inputs, rows, asking in zip(contexts, batch, goals, requests, strict=True):
             offered = context.schema.slots

@@ -16,7 +16,7 @@ from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
 from slotwise.simulation import made_up_databases, open_domain, simulate, written
-from slotwise.simulation.parallel import process_pool
+from slotwise.simulation.sources import process_pool
 from slotwise.systems.shared.augmentation import augment
 from slotwise.systems.shared.base import TrainingData
 from slotwise.training.recipe import Recipe, Simulation, Source

@@ -15,7 +15,7 @@ _MOST_WORKERS = 8
 
 
 def device_type(setting: str) -> str:
-    """The kind of device that `training.device` stands for on this machine."""
+    """Return the kind of device that `training.device` stands for on this machine."""
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     present = accelerator.type if accelerator else "cpu"
     if setting == "auto":
@@ -26,7 +26,7 @@ def device_type(setting: str) -> str:
 
 
 def process_group(device: str = "auto") -> Accelerator:
-    """This process alone, or among those that `torchrun` or `accelerate launch` started."""
+    """Return this process's group: itself alone, or those that `torchrun` or `accelerate launch` started."""
     kind = device_type(device)
     if is_initialized() and AcceleratorState().device.type != kind:
         raise SlotwiseError(f"training.device: Accelerate has chosen this process's device. Use {kind} in a new one.")
@@ -46,7 +46,7 @@ def is_launched_alone() -> bool:
 
 
 def is_fast_at_bf16(device: torch.device) -> bool:
-    """Elsewhere bf16 is emulated, and slower than fp32."""
+    """Return whether the device has bf16 instructions. Elsewhere bf16 is emulated, and slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
@@ -54,7 +54,7 @@ def is_fast_at_bf16(device: torch.device) -> bool:
 
 
 def spare_cores(group: Accelerator) -> int:
-    """How many processes may prepare batches. A GPU would otherwise wait for them, while a CPU has none to spare."""
+    """Return how many processes may prepare batches, for which a GPU would wait. A CPU has none to spare."""
     if group.device.type != "cuda" or platform.system() != "Linux":
         return 0
     return min(usable_cores() // group.num_processes - 1, _MOST_WORKERS)

@@ -71,10 +71,8 @@ class ConstraintReader:
         between = self._text[one.end : other.start]
         if len(between.split()) > 4 or not Cues(between, self._language).has("either"):
             return False
-        return self.around(low.expression).bound in ("lt", "lte") and self.around(high.expression).bound in (
-            "gt",
-            "gte",
-        )
+        below, above = self.around(low.expression).bound, self.around(high.expression).bound
+        return below in ("lt", "lte") and above in ("gt", "gte")
 
     def around(self, expression: Expression) -> Surroundings:
         span = expression.start, expression.end

@@ -214,9 +214,8 @@ def _rank(
     merged: dict[str, Outcome] = {}
     for option in options:
         first = merged.setdefault(repr(option.value), option._replace(probability=0.0))
-        merged[repr(option.value)] = Outcome(
-            first.value, first.probability + option.probability, first.span or option.span
-        )
+        probability = first.probability + option.probability
+        merged[repr(option.value)] = Outcome(first.value, probability, first.span or option.span)
     return sorted(merged.values(), key=lambda outcome: -outcome.probability)
 
 
@@ -322,7 +321,7 @@ def _order(features: TurnFeatures, scores: Scores) -> Order | None:
 
 
 class Hypothesis(NamedTuple):
-    """What one hypothesis leads to."""
+    """One recognition hypothesis: the belief that it leads to, and its probability."""
 
     belief: Belief
     weight: float
@@ -338,7 +337,7 @@ def alternatives(context: Context, config: RankerConfig) -> list[tuple[Context, 
 
 
 def weigh(context: Context, weighted: Sequence[Hypothesis], persistence: float) -> Belief:
-    """The first opinion is the likeliest, and gives the act, the domain and the order."""
+    """Return the belief over all hypotheses. The first, the likeliest, gives the act, the domain and the order."""
     best, previous = weighted[0].belief, context.previous
     if best.act in ("undo", "restart"):
         return best

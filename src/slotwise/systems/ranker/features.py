@@ -62,7 +62,7 @@ class Layout:
 
 @dataclass
 class TurnFeatures:
-    """One turn as the ranker sees it."""
+    """What the ranker reads of one turn: its text, the previous state and the candidates."""
 
     layout: Layout
     utterances: list[Utterance]
@@ -154,9 +154,8 @@ def slot_phrases(schema: Schema) -> list[tuple[str, str, str]]:
 
 def _themes(slot: Slot, text: TextReader) -> list[list[int]]:
     """A word like the slot's values may be one that it lacks, as "Danish" is like "Italian" and "Thai"."""
-    sample = (
-        slot.values[:: max(1, len(slot.values) // THEME_TOKENS)][: 2 * THEME_TOKENS] if slot.type == "string" else ()
-    )
+    step = max(1, len(slot.values) // THEME_TOKENS)
+    sample = slot.values[::step][: 2 * THEME_TOKENS] if slot.type == "string" else ()
     # Whole words say more than pieces do.
     values = sorted((text.tokens(str(value)).ids for value in sample), key=len)
     themes = text.tokens(" ".join([slot.spoken_name, *slot.unit])).ids, [token for ids in values for token in ids]

@@ -64,9 +64,7 @@ def stack(batch: Sequence[Arrays]) -> Arrays:
     """One batch. Sizes are padded to multiples of 8, so that the matrix kernels are reused."""
     stacked = {}
     for name, first in batch[0].items():
-        shape = (
-            np.max([arrays[name].shape for arrays in batch], axis=0).astype(int) if first.ndim else np.array([], int)
-        )
+        shape = np.max([arrays[name].shape for arrays in batch], axis=0).astype(int)
         free = INPUTS.get(name, 2) - 1  # A target varies along its first axis only.
         shape[:free] = -(-shape[:free] // 8) * 8
         stacked[name] = np.full((len(batch), *shape), NOTHING if first.dtype.kind == "i" else 0, first.dtype)

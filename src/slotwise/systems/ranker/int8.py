@@ -77,9 +77,8 @@ def read_int8(path: Path) -> dict[str, Tensor]:
         if name in arrays:
             array = arrays[name]
         else:
-            array = (arrays[f"{name}_quantized"] - arrays[f"{name}_zero_point"].astype(np.float32)) * arrays[
-                f"{name}_scale"
-            ]
+            levels = arrays[f"{name}_quantized"] - arrays[f"{name}_zero_point"].astype(np.float32)
+            array = levels * arrays[f"{name}_scale"]
         parameters[parameter] = torch.tensor(array.T if transposed else array)
     return parameters
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,23 +32,17 @@ _PHRASES_AT_ONCE = 256
 _TYPICAL_TURNS = 256  # On which rounding to int8 is to change little.
 
 
-class Trainable(NamedTuple):
-    network: RankerNetwork
-    tokenizer: Tokenizer
-    vocabulary: Vocabulary
-
-
-def from_encoder(config: RankerConfig) -> Trainable:
+def from_encoder(config: RankerConfig) -> tuple[RankerNetwork, Tokenizer, Vocabulary]:
     encoder, tokenizer = load_encoder(config.encoder)
     special = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id)
     if None in special:
         raise SlotwiseError(f"model.encoder: {config.encoder!r} lacks BERT's special tokens. Give a BERT-like encoder.")
     # RoBERTa's first two positions are reserved, and batches are padded to a multiple of 8.
     longest_input = (encoder.config.max_position_embeddings - 2) // 8 * 8
-    return Trainable(RankerNetwork(encoder, config), tokenizer.backend_tokenizer, Vocabulary(*special, longest_input))
+    return RankerNetwork(encoder, config), tokenizer.backend_tokenizer, Vocabulary(*special, longest_input)
 
 
-def from_saved(folder: Path, config: RankerConfig) -> Trainable:
+def from_saved(folder: Path, config: RankerConfig) -> tuple[RankerNetwork, Tokenizer, Vocabulary]:
     encoder_config = AutoConfig.for_model(**read_json(folder / ENCODER, dict[str, Any]))
     network = RankerNetwork(AutoModel.from_config(encoder_config, attn_implementation="eager"), config)
     full = folder / WEIGHTS
@@ -58,7 +52,7 @@ def from_saved(folder: Path, config: RankerConfig) -> Trainable:
         raise SlotwiseError(
             f"{folder}: its weights do not fit model.width and model.layers. Leave those two as that model has them."
         ) from error
-    return Trainable(network, read_tokenizer(folder), read_json(folder / VOCABULARY, Vocabulary))
+    return network, read_tokenizer(folder), read_json(folder / VOCABULARY, Vocabulary)
 
 
 class RankerLearner(Learner):

@@ -37,9 +37,8 @@ class SlotLayer(nn.Module):
         self.domain_bias = nn.Linear(1, heads, bias=False)
         with torch.no_grad():
             ramp = torch.linspace(0, 3, heads)
-            self.hint_bias.weight.copy_(
-                torch.stack([ramp, ramp.roll(heads // 2), ramp.roll(heads // 2), ramp.flip(0)], dim=1)
-            )
+            rolled = ramp.roll(heads // 2)
+            self.hint_bias.weight.copy_(torch.stack([ramp, rolled, rolled, ramp.flip(0)], dim=1))
             self.domain_bias.weight.copy_(ramp[:, None])
 
     def forward(
@@ -105,11 +104,10 @@ class RankerNetwork(nn.Module):
     @torch.no_grad()
     def describe(self, tokens: Tensor) -> Tensor:
         """For phrases [B, T], the last of `forward`'s results [B, H], with less work."""
-        was_training, weights = self.training, (tokens >= 0)[:, None].float()
-        encoded = self.encoder.eval()(
-            tokens.clamp(min=0), attention_mask=(tokens >= 0).long(), output_hidden_states=True
-        )
+        was_training, is_token = self.training, tokens >= 0
+        encoded = self.encoder.eval()(tokens.clamp(min=0), attention_mask=is_token.long(), output_hidden_states=True)
         self.encoder.train(was_training)
+        weights = is_token[:, None].float()
         return (weights / weights.sum(-1, keepdim=True) @ encoded.hidden_states[self.frozen_layers])[:, 0]  # type: ignore[no-any-return]
 
     def forward(
@@ -144,10 +142,8 @@ class RankerNetwork(nn.Module):
         def meaning(tokens: Tensor) -> Tensor:
             return _unit(((tokens >= 0)[:, :, None].float() @ embed(tokens.clamp(min=0)))[:, :, 0])
 
-        meanings, directions = (
-            meaning(values),
-            (_unit(words) * is_token[..., None]).transpose(1, 2),
-        )  # [B, V, H], [B, H, T]
+        meanings = meaning(values)  # [B, V, H]
+        directions = (_unit(words) * is_token[..., None]).transpose(1, 2)  # [B, H, T]
         likeness = meanings @ directions  # [B, V, T]
         signs = torch.cat([hints, torch.stack([meaning(it) @ directions for it in themes.unbind(2)], -1)], -1)
         claimed = hints[..., 0].amax(1, keepdim=True)  # [B, 1, T] by any slot's candidate

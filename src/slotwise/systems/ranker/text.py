@@ -78,10 +78,7 @@ def newest_first(turns: Sequence[Turn], since: int) -> list[Utterance]:
     utterances = []
     for number in range(len(turns) - 1, max(since, len(turns) - HISTORY // 2) - 1, -1):
         turn = turns[number]
-        utterances += [
-            Utterance(turn.user, number, "user", turn.local_now),
-            Utterance(turn.system, number, "system", turn.local_now),
-        ]
+        utterances += [Utterance(getattr(turn, who), number, who, turn.local_now) for who in ("user", "system")]
     return utterances
 
 
@@ -106,9 +103,8 @@ class TextReader:
 
     def lengths(self, turns: Sequence[tuple[Sequence[Turn], int]]) -> list[int]:
         """About how long each window is, for arguments of `newest_first`. It takes a fraction of the time."""
-        texts = list(
-            {text for each, _ in turns for turn in each[-_TURNS_COUNTED:] for text in (turn.user, turn.system)}
-        )
+        recent = (turn for each, _ in turns for turn in each[-_TURNS_COUNTED:])
+        texts = list({text for turn in recent for text in (turn.user, turn.system)})
         encodings = self.tokenizer.encode_batch_fast(list(map(_encodable, texts)), add_special_tokens=False)
         sizes = dict(zip(texts, map(len, encodings), strict=True))
         lengths = []

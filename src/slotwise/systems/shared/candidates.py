@@ -6,7 +6,7 @@ may have missed it the first time. Otherwise it is masked: either rating keeps i
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -63,6 +63,8 @@ class CandidatesTracker(ClassicTracker[Config]):
     """The network takes `inputs`, and gives logits [utterances, candidates]."""
 
     vocabulary: WordVectors
+    embed: Callable[[str], Vector]
+    """Gives the vector that the network reads for a word."""
 
     @classmethod
     def read_vocabulary(cls, folder: Path) -> WordVectors:
@@ -90,9 +92,6 @@ class CandidatesTracker(ClassicTracker[Config]):
             self._belief(context, np.sum([weight * rated[row] for row, weight in each], axis=0), ontology)
             for context, each in zip(contexts, heard, strict=True)
         ]
-
-    def embed(self, word: str) -> Vector:
-        return self.vocabulary.of(word)
 
     def sequences(self, phrases: Sequence[Sequence[str]]) -> Sequences:
         longest = max(1, *map(len, phrases))

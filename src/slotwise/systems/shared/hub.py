@@ -1,8 +1,7 @@
 """Fetching a saved model from the Hugging Face hub, by `owner/name` or `owner/name@revision`."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from slotwise.errors import SlotwiseError
@@ -10,28 +9,20 @@ from slotwise.errors import SlotwiseError
 HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:@(?P<revision>\w[\w./-]*))?")
 
 
-def fetch_file(hub_id: str, name: str) -> Path:
-    """Fetch one file into the hub's cache, where its folder is named after the commit."""
-    from huggingface_hub import hf_hub_download
+def fetch_model(hub_id: str, manifest: str, unneeded: Callable[[Path], Sequence[str]]) -> Path:
+    """Fetch a model into the hub's cache, and return its folder.
+
+    Its `manifest` comes first. Given the folder with that, `unneeded` names the files to leave out, or refuses the
+    model before its weights come. The rest is taken from the same commit, however its branch moves meanwhile.
+    """
+    from huggingface_hub import errors, hf_hub_download, snapshot_download
 
     repository, _, revision = hub_id.partition("@")
-    with _explaining(hub_id):
-        return Path(hf_hub_download(repository, name, revision=revision or None))
-
-
-def fetch_folder(hub_id: str, commit: str, without: Collection[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
-    with _explaining(hub_id):
-        return Path(snapshot_download(hub_id.partition("@")[0], revision=commit, ignore_patterns=list(without)))
-
-
-@contextmanager
-def _explaining(hub_id: str) -> Iterator[None]:
-    from huggingface_hub import errors
-
     try:
-        yield
+        folder = Path(hf_hub_download(repository, manifest, revision=revision or None)).parent
+        return Path(snapshot_download(repository, revision=folder.name, ignore_patterns=list(unneeded(folder))))
+    except SlotwiseError:
+        raise
     except errors.RevisionNotFoundError as error:
         raise SlotwiseError(f"{hub_id}: the hub has no such revision. Give a branch, a tag or a commit.") from error
     except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError, errors.HFValidationError) as error:

@@ -30,6 +30,8 @@ _QUALITIES = ("exact", "in_unit", "quantity", "near", "partial")
 
 
 class RuleNLU:
+    """Reads the dialogue acts of a turn over one schema. `rule_nlu(schema)` returns a cached one."""
+
     def __init__(self, schema: Schema) -> None:
         self.finder = MentionFinder(schema, _CACHED_TEXTS)
         self._language = schema.language
@@ -132,6 +134,4 @@ class RuleNLU:
         return [key for number, key in enumerate(self.finder.keys) if number in found or self._asked[key].search(text)]
 
 
-@lru_cache(maxsize=32)
-def rule_nlu(schema: Schema) -> RuleNLU:
-    return RuleNLU(schema)
+rule_nlu = lru_cache(maxsize=32)(RuleNLU)

@@ -54,12 +54,8 @@ def learn_ontology(datasets: Sequence[TrainingData], ignored: Sequence[str], sta
     dialogues = [dialogue for data in datasets for dialogue in data.dialogues]
     if start is None:
         asked = {key for dialogue in dialogues for labels in dialogue.labels for key in labels.requests or ()}
-        start = map_slots(
-            _joined(schemas),
-            lambda key, slot: replace(
-                slot, informable=slot.informable and key not in ignored, requestable=key in asked
-            ),
-        )
+        start = map_slots(_joined(schemas), lambda key, slot: replace(slot, requestable=key in asked))
+        start = map_slots(start, lambda key, slot: replace(slot, informable=slot.informable and key not in ignored))
         for key in set(ignored) - start.slots.keys():
             raise unknown("slot", key, start.slots, place="model.ignored_slots")
         if not any(slot.informable for slot in start.slots.values()):
@@ -101,7 +97,6 @@ def _joined(schemas: Sequence[Schema]) -> Schema:
     for domain in (domain for schema in schemas for domain in schema.domains):
         first = domains.setdefault(domain.name, domain)
         names = {slot.name for slot in first.slots}
-        domains[domain.name] = replace(
-            first, slots=(*first.slots, *(it for it in domain.slots if it.name not in names))
-        )
+        more = (slot for slot in domain.slots if slot.name not in names)
+        domains[domain.name] = replace(first, slots=(*first.slots, *more))
     return Schema(tuple(domains.values()), schemas[0].language)

@@ -14,14 +14,14 @@ from slotwise.tables import rows_database
 
 
 def with_databases(data: TrainingData) -> Iterator[tuple[Dialogue, Database]]:
-    """Each dialogue with the rows that it searches: its own if it has any, as in evaluation."""
+    """Yield each dialogue with the rows that it searches: its own if it has any, as in evaluation."""
     shared = rows_database(data.schema, data.tables)
     for dialogue in data.dialogues:
         yield dialogue, shared if dialogue.tables is None else rows_database(data.schema, dialogue.tables)
 
 
 def schema_and_tables(datasets: Sequence[TrainingData], start: Path | None) -> tuple[Schema, Tables]:
-    """The model's own. It keeps the rows of the model that it starts from only if training brings none."""
+    """Return a model's schema and rows. It keeps those of the model in `start` only if training brings none."""
     if start and not datasets:
         return read_tables(start)
     tables = tables_of(datasets[0])
@@ -31,7 +31,7 @@ def schema_and_tables(datasets: Sequence[TrainingData], start: Path | None) -> t
 
 
 def tables_of(data: TrainingData) -> Tables:
-    """Where each dialogue has its own rows, a domain's first ones stand for them."""
+    """Return each domain's rows. Where each dialogue has its own, the first ones stand for them."""
     given = (pair for dialogue in data.dialogues[::-1] for pair in (dialogue.tables or {}).items())
     return {domain: rows for domain, rows in given if rows} | dict(data.tables)
 
@@ -52,16 +52,16 @@ class _UnfillableError(Exception):
 
 
 def matches(database: Database, domain: str | None, state: State) -> int | None:
-    """None if there is no table to search."""
+    """Return how many of the domain's rows match the state, or None if it has no table."""
     if domain is None or not database.rows(domain, {}, limit=1):
         return None
     return database.count(domain, state.get(domain, {}))
 
 
 def fill(template: str, domain: str | None, situation: Situation, found: int | None = None) -> Response:
-    """A sentence that cannot be filled gives way to an apology.
+    """Return `template` with its placeholders filled from the matching rows, or an apology where they cannot be.
 
-    If it needs what no table holds, such as a booking's reference, the whole reply does: the rest would speak of a
+    If it needs what no table holds, such as a booking's reference, the whole reply gives way: the rest would speak of a
     booking that was never made. The memory holds the row last spoken of in each domain. `found` is the `matches`
     of the belief's domain, where the caller has counted them.
     """
@@ -148,6 +148,6 @@ def _shown(value: Scalar) -> str:
 
 
 def tidied(template: str) -> str:
-    """Models write lower case, with a space before punctuation."""
+    """Return a model's text with capitals, and without spaces before punctuation."""
     text = re.sub(r" ([.,?!;:]|'\w)", r"\1", template)
     return re.sub(r"(?:^|(?<=[.?!] ))\w|\bi\b", lambda letter: letter[0].upper(), text)

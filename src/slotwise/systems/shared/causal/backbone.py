@@ -113,9 +113,8 @@ class Backbone(nn.Module):
             means = [network.words[ids].mean(0, keepdim=True) for ids in names]
             rows = torch.cat([network.added[:0], *means])
             # An opening and a closing token have the same words, and must not start alike.
-            network.added = nn.Parameter(
-                torch.cat([network.added, rows + torch.randn_like(rows) * network.words.std() / 2])
-            )
+            noise = torch.randn_like(rows) * network.words.std() / 2
+            network.added = nn.Parameter(torch.cat([network.added, rows + noise]))
         known = tuple((dict(old.slots) | dict(slots)).items())
         self.info = replace(old, added=(*old.added, *new), slots=known, requests=old.requests or requests)
         self.vocabulary = Vocabulary(self.vocabulary.tokenizer, old.shape.tokens, self.info.added)

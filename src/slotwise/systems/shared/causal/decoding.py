@@ -33,9 +33,7 @@ class Cache:
     def make_room(self, length: int) -> None:
         if length > self.pairs.shape[3]:
             held: Tensor = self.pairs[:, :, :, : len(self.tokens)]
-            self.pairs = torch.empty(
-                *held.shape[:3], length + _GROWTH, held.shape[4], dtype=held.dtype, device=held.device
-            )
+            self.pairs = held.new_empty(*held.shape[:3], length + _GROWTH, held.shape[4])
             self.pairs[:, :, :, : len(self.tokens)] = held
 
 
@@ -214,9 +212,8 @@ class _Writer:
 
     def guess(self) -> list[int]:
         # The draft's stop is never read: the token before it tells whether it comes.
-        return self._draft[self._place : -1][: None if self._on_draft else _LONG_SHOT][
-            : self._room - len(self.written) - 1
-        ]
+        ahead = self._draft[self._place : -1][: None if self._on_draft else _LONG_SHOT]
+        return ahead[: self._room - len(self.written) - 1]
 
     def accept(self, guess: list[int], best_ids: list[int]) -> None:
         best = [id_ + self._tags for id_ in best_ids]

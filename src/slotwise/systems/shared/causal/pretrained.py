@@ -1,15 +1,15 @@
-"""Weights from Transformers' GPT-2, and back."""
+"""Weights from Transformers' GPT-2."""
 
 from collections.abc import Iterator
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
-from transformers import AutoConfig, AutoTokenizer, GPT2Config, GPT2LMHeadModel, GPT2Model
+from transformers import AutoConfig, AutoTokenizer, GPT2Model
 from transformers.utils import logging
 
 from slotwise.errors import SlotwiseError
-from slotwise.systems.shared.causal.network import Network, Shape
+from slotwise.systems.shared.causal.network import Shape
 
 _NORMS = {"attention_norm": "ln_1", "feed_norm": "ln_2"}
 # Transformers keeps these as [inputs, outputs].
@@ -54,54 +54,17 @@ def from_transformers(name: str, *, pretrained: bool) -> tuple[Shape, dict[str, 
         layers=config.n_layer,
         epsilon=config.layer_norm_epsilon,
     )
-    weights = model.state_dict()
-    return shape, {ours: _turned(weights[theirs], turn) for ours, theirs, turn in _names(shape)}, tokenizer
+    given = model.state_dict()
+    weights = {ours: given[theirs].T if turn else given[theirs] for ours, theirs, turn in weight_names(shape)}
+    return shape, {name: weight.contiguous() for name, weight in weights.items()}, tokenizer
 
 
-@torch.no_grad()
-def to_transformers(network: Network) -> GPT2LMHeadModel:
-    """The same network as Transformers runs it.
-
-    Added tokens follow the backbone's. Role and segment embeddings become four more, for `token_type_ids`, in the
-    order of `token // TAG`.
-    """
-    shape, ours = network.shape, network.state_dict()
-    weights = {theirs: _turned(ours[name], turn) for name, theirs, turn in _names(shape)}
-    rows: list[Tensor] = [network.words, network.added]
-    if network.roles is not None and network.segments is not None:
-        rows.append((network.segments[:, None] + network.roles).flatten(0, 1))
-    weights["wte.weight"] = torch.cat(rows)
-    model = GPT2LMHeadModel(
-        GPT2Config(
-            vocab_size=len(weights["wte.weight"]),
-            n_positions=shape.window,
-            n_embd=shape.width,
-            n_inner=shape.inner_width,
-            n_head=shape.heads,
-            n_layer=shape.layers,
-            layer_norm_epsilon=shape.epsilon,
-            bos_token_id=None,
-            eos_token_id=None,
-        )
-    )
-    model.transformer.load_state_dict(weights)
-    model.eval()
-    return model
-
-
-def _names(shape: Shape) -> Iterator[tuple[str, str, bool]]:
+def weight_names(shape: Shape) -> Iterator[tuple[str, str, bool]]:
     """Each weight's name here, its name in Transformers, and whether one is the other transposed."""
     yield from (("words", "wte.weight", False), ("positions", "wpe.weight", False))
     for part in ("weight", "bias"):
         yield f"norm.{part}", f"ln_f.{part}", False
         for layer in range(shape.layers):
             for ours, theirs in (_NORMS | _LINEAR).items():
-                yield (
-                    f"blocks.{layer}.{ours}.{part}",
-                    f"h.{layer}.{theirs}.{part}",
-                    ours in _LINEAR and part == "weight",
-                )
-
-
-def _turned(weight: Tensor, turn: bool) -> Tensor:
-    return weight.T.contiguous() if turn else weight
+                is_transposed = ours in _LINEAR and part == "weight"
+                yield f"blocks.{layer}.{ours}.{part}", f"h.{layer}.{theirs}.{part}", is_transposed

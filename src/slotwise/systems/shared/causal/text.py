@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 from slotwise.dialogue import DONTCARE, Belief, Constraint, Scalar, Schema, Slot, State, Value, flatten, nest
 from slotwise.errors import SlotwiseError
 from slotwise.language.normalise import normalise
-from slotwise.systems.shared.base import domain_in_focus, refuse_unknown_slots, values_by_wording
+from slotwise.systems.shared.base import domain_in_focus, values_by_wording
 
 FENCE = "\0"
 # A token's tags are kept above its id. They choose AG-DST's role and segment embeddings.
@@ -154,9 +154,6 @@ class StateFormat:
         requests = tuple(key for key in keys if key in schema.slots and schema.slots[key].requestable)
         return Belief(state, requests, domain=domain_in_focus(state, previous.state, previous.domain))
 
-    def refuse_unknown_slots(self, schema: Schema) -> None:
-        refuse_unknown_slots(schema, self._slots)
-
     def _state(self, text: str, schema: Schema) -> State:
         lead, *parts = self._head.split(text)
         if lead.strip():
@@ -181,14 +178,11 @@ def _value(text: str, key: str, schema: Schema) -> Value:
     parts: Mapping[str, Any] = _CONSTRAINT.validate_json(text)
     if not parts:
         raise ValueError("a constraint is empty")
-    return _CONSTRAINT.validate_python(
-        {
-            name: [_scalar(item, key, schema) for item in part]
-            if isinstance(part, list)
-            else _scalar(part, key, schema)
-            for name, part in parts.items()
-        }
-    )
+
+    def typed(part: Scalar | list[Scalar]) -> Scalar | list[Scalar]:
+        return [_scalar(item, key, schema) for item in part] if isinstance(part, list) else _scalar(part, key, schema)
+
+    return _CONSTRAINT.validate_python({name: typed(part) for name, part in parts.items()})
 
 
 def _scalar(item: Scalar, key: str, schema: Schema) -> Scalar:
