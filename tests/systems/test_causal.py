@@ -125,7 +125,7 @@ def test_packing_changes_neither_the_loss_nor_its_gradient(tiny_gpt2):
 
 @pytest.mark.parametrize("attention", [CachedAttention, PaddedAttention])
 def test_decoding_is_greedy_whatever_the_draft_and_the_cache(backbone, attention, monkeypatch):
-    monkeypatch.setattr("slotwise.systems.causal.decoding.CachedAttention", attention)  # The other is a GPU's.
+    monkeypatch.setattr("slotwise.systems.shared.causal.decoding.CachedAttention", attention)  # The other is a GPU's.
     model, decoder, rng = to_transformers(backbone.networks[0]), backbone.decoders("fp32")[0], Random(2)
     histories, lengths = [[] for _ in range(6)], set()
     for _ in range(4):

@@ -171,7 +171,7 @@ def test_a_copied_ordinary_word_leaves_the_old_value(folder, monkeypatch, copied
     previous = Belief({"cafe": {"food": before}} if before else {})
     source = model.tracker.texts.source((), previous.state, None, Turn("", user))
     written = model.tracker.vocabulary.numbers([copied, ";", "market", "</inf>", "phone"], source)
-    monkeypatch.setattr("slotwise.systems.sequicity.system.search", lambda *_, **__: [[written]])
+    monkeypatch.setattr("slotwise.systems.sequicity.search", lambda *_, **__: [[written]])
     belief = model.tracker.track(model.schema, [Turn("", user)], previous)
     assert (belief.state["cafe"].get("food"), belief.state["cafe"]["area"]) == (after, "market")
     assert belief.requests == ("cafe.phone",)
