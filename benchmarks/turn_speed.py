@@ -21,9 +21,9 @@ import typer
 from stand_ins import Tracking, stand_in
 
 from slotwise.cli.shared import with_progress
-from slotwise.collector import collector_paused
 from slotwise.corpora import load_corpus
 from slotwise.dialogue import Schema
+from slotwise.resources import collector_paused
 from slotwise.simulation import made_up_databases
 from slotwise.systems import load_model
 from slotwise.training.hardware import describe_hardware, keep_freed_memory

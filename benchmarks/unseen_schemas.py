@@ -14,7 +14,8 @@ import publish
 import typer
 
 from slotwise.cli.shared import show_result, with_progress
-from slotwise.corpora import load_corpus, multiwoz_schema
+from slotwise.corpora import load_corpus
+from slotwise.corpora.readers import multiwoz_schema
 from slotwise.corpora.values import map_slots
 from slotwise.metrics import score
 from slotwise.pipeline import track_dialogues

@@ -1,6 +1,7 @@
 """Tiny encoders, corpora and recipes, with which any system trains in seconds; stores; and a domain with bookings."""
 
 import json
+import logging
 import re
 import runpy
 import string
@@ -53,6 +54,11 @@ def skip_if_for_lack_of_training(report, call):
 def pytest_make_collect_report():
     report = yield
     return skip_if_for_lack_of_training(report, report.call) if report.failed else report
+
+
+def pytest_runtest_logreport():
+    """pytest gives its handlers to each logger that does not propagate, and this one then slows every export."""
+    logging.getLogger("torch.__trace").propagate = True
 
 
 @pytest.hookimpl(wrapper=True)

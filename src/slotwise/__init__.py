@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from slotwise.errors import SlotwiseError
     from slotwise.policy.form import Booking, RefusedError
     from slotwise.systems import load_model as load
+    from slotwise.training import train
 
 __all__ = [
     "Assistant",
@@ -23,6 +24,7 @@ __all__ = [
     "load",
     "load_corpus",
     "score",
+    "train",
 ]
 
 _HOMES = {
@@ -36,6 +38,7 @@ _HOMES = {
     "load": "systems:load_model",
     "load_corpus": "corpora:load_corpus",
     "score": "api:score",
+    "train": "training:train",
 }
 
 

@@ -8,8 +8,7 @@ from datetime import datetime
 import pytest
 from typer.testing import CliRunner
 
-from slotwise.analysis import accuracies
-from slotwise.analysis.mistakes import judged_turns
+from slotwise.analysis.mistakes import by_familiarity, by_slot, by_turn, judged_turns
 from slotwise.analysis.suspects import Inspector
 from slotwise.cli.main import app
 from slotwise.corpora import Corpus, load_corpus
@@ -52,15 +51,15 @@ def test_errors_have_kinds_and_are_inherited_until_something_changes():
         {"bus.from": (confused, True), "bus.to": (confused, True), "bus.day": ("not updated", False)},
         {"bus.day": ("wrongly updated", False)},
     ]
-    assert accuracies.by_slot(turns) == {"bus.day": (0, 2), "bus.from": (0, 2), "bus.to": (1, 3)}
-    assert accuracies.by_turn(turns) == {"1": (0, 1), "2": (0, 1), "3": (0, 1)}
+    assert by_slot(turns) == {"bus.day": (0, 2), "bus.from": (0, 2), "bus.to": (1, 3)}
+    assert by_turn(turns) == {"1": (0, 1), "2": (0, 1), "3": (0, 1)}
     train = [pair(("", {"day": "Monday"}, {}), id_=str(number))[0] for number in range(5)]
-    assert accuracies.by_familiarity(turns, corpus_of(train=train)) == {"never": (0, 1), "5-19": (0, 1)}
+    assert by_familiarity(turns, corpus_of(train=train)) == {"never": (0, 1), "5-19": (0, 1)}
 
 
 def test_a_slot_that_the_protocol_drops_has_no_accuracy():
     both = pair(("to York, any day", {"to": "york", "day": "dontcare"}, {"to": "york"}))
-    assert accuracies.by_slot(list(judged_turns(corpus_of(both[0]), both, simpletod))) == {"bus.to": (1, 1)}
+    assert by_slot(list(judged_turns(corpus_of(both[0]), both, simpletod))) == {"bus.to": (1, 1)}
 
 
 def test_amending_mends_or_breaks():

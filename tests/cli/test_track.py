@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 import pytest
 
 from slotwise import systems
-from slotwise.cli.track import track
+from slotwise.cli.evaluate import track
 from slotwise.dialogue import Belief, Schema, Tracker
 from slotwise.errors import SlotwiseError
 

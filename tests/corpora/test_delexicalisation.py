@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import pytest
 
 from slotwise.corpora import Delexicaliser, load_corpus, read_dialogues, write_dialogues
-from slotwise.corpora.multiwoz_schema import build_schema
+from slotwise.corpora.readers.multiwoz_schema import build_schema
 from slotwise.dialogue import Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
 
 TABLES = {

@@ -10,9 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from slotwise.corpora import RELEASES, dstc2, load_corpus, woz
+from slotwise.corpora import RELEASES, load_corpus
 from slotwise.corpora.catalogue import RemoteFile
 from slotwise.corpora.download import download
+from slotwise.corpora.readers import dstc2, woz
 from slotwise.errors import SlotwiseError
 
 

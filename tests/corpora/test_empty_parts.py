@@ -4,7 +4,7 @@ import pytest
 
 from slotwise import SlotwiseError
 from slotwise.corpora import load_corpus
-from slotwise.corpora.multiwoz_schema import read_tables
+from slotwise.corpora.readers.multiwoz_schema import read_tables
 
 
 @pytest.mark.parametrize("content", [[], {}, [{}], [{"colour": "red"}]])

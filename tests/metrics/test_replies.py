@@ -13,8 +13,8 @@ from slotwise.corpora import load_corpus
 from slotwise.dialogue import Belief, Schema, Tracker
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, read_predictions, score, write_predictions
-from slotwise.metrics.active_domains import active_domains
 from slotwise.metrics.comparison import compare
+from slotwise.metrics.task import active_domains
 
 NORTH = {"hotel": {"area": "north"}}
 BOTH = {**NORTH, "train": {"departure": "wexby", "leaveat": "09:00"}}

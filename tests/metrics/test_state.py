@@ -1,7 +1,7 @@
 import pytest
 
 from slotwise.corpora import Corpus
-from slotwise.corpora.multiwoz_schema import SPELLINGS
+from slotwise.corpora.readers.multiwoz_schema import SPELLINGS
 from slotwise.dialogue import Dialogue, Domain, Labels, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, read_predictions, score, write_predictions

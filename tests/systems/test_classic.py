@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from slotwise import Assistant
-from slotwise.cli.track import track as track_command
+from slotwise.cli.evaluate import track as track_command
 from slotwise.corpora import load_corpus
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import Belief, Context, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Span, Turn

@@ -1,6 +1,9 @@
-"""The record of bookings, in a store."""
+"""The record of bookings, in a store and as a CSV file."""
 
+import csv
+import io
 import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, fields, replace
 
@@ -73,3 +76,23 @@ class Ledger:
 def _read(connection: sql.Connection, condition: sql.ColumnElement[bool]) -> list[Booking]:
     columns = (BOOKINGS.c[field.name] for field in fields(Booking))
     return [Booking(*row) for row in connection.execute(sql.select(*columns).where(condition).order_by("made_at"))]
+
+
+_COLUMNS = ("reference", "status", "action", "table", "row_name")
+
+
+def spreadsheet_of(bookings: Sequence[Booking]) -> str:
+    """Each detail has a column. The byte-order mark tells Excel that it is UTF-8."""
+    details = list(dict.fromkeys(name for booking in bookings for name in booking.details))
+    rows: list[list[object]] = [[*_COLUMNS, *details]]
+    rows += [[*(getattr(it, name) for name in _COLUMNS), *map(it.details.get, details)] for it in bookings]
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_as_text, row) for row in rows)
+    return f"\ufeff{text.getvalue()}"
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula. Where it splits at semicolons, one may start there."""
+    if not isinstance(cell, str):
+        return cell
+    return ";".join(f"'{part}" if part.lstrip(' "').startswith(tuple("=+-@")) else part for part in cell.split(";"))

@@ -13,8 +13,7 @@ import matplotlib
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from slotwise.analysis import accuracies
-from slotwise.analysis.mistakes import Judged, Kind, judged_turns
+from slotwise.analysis.mistakes import Judged, Kind, by_familiarity, by_slot, by_turn, judged_turns
 from slotwise.analysis.suspects import Inspector, Noise
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, State, Turn, nest
@@ -53,11 +52,11 @@ def render_page(
         return attention(dialogue.turns[: it.number], nest(it.draft or {}), nest(it.predicted)) if attention else []
 
     plots = {
-        "By slot, over the turns in which either state has it": accuracies.by_slot(turns),
-        "The whole state, by turn number": accuracies.by_turn(turns),
+        "By slot, over the turns in which either state has it": by_slot(turns),
+        "The whole state, by turn number": by_turn(turns),
     }
     if "train" in corpus.splits:
-        plots["New values, by how many train dialogues have them"] = accuracies.by_familiarity(turns, corpus)
+        plots["New values, by how many train dialogues have them"] = by_familiarity(turns, corpus)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters["value"] = lambda it: (
         it if isinstance(it, str) else "" if it is None else json.dumps(it, ensure_ascii=False)

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from slotwise.cli.shared import DomainArgument, ModelOption, StoreOption
-from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError
+from slotwise.resources import collector_paused
 
 _RESET = "/reset"
 _NOT_UTF8 = re.compile("[\0\udc80-\udcff]")

@@ -1,13 +1,15 @@
-"""`slotwise evaluate`"""
+"""`slotwise evaluate`, `score` and `track`"""
 
 import json
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from slotwise.cli import shared
+from slotwise.errors import SlotwiseError
 
 if TYPE_CHECKING:
     from slotwise.metrics import Result
@@ -75,3 +77,84 @@ def _show_spread(results: "dict[int, Result]", *, as_json: bool) -> None:
     )
     shared.show_table(("metric", "mean", "deviation", *(f"seed {number}" for number in results)), rows)
     typer.echo(shared.printable(first.signature))
+
+
+def score(
+    corpus: shared.CorpusArgument,
+    predictions: Annotated[
+        Path,
+        typer.Argument(help="JSON Lines, optionally gzipped, or a .json file for MultiWOZ's or DSTC2's scorer."),
+    ],
+    split: shared.SplitOption = "test",
+    protocol: shared.ProtocolOption = "strict",
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Leave out this dialogue, and say so in the signature.")
+    ] = None,
+    schema: shared.SchemaOption = None,
+    seed: shared.SeedOption = 0,
+    per_slot: shared.DetailsOption = False,
+    as_json: shared.JsonOption = False,
+) -> None:
+    """Score a file of predictions against a corpus's labels."""
+    from slotwise import api, metrics
+
+    metrics.find_protocol(protocol)  # A mistyped name or file must not cost the reading of the corpus.
+    predicted = metrics.read_predictions(predictions)
+    result = api.score(
+        shared.open_corpus(corpus, schema, seed), predicted, split, protocol=protocol, without=without or ()
+    )
+    shared.show_result(result, as_json=as_json, per_slot=per_slot)
+
+
+def track(
+    domain: Annotated[
+        str,
+        typer.Argument(help="A table file, a domain.toml, an SGD schema.json, a built-in name or a model's folder."),
+    ],
+    dialogues: Annotated[
+        Path, typer.Argument(help="JSON Lines, optionally gzipped, or - for standard input. No labels are needed.")
+    ],
+    model: shared.ModelOption = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add the model's probabilities, as is done for spoken input.")
+    ] = False,
+) -> None:
+    """Print the state and requests after each turn, one dialogue a line."""
+    from slotwise.corpora import read_dialogues
+    from slotwise.dialogue import Schema
+    from slotwise.domains import load_domain
+    from slotwise.files import place_of
+    from slotwise.pipeline import track_dialogues
+    from slotwise.systems import load_model
+    from slotwise.systems.saved import MANIFEST, SCHEMA, read_json
+
+    if (Path(domain).expanduser() / MANIFEST).is_file():
+        schema, model = read_json(Path(domain).expanduser() / SCHEMA, Schema), model or domain
+    else:
+        schema = load_domain(domain).schema
+    total = _checked_count(dialogues)
+    given = shared.with_progress(read_dialogues(dialogues), total)
+    if (first := next(given, None)) is None:
+        raise SlotwiseError(f"{place_of(dialogues)} is empty. Write one dialogue a line.")
+    tracker = load_model(model).tracker
+    unread = 0
+    for prediction in track_dialogues(tracker, schema, chain([first], given), probabilities=probabilities):
+        typer.echo(json.dumps(prediction.to_dict()))
+        unread += sum(turn.unparsable for turn in prediction.turns)
+    if unread:
+        remedy = "If they are in a script that the model lacks, choose another with --model."
+        typer.echo(f'Turns marked "unparsable": {unread:,}. {remedy}', err=True)
+
+
+def _checked_count(path: Path) -> int | None:
+    """Read a file through, so that a bad last line is found before the work. A pipe can be read only once."""
+    from slotwise.corpora import read_dialogues
+    from slotwise.files import STANDARD_INPUT
+
+    # On macOS, /dev/stdin may pass for a file and yet not rewind.
+    if path == STANDARD_INPUT or path.is_relative_to("/dev") or not path.is_file():
+        return None
+    tick, count = shared.Ticker(), 0
+    for count, _ in enumerate(read_dialogues(path), start=1):
+        tick(f"Checked {count:,} dialogues")
+    return count

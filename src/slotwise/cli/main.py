@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from slotwise.cli import adapt, analyse, chat, data, evaluate, init, score, serve, simulate, stored, track, train
+from slotwise.cli import analyse, chat, data, evaluate, init, serve, simulate, stored, train
 from slotwise.errors import SlotwiseError
 
 app = typer.Typer(
@@ -15,16 +15,16 @@ app = typer.Typer(
 )
 app.command()(chat.chat)
 app.command()(init.init)
-app.command()(adapt.adapt)
+app.command()(train.adapt)
 app.command()(serve.serve)
 app.command()(stored.bookings)
 app.command()(stored.conversations)
 app.command()(stored.backup)
 app.command()(stored.erase)
-app.command()(track.track)
+app.command()(evaluate.track)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
-app.command()(score.score)
+app.command()(evaluate.score)
 app.command()(analyse.compare)
 app.command()(analyse.report)
 app.command()(simulate.simulate)

@@ -35,11 +35,11 @@ def simulate(
     from rich.progress import track
 
     from slotwise import simulation
-    from slotwise.collector import collector_paused
     from slotwise.corpora import write_dialogues, write_seeds
     from slotwise.corpora.lines import refuse_unwritable
     from slotwise.corpora.seeds import draw_seeds
     from slotwise.errors import SlotwiseError
+    from slotwise.resources import collector_paused
     from slotwise.simulation import sources
 
     if seed_responses and not spoken:

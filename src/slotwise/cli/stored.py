@@ -21,7 +21,8 @@ def bookings(
     cancel: Annotated[str | None, typer.Option(metavar="REFERENCE", help="Cancel this one, and print it.")] = None,
 ) -> None:
     """Print what has been booked or cancelled, as JSON Lines, oldest first."""
-    from slotwise.actions import Ledger, outbox, spreadsheet
+    from slotwise.actions import Ledger, outbox
+    from slotwise.actions.ledger import spreadsheet_of
     from slotwise.assistant.upkeep import domain_file, existing_store
 
     if not ((file := domain_file(domain)) and file.name):
@@ -30,7 +31,7 @@ def bookings(
         ledger = Ledger(opened, has_webhook=bool(file.webhook))
         found = [ledger.cancel(cancel.strip())] if cancel is not None else ledger.bookings()
         if as_csv:
-            sys.stdout.buffer.write(spreadsheet.as_csv(found).encode())
+            sys.stdout.buffer.write(spreadsheet_of(found).encode())
         for booking in () if as_csv else found:
             typer.echo(json.dumps(asdict(booking)))
         if cancel is not None and file.webhook:

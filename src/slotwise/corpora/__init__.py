@@ -2,13 +2,12 @@
 
 from slotwise.corpora.catalogue import GENERATED, RELEASES, data_folder
 from slotwise.corpora.check import Findings, check_corpus
-from slotwise.corpora.corpus import Corpus
+from slotwise.corpora.corpus import Corpus, Goal
 from slotwise.corpora.delexicalisation import CHOICE, PLACEHOLDER, Delexicaliser
-from slotwise.corpora.goals import Goal
 from slotwise.corpora.jsonl import read_dialogues, write_dialogues
 from slotwise.corpora.load import load_corpus
+from slotwise.corpora.readers.schema_guided import read_sgd_schema
 from slotwise.corpora.seeds import read_seeds, write_seeds
-from slotwise.corpora.services import read_sgd_schema
 
 __all__ = [
     "CHOICE",

@@ -5,11 +5,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from slotwise.corpora.goals import Goal
 from slotwise.dialogue import Dialogue, Row, Schema, Seed
 from slotwise.errors import SlotwiseError, unknown
 
 SPLITS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a dialogue's user was told to achieve. It is a label, so it is kept apart from the dialogue."""
+
+    constraints: Mapping[str, Mapping[str, str]]
+    """For each domain of the goal, the values that its row must have."""
+    requests: frozenset[str]
+    """Each `domain.slot` that the user must be told."""
+    booked: tuple[frozenset[str], ...]
+    """For each turn, the domains in which the human system had made a booking."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,8 +7,9 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import NamedTuple
 
-from slotwise.corpora import babi, camrest, convlab, dstc2, kvret, multiwoz, own, schema_guided, simdial, woz
+from slotwise.corpora import own
 from slotwise.corpora.corpus import Corpus
+from slotwise.corpora.readers import babi, camrest, convlab, dstc2, kvret, multiwoz, schema_guided, simdial, woz
 from slotwise.errors import SlotwiseError
 
 # Deep enough for a folder that holds a repository's zip file, with the corpus in its data/NAME/.

@@ -1,10 +1,13 @@
-"""A schema for a user's own corpus, from its labels."""
+"""A schema for a user's own corpus: its slots from its labels, and its language from its words."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 
-from slotwise.corpora.languages import infer_language
+import chardet
+
 from slotwise.corpora.values import count_values, distinct
 from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot, SlotType, flatten
 from slotwise.language.normalise import normalise
@@ -53,3 +56,37 @@ def _slot(name: str, kind: SlotType, counts: Counter[Scalar]) -> Slot:
     forms = Counter(normalise(value) for value in counts.elements())
     closed = 1 < len(forms) <= _MOST_CLOSED_VALUES and min(forms.values()) >= _FEWEST_DIALOGUES_FOR_A_CLOSED_VALUE
     return Slot(name, values=distinct(counts), closed=closed)
+
+
+_SAMPLE_TURNS = 2000
+# Enough letters of another script to need an encoder that knows it.
+_FOREIGN_SHARE = 0.2
+# Common words that tell the languages of the Latin script apart. Guessing by letters takes "café" for French.
+_COMMON_WORDS = {
+    "en": "the i is and for to what of you it with please want in a",
+    "de": "ich ein eine und der das ist nicht bitte mit für danke",
+    "es": "el los una que por para quiero busco gracias es y del",
+    "fr": "le les je une est et pour vous avec merci des dans",
+    "it": "il che di per sono vorrei grazie della è cerco mi nel",
+    "nl": "ik een het van voor niet wat graag naar zoek met dank",
+    "pt": "um uma não eu quero obrigado obrigada você com em é qual",
+}
+_LEAST_COMMON_SHARE = 0.08
+
+
+def infer_language(dialogues: Iterable[Dialogue]) -> str:
+    """From what the users say. A language of the Latin script that is not listed above is taken for English."""
+    text = " ".join(islice((turn.user for dialogue in dialogues for turn in dialogue.turns), _SAMPLE_TURNS))
+    letters = Counter(filter(str.isalpha, unicodedata.normalize("NFKC", text)))
+    scripts: Counter[str] = Counter()
+    for letter, times in letters.items():
+        scripts[unicodedata.name(letter, "").partition(" ")[0]] += times
+    foreign = scripts.total() - scripts["LATIN"]
+    if foreign > _FOREIGN_SHARE * scripts.total():
+        if scripts["CJK"] > 0.9 * foreign:
+            return "zh"
+        return chardet.detect(re.sub("[A-Za-z]", "", text).encode(errors="ignore"))["language"] or "und"
+    words = Counter(re.findall(r"[^\W\d]+", text.lower()))
+    counts = {language: sum(words[word] for word in common.split()) for language, common in _COMMON_WORDS.items()}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] > _LEAST_COMMON_SHARE * words.total() else "en"

@@ -8,14 +8,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from slotwise.collector import collector_paused
-from slotwise.corpora import simdial
 from slotwise.corpora.catalogue import GENERATED, RELEASES, Release, how_to_get
 from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.formats import FORMATS, find_corpus, is_zip
 from slotwise.corpora.own import read_own_file, read_own_splits
+from slotwise.corpora.readers import simdial
 from slotwise.dialogue import Schema
 from slotwise.errors import SlotwiseError, unknown
+from slotwise.resources import collector_paused
 
 # Naming one of these files means the folder that it is in.
 _RELEASE_FILE = re.compile(r"(data|dialogues(_\d+)?)\.json")

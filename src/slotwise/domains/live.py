@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from slotwise.collector import collector_paused, release_memory
 from slotwise.domains.load import LoadedDomain, load_domain, locate
 from slotwise.errors import SlotwiseError
+from slotwise.resources import collector_paused, release_memory
 
 Prepared = TypeVar("Prepared")
 

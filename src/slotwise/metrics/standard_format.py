@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from slotwise.corpora.corpus import first_repeat
-from slotwise.corpora.multiwoz_schema import SLOTS
-from slotwise.corpora.release import slot_name
+from slotwise.corpora.readers.multiwoz_schema import SLOTS
+from slotwise.corpora.readers.release import slot_name
 from slotwise.dialogue import State, flatten, nest
 from slotwise.errors import SlotwiseError, invalid
-from slotwise.metrics.active_domains import active_domains
 from slotwise.metrics.predictions import PredictedTurn, Prediction
+from slotwise.metrics.task import active_domains
 
 _MULTIWOZ_ID = re.compile(r"((?:s?sng|p?mul|woz)\d+)(?:\.json)?", re.IGNORECASE)
 _SHORT_SLOTS = {"arrive": "arriveby", "leave": "leaveat"}

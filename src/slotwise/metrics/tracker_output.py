@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
 
-from slotwise.corpora.dstc2 import DOMAIN
+from slotwise.corpora.readers.dstc2 import DOMAIN
 from slotwise.dialogue import State, Value, flatten, nest
 from slotwise.errors import invalid
 from slotwise.metrics.challenge import completed, request_probabilities, slot_distributions

@@ -103,7 +103,7 @@ def respond(turns: Sequence[TurnState]) -> None:
         return
     responder = turns[0].agent.responder
     situations = [Situation(it.turns, belief, it.database, it.before.response.memory) for it, belief in open_turns]
-    if isinstance(responder, EndToEnd):
+    if isinstance(responder, EndToEnd) and not turns[0].agent.is_live:  # Live, ZSDG also runs its own query.
         responses = responder.respond_batch(situations)
     else:
         responses = [responder.respond(*situation) if responder else Response("") for situation in situations]

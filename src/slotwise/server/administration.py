@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
-from slotwise.actions.spreadsheet import as_csv
+from slotwise.actions.ledger import spreadsheet_of
 from slotwise.assistant import Assistant, review
 from slotwise.assistant.erasure import Erased
 from slotwise.assistant.exchange import for_owner
@@ -85,7 +85,7 @@ def admin_routes(assistant: Assistant) -> APIRouter:
 
     @router.get("/bookings.csv", response_class=_Csv)
     def export_bookings() -> Response:
-        return _Csv(as_csv(assistant.ledger.bookings()), headers=_saved_as("bookings.csv"))
+        return _Csv(spreadsheet_of(assistant.ledger.bookings()), headers=_saved_as("bookings.csv"))
 
     @router.post("/bookings/{reference}/cancel")
     def cancel_a_booking(reference: Annotated[str, Path(pattern=r"^[0-9a-zA-Z-]{1,32}$")]) -> Booking:

@@ -18,13 +18,13 @@ from slotwise.actions.outbox import address_of, undelivered
 from slotwise.assistant import Assistant
 from slotwise.assistant.taking import KeyReusedError
 from slotwise.errors import NotFoundError, SlotwiseError
-from slotwise.server import bodies, metrics
+from slotwise.server import bodies, monitoring
 from slotwise.server.administration import admin_routes
+from slotwise.server.bodies import problem
 from slotwise.server.chatting import conversation_routes, tracking_routes
 from slotwise.server.chores import doing_chores
 from slotwise.server.guard import Guard
-from slotwise.server.health import Health
-from slotwise.server.problems import problem
+from slotwise.server.monitoring import Health
 from slotwise.server.rasa import rasa_routes
 from slotwise.server.rights import AtLeast, Authenticator, Role
 from slotwise.server.settings import Settings
@@ -86,7 +86,7 @@ def _service_routes(assistant: Assistant) -> APIRouter:
     @router.get("/metrics", response_class=PlainTextResponse, dependencies=[Depends(AtLeast(Role.CHAT))])
     def read_metrics() -> str:
         """In Prometheus's text format."""
-        return metrics.exposition(undelivered(assistant.store))
+        return monitoring.exposition(undelivered(assistant.store))
 
     @router.get("/", include_in_schema=False)
     async def page() -> FileResponse:

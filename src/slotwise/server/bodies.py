@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Header, Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from starlette.responses import JSONResponse
 
 from slotwise.assistant import MAX_MESSAGE_LENGTH
 from slotwise.assistant.exchange import Exchange
@@ -110,3 +111,8 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "Refused. `detail` says why, and what to do."},
     503: {"model": Problem, "description": "Busy, or the store failed. Send it again, with the same idempotency key."},
 }
+
+
+def problem(status: int, detail: str) -> JSONResponse:
+    headers = {"Retry-After": "1"} if status == 503 else None
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

@@ -8,8 +8,8 @@ import traceback
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from slotwise.server import metrics
-from slotwise.server.problems import problem
+from slotwise.server import monitoring
+from slotwise.server.bodies import problem
 from slotwise.server.settings import Settings
 
 MAX_BODY_BYTES = 64 * 1024
@@ -56,7 +56,7 @@ class Guard:
             _log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             if not status:
                 await problem(500, "The server failed. Its log says where.")(scope, receive, sending)
-        metrics.observe(getattr(scope.get("route"), "path", "other"), status, time.perf_counter() - began)
+        monitoring.observe(getattr(scope.get("route"), "path", "other"), status, time.perf_counter() - began)
 
     def _check_source(self, headers: Headers) -> None:
         settings, host, origin = self._settings, headers.get("host", ""), headers.get("origin")

@@ -18,10 +18,10 @@ import uvicorn
 from fastapi import FastAPI
 from platformdirs import user_data_path
 
-from slotwise.collector import collector_paused, release_memory, share_one_heap
 from slotwise.errors import SlotwiseError
+from slotwise.resources import collector_paused, release_memory, share_one_heap
 from slotwise.server.app import create_app
-from slotwise.server.metrics import SHARED_FOLDER
+from slotwise.server.monitoring import SHARED_FOLDER
 from slotwise.server.settings import ADMIN_TOKEN, Settings
 
 _FOR_WORKERS = "SLOTWISE_WORKER_SETTINGS"

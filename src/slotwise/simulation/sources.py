@@ -10,10 +10,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from slotwise.cores import usable_cores
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot
 from slotwise.domains import load_domain
+from slotwise.resources import usable_cores
 from slotwise.simulation.dialogues import simulate
 from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.simulation.phrases import Phrasebook, Phraser

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sql
 
-from slotwise.collector import collector_paused
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.files import read_text
 from slotwise.language.phrasebook import load_phrasebook
+from slotwise.resources import collector_paused
 from slotwise.tables.alignment import refuse_slipped_cells
 from slotwise.tables.delimited import Delimited
 from slotwise.tables.grid import Grid, find_table

@@ -8,13 +8,13 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
-from slotwise.cores import usable_cores
 from slotwise.corpora import Corpus, load_corpus, read_seeds
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot, Value, flatten, nest
 from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
+from slotwise.resources import usable_cores
 from slotwise.simulation import made_up_databases, open_domain, simulate, written
 from slotwise.simulation.sources import process_pool
 from slotwise.systems.shared.augmentation import augment

@@ -8,8 +8,8 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState, is_initialized
 
-from slotwise.cores import usable_cores
 from slotwise.errors import SlotwiseError
+from slotwise.resources import usable_cores
 
 _MOST_WORKERS = 8
 

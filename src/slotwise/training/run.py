@@ -10,12 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from slotwise.collector import collector_paused
 from slotwise.corpora import Corpus, load_corpus
 from slotwise.dialogue import Tracker
 from slotwise.errors import SlotwiseError, needs_extra, unknown
 from slotwise.files import atomically, refuse_existing
 from slotwise.pipeline import evaluate
+from slotwise.resources import collector_paused
 from slotwise.systems.registry import part
 from slotwise.systems.saved import MANIFEST, Spread, find_model, read_json, seed_folder, write_manifest
 from slotwise.systems.shared.base import Learner

@@ -4,7 +4,7 @@ It finds values and numbers by rules of its own. Its output is the reference of 
 move when the finders in `language` are tuned for users' messages.
 """
 
+from slotwise.corpora.delexicalisation.cues import CHOICE, PLACEHOLDER
 from slotwise.corpora.delexicalisation.delexicaliser import Delexicaliser
-from slotwise.corpora.delexicalisation.mention import CHOICE, PLACEHOLDER
 
 __all__ = ["CHOICE", "PLACEHOLDER", "Delexicaliser"]

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from slotwise.corpora.delexicalisation.cues import SlotCues, phrasebook, words
-from slotwise.corpora.delexicalisation.mention import PLACEHOLDER, SENTENCE_END
+from slotwise.corpora.delexicalisation.cues import PLACEHOLDER, SENTENCE_END, SlotCues, phrasebook, words
 from slotwise.dialogue import DialogueAct, Schema
 
 _WITHOUT_DOMAIN = ("reqmore", "bye", "welcome")

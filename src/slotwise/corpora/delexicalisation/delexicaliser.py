@@ -4,12 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from slotwise.corpora.delexicalisation.acts import ActReader
-from slotwise.corpora.delexicalisation.cues import phrasebook, slot_cues, words
-from slotwise.corpora.delexicalisation.listed import ListedValues
-from slotwise.corpora.delexicalisation.mention import PLACEHOLDER, Mention, longest_first
-from slotwise.corpora.delexicalisation.shapes import Shapes
-from slotwise.corpora.delexicalisation.slots import SlotChooser
-from slotwise.corpora.delexicalisation.topic import Topics
+from slotwise.corpora.delexicalisation.cues import PLACEHOLDER, Mention, longest_first, phrasebook, slot_cues, words
+from slotwise.corpora.delexicalisation.slots import SlotChooser, Topics
+from slotwise.corpora.delexicalisation.values import ListedValues, Shapes
 from slotwise.dialogue import Dialogue, Row, Schema, State, flatten
 
 # Takes a `domain.slot` and its value.

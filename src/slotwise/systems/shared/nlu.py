@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from slotwise.corpora.delexicalisation.cues import slot_cues
-from slotwise.corpora.delexicalisation.mention import SENTENCE_END
+from slotwise.corpora.delexicalisation.cues import SENTENCE_END, slot_cues
 from slotwise.dialogue import DONTCARE, DialogueAct, Scalar, Schema, Turn
 from slotwise.dialogue.spoken import hypotheses, with_slots_named
 from slotwise.language.cues import is_negated

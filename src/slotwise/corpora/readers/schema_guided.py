@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Any
 
-from slotwise.corpora import multiwoz_schema
-from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.release import parsing, read_bytes, read_json, state_from
-from slotwise.corpora.services import own_name, parse_services
+from pydantic import TypeAdapter, ValidationError
+
+from slotwise.corpora.corpus import SPLITS, Corpus, first_repeat
+from slotwise.corpora.readers import multiwoz_schema
+from slotwise.corpora.readers.release import parsing, read_bytes, read_json, state_from
 from slotwise.corpora.values import with_labelled_values
-from slotwise.dialogue import ACTS, Act, Dialogue, DialogueAct, Labels, Schema, Turn
+from slotwise.dialogue import ACTS, DONTCARE, Act, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
+from slotwise.errors import SlotwiseError, invalid, unknown
+from slotwise.files import read_text
 
 SGD_SIZES = {"train": 16142, "dev": 2482, "test": 4201}
 MULTIWOZ22_SIZES = {"train": 8437, "dev": 1000, "test": 1000}
@@ -181,3 +185,76 @@ def _response_acts(frames: list[Any]) -> tuple[DialogueAct, ...] | None:
 
 def _key(service: str, slot: str) -> str:
     return f"{service}.{own_name(service, slot)}"
+
+
+@dataclass
+class _Slot:
+    name: str
+    description: str = ""
+    is_categorical: bool = False
+    possible_values: list[str | bool | int | float] = field(default_factory=list)
+
+
+@dataclass
+class _Intent:
+    required_slots: list[str] = field(default_factory=list)
+    optional_slots: dict[str, object] | list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Service:
+    service_name: str
+    slots: list[_Slot]
+    description: str = ""
+    intents: list[_Intent] = field(default_factory=list)
+
+
+def read_sgd_schema(path: str | Path) -> Schema:
+    """Categorical slots are closed. A slot that no intent accepts can only be asked about."""
+    return Schema(parse_services(read_text(Path(path)), path))
+
+
+def parse_services(text: str | bytes, place: object) -> tuple[Domain, ...]:
+    try:
+        services = TypeAdapter(list[_Service]).validate_json(text)
+    except ValidationError as error:
+        raise SlotwiseError(
+            f"{invalid(place, error)}. An SGD schema is a list of services, each with service_name and slots."
+        ) from error
+    if not services or not all(service.slots for service in services):
+        raise SlotwiseError(f"{place}: there is nothing to track. List at least one service, and give each a slot.")
+    _refuse_repeats("service", (service.service_name for service in services), place)
+    return tuple(_domain(service, f"{place}, service {service.service_name}") for service in services)
+
+
+def own_name(service: str, slot: str) -> str:
+    """MultiWOZ 2.2 repeats the service in the slot's name, as in `hotel-area`."""
+    return slot.removeprefix(f"{service}-")
+
+
+def _domain(service: _Service, place: str) -> Domain:
+    if "." in service.service_name:
+        raise SlotwiseError(f"{place}: the name has a dot, which is kept for 'domain.slot'. Rename the service.")
+    names = [slot.name for slot in service.slots]
+    _refuse_repeats("slot", names, place)
+    accepted = {name for intent in service.intents for name in (*intent.required_slots, *intent.optional_slots)}
+    if strangers := sorted(accepted - set(names)):
+        raise unknown("slot", strangers[0], names, place=f"{place}, intents")
+    slots = tuple(
+        Slot(
+            own_name(service.service_name, slot.name),
+            slot.description,
+            values=tuple(str(value) for value in slot.possible_values if value != DONTCARE),
+            closed=slot.is_categorical and bool(slot.possible_values),
+            informable=slot.name in accepted or not service.intents,
+        )
+        for slot in service.slots
+    )
+    # RentalCars_1 is spoken of as "rental cars".
+    label = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", re.sub(r"_\d+$", "", service.service_name)).lower()
+    return Domain(service.service_name, slots, service.description, label)
+
+
+def _refuse_repeats(kind: str, names: Iterable[str], place: object) -> None:
+    if (name := first_repeat(names)) is not None:
+        raise SlotwiseError(f"{place}: two {kind}s are called {name!r}. Rename or remove one.")

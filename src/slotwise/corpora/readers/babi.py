@@ -9,7 +9,7 @@ from functools import partial
 from importlib.resources.abc import Traversable
 
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import parsing, read_bytes
+from slotwise.corpora.readers.release import parsing, read_bytes
 from slotwise.corpora.values import with_labelled_values
 from slotwise.dialogue import Dialogue, Domain, Labels, Schema, Slot, Turn, Value
 

@@ -6,9 +6,9 @@ from functools import partial
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from slotwise.corpora import woz
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import SPECIAL_VALUES, check_table, parsing, read_json, slot_name, state_from
+from slotwise.corpora.readers import woz
+from slotwise.corpora.readers.release import SPECIAL_VALUES, check_table, parsing, read_json, slot_name, state_from
 from slotwise.dialogue import Dialogue, Domain, Labels, Row, Schema, Slot, Turn
 from slotwise.language.normalise import spelling_table
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
-from slotwise.corpora.release import SPECIAL_VALUES, check_table, filled, parsing, read_json, slot_name
+from slotwise.corpora.readers.release import SPECIAL_VALUES, check_table, filled, parsing, read_json, slot_name
 from slotwise.corpora.values import count_values, map_slots, one_spelling_each
 from slotwise.dialogue import Dialogue, Domain, Row, Scalar, Schema, Slot
 from slotwise.language.normalise import normalise, spelling_table

@@ -10,8 +10,8 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.release import filled, parsing, read_bytes, read_json
-from slotwise.corpora.woz import DESCRIPTIONS, TASK, informable_values
+from slotwise.corpora.readers.release import filled, parsing, read_bytes, read_json
+from slotwise.corpora.readers.woz import DESCRIPTIONS, TASK, informable_values
 from slotwise.dialogue import Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn, nest
 from slotwise.errors import SlotwiseError
 

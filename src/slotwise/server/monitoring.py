@@ -1,12 +1,20 @@
-"""Whether the store would take a turn now."""
+"""What the owner's monitors read: whether the store would take a turn now, and Prometheus metrics."""
 
 import asyncio
 import logging
 import math
+import os
 import time
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
 from slotwise.store import Store, StoreError
 
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+"""With several workers, each keeps its metrics in this folder, and any of them reports all."""
+
+_REQUESTS = Counter("slotwise_requests", "Requests, by route and status.", ["route", "status"])
+_SECONDS = Histogram("slotwise_request_seconds", "Time to answer, by route.", ["route"])
 _SPACING_SECONDS = 0.25
 _log = logging.getLogger("slotwise")
 
@@ -35,3 +43,17 @@ class Health:
             if self._fault != str(error):
                 _log.error("%s", error)
             self._fault = str(error)
+
+
+def observe(route: str, status: int, seconds: float) -> None:
+    _REQUESTS.labels(route, status).inc()
+    _SECONDS.labels(route).observe(seconds)
+
+
+def exposition(undelivered: int) -> str:
+    registry = REGISTRY
+    if SHARED_FOLDER in os.environ:
+        multiprocess.MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
+    name = "slotwise_webhook_backlog"
+    backlog = f"# HELP {name} Bookings that the webhook has yet to take.\n# TYPE {name} gauge\n{name} {undelivered}\n"
+    return generate_latest(registry).decode() + backlog

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from slotwise.corpora.corpus import SPLITS, Corpus
-from slotwise.corpora.release import filled, parsing, read_json
+from slotwise.corpora.readers.release import filled, parsing, read_json
 from slotwise.corpora.seeds import read_seeds
 from slotwise.dialogue import Dialogue, Domain, Labels, Row, Schema, Seed, Slot, Turn, Value
 from slotwise.language.normalise import normalise

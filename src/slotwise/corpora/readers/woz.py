@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import SPECIAL_VALUES, filled, parsing, read_json, slot_name, state_from
+from slotwise.corpora.readers.release import SPECIAL_VALUES, filled, parsing, read_json, slot_name, state_from
 from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
 from slotwise.language.normalise import spelling_table
 

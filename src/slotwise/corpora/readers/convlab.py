@@ -6,9 +6,9 @@ from dataclasses import replace
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from slotwise.corpora import multiwoz_schema
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.release import parsing, read_json, slot_name, state_from
+from slotwise.corpora.readers import multiwoz_schema
+from slotwise.corpora.readers.release import parsing, read_json, slot_name, state_from
 from slotwise.corpora.values import with_labelled_values
 from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn, flatten
 

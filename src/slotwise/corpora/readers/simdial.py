@@ -12,7 +12,7 @@ from typing import Any
 
 from slotwise.corpora.corpus import SPLITS, Corpus
 from slotwise.corpora.queries import write_query, write_result
-from slotwise.corpora.release import parsing, read_json
+from slotwise.corpora.readers.release import parsing, read_json
 from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn, Value
 
 FILE_NAME = re.compile(r".+-\w*Spec-\d+\.json")

@@ -1,4 +1,4 @@
-"""Finding in a reply the values that the schema and the tables list, as people shorten and misspell them."""
+"""Finding a reply's values: those that the schema and the tables list, and those that are known by their shape."""
 
 import re
 from collections import defaultdict
@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from slotwise.corpora.delexicalisation.cues import SlotCues, just_after, phrasebook
-from slotwise.corpora.delexicalisation.mention import Mention
+from slotwise.corpora.delexicalisation.cues import Mention, SlotCues, just_after, phrasebook, words
 from slotwise.dialogue import Row, Schema
 from slotwise.language.phrasebook import load_phrasebook
 
@@ -181,3 +180,30 @@ def _wordings(schema: Schema, tables: Mapping[str, Sequence[Row]], key: str) -> 
     values = (*(row.get(name) for row in tables.get(domain, ())), *slot.values)
     own = {value.lower(): value for value in values if isinstance(value, str)}
     return own | {wording.lower(): value for wording, value in slot.synonyms.items()}
+
+
+class Shapes:
+    def __init__(self, schema: Schema, cues: Mapping[str, SlotCues]) -> None:
+        book = phrasebook()
+        # A number slot's cells have no unit, so its placeholder must leave the unit standing.
+        written = [key for key, slot in schema.slots.items() if slot.type != "number"]
+        self._shapes = [
+            (words(role["shape"]), keys, role.get("telling", False))
+            for name, role in book["roles"].items()
+            if "shape" in role and (keys := tuple(key for key in written if name in cues[key].roles))
+        ]
+        self._digits = {word: str(number) for number, word in enumerate(book["number_words"])}
+        self._number = words(r"\d+(?:,\d{3})*(?:\.\d+)?", book["tens"], *self._digits)
+        self._numeric = tuple(
+            key
+            for key, slot in schema.slots.items()
+            if slot.type == "number" or not cues[key].roles.isdisjoint(("stars", "people", "nights"))
+        )
+
+    def find(self, text: str) -> Iterator[Mention]:
+        for shape, keys, is_telling in self._shapes:
+            for found in shape.finditer(text):
+                yield Mention(*found.span(found.lastindex or 0), keys, found[found.lastindex or 0], is_telling)
+        for found in self._number.finditer(text):
+            digits = self._digits.get(found[0].lower(), found[0].replace(",", ""))
+            yield Mention(*found.span(), self._numeric, digits, is_number=True)

@@ -1,7 +1,8 @@
-"""Keeping the garbage collector out of the way of loading, and giving back what was loaded before."""
+"""The machine's memory and cores: pausing the garbage collector, giving memory back, and counting cores."""
 
 import ctypes
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,3 +37,8 @@ def share_one_heap() -> None:
 def _tell_glibc(function: str, *arguments: int) -> None:
     if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
         call(*arguments)
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, which in a container can be few of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
