@@ -53,6 +53,8 @@ def prices(answer):
         ("a Harbor but no falcons", [1200]),
         ("Ben Orlo, as designer or player", [400, 700, 900, 1200]),
         ("designed by Ben Orlo", [400, 700]),
+        ("designed by Stroud or Quill / just Quill", [900, 1200]),
+        ("a guitar that is hollow", [900]),
         ("falcon / under 500", [400]),
         ("falcon / with rosewood", [900]),
         ("falcon / kestrel", [700, 1200]),
@@ -87,6 +89,7 @@ def test_a_name_that_no_cell_has_finds_nothing_and_gets_no_greeting(bot, line):
     [
         ("a Purple Harbor", "Purple", 3),
         ("a falcon with a tremolo arm", "tremolo arm", 2),
+        ("a Tamsin, walnut free", "walnut free", 3),
         ("a Harbor / it must have a warranty", "warranty", 3),
         ("a Harbor / with wheelchair access", "wheelchair access", 3),
     ],

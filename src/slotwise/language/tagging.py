@@ -25,7 +25,7 @@ Question = Literal["", "how", "what"]
 _LEADS: tuple[Lead, ...] = ("source", "feature", "topic", "name")
 _LONGEST_PHRASE = 4  # Words, or Chinese characters.
 _SHORTEST_TYPO = 6
-_WHOM_WORDS = 2
+_REMARK_WORDS = 2
 _PAUSE = re.compile(r"[,;!?()，。；！？]|[.:](?!\w)|\.\.| [-–—] ")
 _QUOTED = re.compile(r'["“「]([^"“”「」]{1,60})["”」]')
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -127,7 +127,7 @@ class Request(Cues):
     def _mark_asides(self, clauses: list[range]) -> None:
         """Beside a story, a clause that asks for nothing is more of it."""
         cues = ["narrating", "stating", *(["past"] if self.has("narrating") else [])]
-        stories = [it for it in clauses if any(self._found(cue, it) for cue in cues)]
+        stories = [it for it in clauses if any(self._found(cue, it, ["not_stating"]) for cue in cues)]
         stories += [it for it in clauses if self._opens("remarking", it)]
         stories = [it for it in stories if not self._found("wanting", it) and not self._asks(it)]
         is_chatty = any(self.tags[at].kind in ("content", "thing") for it in stories for at in it)
@@ -143,8 +143,8 @@ class Request(Cues):
             is_past = clause in stories and "past" in cues and bool(self._found("past", clause))
             for at in aside:
                 self.tags[at].is_aside, self.tags[at].is_past = True, is_past
-            for whom in self._found("for_whom", clause):
-                for tag in self.tags[whom.stop : min(whom.stop + _WHOM_WORDS, clause.stop)]:
+            for cue in self._found("remarks_follow", clause):
+                for tag in self.tags[cue.stop : min(cue.stop + _REMARK_WORDS, clause.stop)]:
                     if tag.kind == "function":
                         break
                     tag.is_aside = True
@@ -166,8 +166,12 @@ class Request(Cues):
         ends = {it[0] for it in self._found("refusal_ends", clause)}
         alternatives = {it.stop for it in self._found("alternative", clause)}
         leads = {it.stop: lead for lead in _LEADS for it in self._found(lead, clause, ["not_topic"])}
-        is_all_refused, is_name = bool(self._found("refusing_after", clause)), bool(self._found("in_name", clause))
-        is_refused = is_alternative = has_content = False
+        in_names, is_all_refused = (
+            {it[0] for it in self._found("in_name", clause)},
+            self._found("refusing_after", clause),
+        )
+        is_refused = is_alternative = has_content = is_led = False
+        is_about_rows = not question and not is_dropped
         lead: Lead = ""
         for at in clause:
             tag = self.tags[at]
@@ -177,9 +181,13 @@ class Request(Cues):
             is_alternative |= at in alternatives or self.text[: tag.word.start].endswith("/")
             lead = leads.get(at, lead)
             tag.clause, tag.question, tag.is_dropped, tag.lead = number, question, is_dropped, lead
-            tag.is_refused, tag.is_alternative = is_refused or is_all_refused, is_alternative
-            if is_name and lead:
-                tag.lead = "name"
+            tag.is_refused, tag.is_alternative = is_refused or bool(is_all_refused), is_alternative
+            is_led |= leads.get(at) == "name" or (leads.get(at) == "topic" and is_about_rows)
+            if at + 1 in in_names:
+                tag.lead, is_led = "name", True
+            if is_led and tag.kind != "function":  # A film about love.
+                is_last = at == clause[-1] or tag.lead == "name"
+                tag.kind, is_led = "content" if is_last and tag.kind != "number" else tag.kind, False
             if tag.kind in ("content", "number", "thing"):
                 has_content, is_alternative = True, False
 

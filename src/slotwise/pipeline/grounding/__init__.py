@@ -4,6 +4,7 @@ The tracker knows a table's listed values. This checks its changes against the w
 and keeps the forms of the state that the tracker is not shown.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from slotwise.dialogue import Belief, Domain, State, Unused, trackable
@@ -78,7 +79,9 @@ def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
     settle_conflicts(account)
 
     belief, request = account.belief, account.request
-    for places in sorted([*unknown, *unused_bounds(account)], key=min)[:_MOST_REPORTED]:
+    reported = {at for places in unknown for at in places}
+    others = [it for it in dict.fromkeys([*unused_bounds(account), *_idle_columns(account)]) if it[0] not in reported]
+    for places in sorted([*unknown, *others], key=min)[:_MOST_REPORTED]:
         is_question = bool(request.tags[places[0]].question) and not account.changed()
         if is_question or not account.is_booking:
             account.unused.append(Unused(request.typed(places), "unanswered" if is_question else "unknown"))
@@ -90,3 +93,16 @@ def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
         spans={key: it for key, it in belief.spans.items() if key not in account.overruled} | account.spans,
         unused=tuple(account.unused),
     )
+
+
+def _idle_columns(account: Account) -> Iterator[range]:
+    """As "with no equipment" names a column and gives it no value."""
+    busy = [slot.name for key in account.constraints() for slot in account.domain.slots_under(key)]
+    order = account.belief.order
+    busy += [it for it in account.slots if account.key(it) in (*account.requests, order and order.slot)]
+    named = {at for slot in account.slots.values() if slot.informable for at in account.naming[slot.name]}
+    taken = account.spent | {at for it in account.anchors for at in it.places}
+    for at in named - taken - {at for it in busy for at in account.evidence(it)}:
+        tag = account.tags[at]
+        if tag.kind == "content" and tag.lead == "feature" and not (tag.is_aside or tag.is_dropped or tag.question):
+            yield range(at, at + 1)

@@ -1,12 +1,14 @@
 """One message against one table: which of its words are spent, and the constraints as they now stand."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
 from slotwise.dialogue import (
+    ANY_COLUMN,
+    COLUMNS_JOINED_BY,
     DONTCARE,
     Belief,
     Bounds,
@@ -35,6 +37,7 @@ from slotwise.tables.index import TextIndex
 FEW_VALUES = 30
 """A column with no more is one of categories, and a larger one is more like one of names."""
 
+_MOST_COLUMNS = 4
 _SHORT_NOUN = 4
 
 
@@ -94,6 +97,8 @@ class Account:
         """Words that the tracker took for a value, which they may not be."""
         self.guesses: list[tuple[str, Scalar]] = []
         """The tracker's values that no words spell out."""
+        self.loose: dict[str, list[Term]] = {}
+        """For each key of the state, the words put under it that a name or a description may have instead."""
         self.overruled: set[str] = set()
         """Each `domain.slot` for which the tracker's probabilities and source words no longer hold."""
         self.spans: dict[str, Span] = {}
@@ -111,6 +116,12 @@ class Account:
 
     def key(self, slot: str) -> str:
         return f"{self.domain.name}.{slot}"
+
+    def key_for(self, columns: Sequence[str]) -> str:
+        """The name under which a state seeks words in these columns."""
+        key = COLUMNS_JOINED_BY.join(columns)
+        is_spelt = [slot.name for slot in self.domain.slots_under(key)] == list(columns)
+        return key if columns and is_spelt and len(columns) <= _MOST_COLUMNS else ANY_COLUMN
 
     def constraints(self) -> dict[str, Value]:
         merged = dict(self.values)
@@ -192,7 +203,9 @@ class Account:
         stems = _nouns_of(self.turn.schema)
         mentions = self.turn.finder.mentions(self.request.text, self.turn.now)
         nouns = {at for it in mentions if it.entry.kind == "domain" for at in self.request.within(it.start, it.end)}
-        return nouns | {at for at, it in enumerate(self._stems) if it in stems and it.isascii()}
+        nouns |= {at for at, it in enumerate(self._stems) if it in stems and it.isascii()}
+        # Among parks, "parking" is no word for the rows.
+        return {at for at in nouns if not (self.tags[at].matters and self.tags[at].word.text.endswith("ing"))}
 
     @cached_property
     def _stems(self) -> list[str]:
@@ -250,11 +263,16 @@ def _stems(text: str, language: str) -> frozenset[str]:
 
 @partial(per_schema, limit=64)
 def _labels_of(schema: Schema) -> dict[str, _Label]:
-    def label(slot: Slot) -> _Label:
-        whole = f"{slot.spoken_name}, {slot.description}, {' '.join(slot.unit)}"
-        stems = _stems(slot.spoken_name, schema.language)
-        return _Label(frozenset(filter(str.isascii, stems)), matters_of(whole, schema.language))
+    """Without the word for the rows, so that "park type" is not about parking."""
 
+    def label(slot: Slot) -> _Label:
+        words = f"{slot.spoken_name} , {slot.description} , {' '.join(slot.unit)}".lower().split()
+        stems = _stems(slot.spoken_name, schema.language)
+        stems = stems - nouns or stems
+        matters = matters_of(" ".join(it for it in words if stem(it) not in nouns), schema.language)
+        return _Label(frozenset(filter(str.isascii, stems)), matters)
+
+    nouns = frozenset(it for domain in schema.domains for it in _stems(domain.spoken_name, schema.language))
     return {key: label(slot) for key, slot in schema.slots.items()}
 
 

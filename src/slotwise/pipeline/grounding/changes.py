@@ -32,6 +32,7 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
             for item in (it for it in scalars(value) if it not in scalars(before)):
                 _review_value(account, slot, item, claims)
     _review_cleared(account, changed)
+    _review_narrowed(account)
     _add_named_flags(account)
     add_missed_numbers(account)
 
@@ -78,6 +79,16 @@ def _review_cleared(account: Account, changed: Sequence[Slot]) -> None:
             account.put(slot, account.shown.get(slot))
 
 
+def _review_narrowed(account: Account) -> None:
+    """After "A or B", "just B" keeps B."""
+    for slot, value in account.shown.items():
+        choices = as_constraint(value).get("any_of", [])
+        said = [it for it in account.mentions if it.slot == slot and it.value in choices]
+        is_plain = all(not (tag.is_refused or tag.is_dropped or tag.question) for tag in account.tags)
+        if len(choices) > 1 and len(said) == 1 and is_plain and account.request.has("narrowing"):
+            account.put(slot, said[0].value)
+
+
 def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[tuple[int, int, int]]) -> None:
     own = [it for it in account.mentions if it.slot == slot.name and str(it.value).lower() == str(item).lower()]
     mention = min(
@@ -100,7 +111,8 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
     is_nested = any(
         it.value in taken and it.origin == "exact" and set(places) < set(it.places) for it in account.mentions
     )
-    if is_nested:
+    is_pronoun = account.held and account.request.span(places) in account.request.spans("that_row")
+    if is_nested or is_pronoun:
         account.withdraw(slot.name, item)
     elif _is_over(account, places) or any(_covers(account, it, places) for it in account.turn.used):
         account.withdraw(slot.name, item)

@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 
 from slotwise.dialogue import Slot
-from slotwise.pipeline.grounding.account import FEW_VALUES, Account, Term
+from slotwise.pipeline.grounding.account import Account, Term
 from slotwise.tables.cells import fold
 from slotwise.tables.index import Mask, is_whole
 
 _NEARLY_ALL = 0.8
-_SEVERAL_CELLS = 3
+_SEVERAL_CELLS, _SEVERAL_VALUES = 3, 12
 _FAR_MORE = 4
 _MOST_SHARED = 1000
 _REACH = 3  # Words between a value and the name of its column.
@@ -62,29 +62,40 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
         choices = prefer(named)
         choices = prefer(whole)
     elif whole := [it for it in whole if it in choices]:
-        choices = _wider(account, whole, {it: rows[it] for it in choices}) or whole
+        choices = _wider(account, group[0], whole, {it: rows[it] for it in choices}) or whole
     elif tag.lead != "feature" or any(slots[it].multiple for it in choices):
         choices = prefer(it for it in choices if slots[it].informable or slots[it].names_row)
     choices = prefer(filter(account.was_asked, choices))
 
-    if not tag.is_refused and len(choices) > 1:
-        others = {key: it for key, it in account.values.items() if key not in (*choices, *tracked)}
-        rest = account.database.meeting(account.domain.name, others)
-        choices = prefer([it for it in choices if (rows[it] & rest).any()])
-    counts = {it: int(rows[it].sum()) for it in choices}
-    best = max(choices, key=lambda it: (counts[it], it in tracked))
-    total = reduce(np.logical_or, (rows[it] for it in choices)).sum()
-    return [best] if counts[best] >= _NEARLY_ALL * total else choices
+    if len(choices) == 1:
+        return choices
+    others = {key: it for key, it in account.values.items() if key not in (*choices, *tracked)}
+    rest = account.database.meeting(account.domain.name, others)
+    choices = prefer(it for it in choices if (rows[it] & rest).any())
+    union = reduce(np.logical_or, (rows[it] for it in choices))
+
+    def share(column: str) -> float:
+        """Of the rows that have the words, and of those among them that fit the rest of the search."""
+        return float(min((rows[column] & it).sum() / it.sum() for it in (union, union & rest) if it.any()))
+
+    best = max(choices, key=lambda it: (share(it), it in tracked))
+    # A name repeats its row's style or brand, and may have the same word by chance.
+    kinds = [it for it in choices if 0 < len(slots[it].values) * _FAR_MORE <= len(union) and share(it) >= 1 / 2]
+    if kinds and not whole and best not in kinds:
+        return [max(kinds, key=share)]
+    return [best] if share(best) >= _NEARLY_ALL else choices
 
 
-def _wider(account: Account, whole: Sequence[str], rows: dict[str, Mask]) -> list[str]:
+def _wider(account: Account, term: Term, whole: Sequence[str], rows: dict[str, Mask]) -> list[str]:
     """The columns that have the words in part, and yet say more than those of which they are a `whole` value."""
     slots = account.slots
     if all(slots[it].multiple for it in whole):  # Tags are kept loosely, so a row may have one in its name alone.
         names = (it for it in rows if slots[it].names_row)
         return [it for it in names if all((rows[it] >= rows[o]).all() and (rows[it] > rows[o]).any() for o in whole)]
     if all(slots[it].names_row for it in whole):  # A few rows are named after the region that many are from.
-        return [it for it in rows if slots[it].informable and rows[it].sum() > _FAR_MORE * rows[whole[0]].sum()]
+        named = account.count({whole[0]: _whole(account, term, whole[0]) or ""})
+        others = (it for it in rows if slots[it].informable and not slots[it].names_row)
+        return [it for it in others if rows[it].sum() > _FAR_MORE * max(named, rows[whole[0]].sum() / _FAR_MORE)]
     return []
 
 
@@ -109,7 +120,7 @@ def _is_settled(account: Account, tracked: str, holders: Sequence[str]) -> bool:
     slot = account.slots[tracked]
     if slot.names_row and account.requests:
         return True
-    if len(slot.values) > _MOST_SHARED:
+    if slot.multiple or len(slot.values) > _MOST_SHARED:
         return False
     others = (account.slots[it].values for it in holders if it != tracked)
     return any(len(it) <= _MOST_SHARED and len({*it} & {*slot.values}) * 3 > len({*it, *slot.values}) for it in others)
@@ -125,7 +136,7 @@ def _whole(account: Account, term: Term, column: str) -> str | None:
 
 def _is_a_family(account: Account, term: Term, slot: Slot) -> bool:
     """As "Gran Reserva" is where a few rows are called just that, and many more have it in their names."""
-    value = _whole(account, term, slot.name)
+    value = str(term.value) if term in account.anchors and term.slot == slot.name else _whole(account, term, slot.name)
     if not value or slot.multiple or (slot.names_row and account.requests) or not is_in_others(account, slot, value):
         return False
     return bool(account.count({slot.name: value}) * 2 < account.index.find(value)[slot.name].rows.sum())
@@ -133,5 +144,5 @@ def _is_a_family(account: Account, term: Term, slot: Slot) -> bool:
 
 def is_in_others(account: Account, slot: Slot, value: str) -> bool:
     """Whether a value of a column with many is part of several others. York is not meant to be New York."""
-    found = account.index.find(value).get(slot.name) if len(slot.values) > FEW_VALUES else None
+    found = account.index.find(value).get(slot.name) if len(slot.values) > _SEVERAL_VALUES else None
     return found is not None and len(found.cells) >= _SEVERAL_CELLS

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
-from slotwise.dialogue import DONTCARE, Value, as_constraint, phrases_of
+from slotwise.dialogue import DONTCARE, Value, as_constraint, phrases_of, scalars
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.columns import is_in_others
 from slotwise.tables.index import tokens_of
@@ -28,6 +28,7 @@ def settle_conflicts(account: Account) -> None:
             account.put(key, None)
     _turn_between_rows(account, wanted)
     _look_inside(account)
+    _look_further(account)
 
 
 def _wants(value: Value | None, held: Value | None) -> bool:
@@ -74,3 +75,30 @@ def _look_inside(account: Account) -> None:
             if is_in_others(account, account.slots[key], value) and account.count(now | {key: inside}):
                 account.put(key, None)
                 account.phrases[key] = account.phrases.get(key, {}) | phrases_of(inside)
+
+
+def _look_further(account: Account) -> None:
+    """And seek the message's other words in names and descriptions too."""
+    texts = [it.name for it in account.slots.values() if it.keywords and (it.names_row or it.role == "prose")]
+    fresh = [key for key in account.loose if key not in account.held]
+    for keys in (*([it] for it in fresh), fresh):
+        if account.count(now := account.constraints()):
+            return
+        wider: dict[str, list[str]] = {}
+        for key in keys:
+            for term in account.loose[key]:
+                own = [*texts, *(it.name for it in account.domain.slots_under(key))]
+                columns = [it for it in account.index.find(term.phrase) if it in own]
+                wider.setdefault(account.key_for(columns), []).append(term.phrase)
+        rest = {key: value for key, value in now.items() if key not in keys}
+        is_only_theirs = all(len(account.loose[it]) == _size(now.get(it)) for it in keys) and rest.keys().isdisjoint(
+            wider
+        )
+        if is_only_theirs and account.count(rest | {key: {"contains": it} for key, it in wider.items()}):
+            for key in keys:
+                account.forget(key)
+            account.phrases |= {key: {"contains": it} for key, it in wider.items()}
+
+
+def _size(value: Value | None) -> int:
+    return len(scalars(value or DONTCARE)) + sum(map(len, phrases_of(value).values()))

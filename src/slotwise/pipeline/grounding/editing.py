@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
-from slotwise.dialogue import ANY_COLUMN, COLUMNS_JOINED_BY, DONTCARE, Edit, Relation, as_constraint
+from slotwise.dialogue import ANY_COLUMN, DONTCARE, Edit, Relation, as_constraint
 from slotwise.language.cues import revise_as_said
 from slotwise.language.wordlists import word_lists
 from slotwise.pipeline.grounding.account import FEW_VALUES, Account, Term
@@ -11,7 +11,6 @@ from slotwise.pipeline.grounding.columns import columns_for, value_of
 from slotwise.pipeline.grounding.questions import asks_about
 from slotwise.tables.index import tokens_of
 
-_MOST_COLUMNS = 3
 _MOST_BETWEEN = 3  # Words between two alternatives.
 
 
@@ -32,7 +31,11 @@ def apply_terms(account: Account, terms: list[Term]) -> None:
 def _apply(account: Account, group: Sequence[Term]) -> None:
     columns, is_refused = columns_for(account, group), _is_refused(account, group)
     values = [value_of(account, it, columns[0]) for it in group] if len(columns) == 1 else [None]
-    tracked, key = [it for it in group if it in account.anchors], _key(account, columns)
+    tracked, key = [it for it in group if it in account.anchors], account.key_for(columns)
+    is_tag = all(account.slots[it].multiple for it in columns)
+    is_placed = account.tags[group[0].places[0]].lead in ("source", "name", "topic") or (tracked and not is_tag)
+    if len(group) == 1 and not (is_refused or is_placed) and (is_tag or not account.is_value(group[0].places)):
+        account.loose.setdefault(key, []).append(group[0])
     is_as_tracked = [(it.slot, it.value) for it in tracked] == [(key, it) for it in values]
     if is_as_tracked and is_refused == _was_refused(account, group[0]):
         _lift_doubt(account, group[0])
@@ -125,12 +128,6 @@ def _lift_doubt(account: Account, term: Term) -> None:
     if is_plain and is_exact and len(slot.values) > FEW_VALUES and probability < 1 / 2:
         account.overruled.add(account.key(slot.name))
         account.claim(term.places, slot.name)
-
-
-def _key(account: Account, columns: Sequence[str]) -> str:
-    key = COLUMNS_JOINED_BY.join(columns)
-    is_spelt = [slot.name for slot in account.domain.slots_under(key)] == list(columns)
-    return key if columns and is_spelt and len(columns) <= _MOST_COLUMNS else ANY_COLUMN
 
 
 def _add_phrases(account: Account, key: str, group: Sequence[Term], is_refused: bool) -> None:

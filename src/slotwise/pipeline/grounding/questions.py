@@ -30,7 +30,8 @@ def _points_at_row(account: Account, places: range) -> bool:
 def review_requests(account: Account, unknown: list[range]) -> list[range]:
     """Drop the requests that the words do not bear out. Return the runs of words that are still unaccounted for."""
     asked = {key: account.slots[name] for key in account.requests if (name := key.partition(".")[2]) in account.slots}
-    mentioned = {it.slot for it in account.mentions} | account.answering
+    said = (it for it in account.mentions if any(account.tags[at].kind != "function" for at in it.places))
+    mentioned = {it.slot for it in said} | account.answering
     borne_out = {key: account.evidence(slot.name) for key, slot in asked.items()}
     unknown = [it for it in unknown if not any(places.intersection(it) for places in borne_out.values())]
     if not (account.anchors or account.claims) and any(_is_the_subject(account, it, borne_out) for it in unknown):

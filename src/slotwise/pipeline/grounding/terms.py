@@ -37,7 +37,9 @@ class TermFinder:
             if first >= done and (term := self._longest_from(first)):
                 terms.append(term)
                 done = term.places.stop
+        hedged = [places for it in terms if (places := self._with_hedge(it))]
         found = {at for it in terms for at in it.places}
+        terms = [it for it in terms if not self._with_hedge(it)]
         pointers = {at for at in self._open if self._points_to_column(at, terms)}
         terms = [it for it in terms if not pointers.issuperset(it.places)]
         terms = [self._as_tracked(it) or it for it in terms]
@@ -45,7 +47,17 @@ class TermFinder:
         unknown = list(filter(self._is_worth_reporting, self._less_guessed(terms, unknown)))
         unknown = [it for it in unknown if not self._is_absent_name(it, terms, unknown)]
         unknown = [self._whole_feature(it, terms) for it in unknown]
-        return sorted(terms, key=lambda it: it.places[0]), unknown
+        return sorted(terms, key=lambda it: it.places[0]), [*unknown, *hedged]
+
+    def _with_hedge(self, term: Term) -> range:
+        """Whoever asks for "sugar free" or "low sugar" does not want the rows that mention sugar."""
+        request = self._account.request
+        before = (request.within(*it) for it in request.spans("hedge_before"))
+        after = (request.within(*it) for it in request.spans("hedge_after"))
+        starts = [it[0] for it in before if it.stop == term.places[0]]
+        stops = [it.stop for it in after if it[0] == term.places.stop]
+        is_hedged = (starts or stops) and not self._account.is_value(term.places)
+        return range(min([term.places[0], *starts]), max([term.places.stop, *stops])) if is_hedged else range(0)
 
     def _as_word(self, places: range) -> range:
         """A Chinese word's second character may be one that is ordinary by itself."""
@@ -78,6 +90,10 @@ class TermFinder:
         places = attributes_of(account.turn.schema)[account.domain.name].named("place")
         return replace(hint, phrase="") if is_in_names and not is_own and places else None
 
+    def _matters(self, places: range) -> bool:
+        """Whether the word lists know what the words are about."""
+        return any(self._tags[at].matters for at in places)
+
     def _is_spoken_of(self, slot: Slot) -> bool:
         return slot.is_described or self._account.key(slot.name) in self._account.requests
 
@@ -102,8 +118,7 @@ class TermFinder:
             return len(tag.word.text) >= _SHORTEST_CODE and not is_bounded(account, at)
         if tag.kind == "thing" and is_listed("mixed_rows", account.domain.spoken_name, account.language):
             return True
-        is_led = tag.lead in ("topic", "name") and self._tags[at - 1].kind in ("function", "ordinary")
-        return tag.kind == "content" or (is_led and self._tags[at - 1].lead != tag.lead)
+        return tag.kind == "content"
 
     def _phrase(self, places: range) -> str:
         if all(self._words[at] == self._as_typed(at) for at in places):
@@ -123,6 +138,8 @@ class TermFinder:
         for other in self._account.index.similar(tag.word.text):
             edits = 2 if len(word) >= _SHORTEST_WITH_TWO_TYPOS else 1
             is_typo = min(len(word), len(other)) >= _SHORTEST_TYPO and OSA.distance(word, other) <= edits
+            # Short words that differ in one letter are more often two words: "print" and "point".
+            is_typo &= len(word) > _SHORTEST_TYPO or len(other) > len(word) or sorted(word) == sorted(other)
             if stem(word) == stem(other) or (is_typo and word[0] == other[0] and not tag.matters):
                 mended.append(other)
         if not tag.matters:
@@ -177,7 +194,12 @@ class TermFinder:
             return is_led or sum(at in self._open for at in places) * 2 > max(len(places), 2)
         if len(places) == 2 and self._account.index.find("".join(self._words[at] for at in places)):
             return True  # "touch screen"
-        return all(at in self._open or at in self._anchored or self._is_code(at) for at in (first, last))
+        request = self._account.request
+        hedges = {
+            at for cue in ("hedge_before", "hedge_after") for it in request.spans(cue) for at in request.within(*it)
+        }
+        things = {at for at in places if tags[at].kind == "thing"} - self._account.nouns
+        return all(at in (*self._open, *self._anchored, *hedges, *things) or self._is_code(at) for at in (first, last))
 
     def _is_code(self, at: int) -> bool:
         tag = self._tags[at]
@@ -221,7 +243,7 @@ class TermFinder:
             in_prose = [it for it in terms if not self._find(it.phrase, in_prose=False)]
             loose = [it.places for it in in_prose if self._tags[it.places[0]].lead not in ("topic", "name")]
             related = [it for it in (*unknown, *loose) if account.evidence(slot) & set(it)]
-            strange = [it for it in (*unknown, *loose) if not any(self._tags[at].matters for at in it)]
+            strange = [it for it in (*unknown, *loose) if not self._matters(it)]
             is_explained = account.was_asked(slot) or account.evidence(slot)
             is_unlikely = account.anchors or len(account.slots[slot].values) > FEW_VALUES
             if places := next(iter(related or strange), None):
@@ -240,11 +262,12 @@ class TermFinder:
     def _is_absent_name(self, places: range, terms: list[Term], unknown: list[range]) -> bool:
         """Whether words that the table lacks are what is sought, of which it then has none, and no mere quality."""
         account, tag = self._account, self._tags[places[0]]
-        is_quality = any(self._tags[at].matters for at in places) or tag.lead == "feature"
+        is_quality = self._matters(places) or tag.lead == "feature"
         hint = next((self._hinted[at] for at in places if at in self._hinted), None)
         if hint and hint.slot and not any(it.places[0] in hint.places for it in terms):
             slot = account.slots[hint.slot]
-            is_own = slot.multiple or account.was_asked(slot.name) or account.evidence(slot.name)
+            is_features = slot.multiple and is_listed("feature_lists", slot.spoken_name.split()[-1], account.language)
+            is_own = is_features or account.was_asked(slot.name) or account.evidence(slot.name)
             if (is_own or not is_quality) and (hint.value not in slot.values or set(places) <= set(hint.places)):
                 terms.append(replace(hint, phrase=""))
                 return True
@@ -255,6 +278,7 @@ class TermFinder:
         maker = next((it for it in (*terms, *account.anchors) if self._comes_before_model(it, places)), None)
         is_all = not (terms or account.values or account.held or account.requests or unknown[1:] or account.belief.act)
         is_all &= all(self._tags[at].kind == "ordinary" for at in after) and not any(it.is_aside for it in self._tags)
+        is_all &= not any(at in account.nouns for at in range(places[0]))
         if not (tag.lead in ("name", "topic") or (maker and is_head) or is_all):
             return False
         if maker and maker in terms:
