@@ -120,6 +120,25 @@ def test_a_missed_phrase_is_corrected_and_understood_after_adapting(page, start,
     assert Assistant("town", tmp_path / "model").conversation().say(phrase).state == meant
 
 
+def test_words_and_ranges_are_shown_and_can_be_corrected(page, start, admin, tmp_path):
+    phrase = "a hotel called zither with a price under 60 or over 150"
+    with start(tmp_path) as server:
+        page.goto(f"{server.url}/#token={admin}")
+        say(page, phrase)
+        expect(page.get_by_text("is in one of the ranges < 60, > 150")).to_be_visible()
+        page.get_by_role("link", name="Review").click()
+        form = page.get_by_role("form", name=phrase)
+        form.get_by_role("button", name="Add a constraint").click()
+        form.get_by_label("Column").last.select_option("hotel.*")
+        form.get_by_label("Relation").last.select_option("lacks")
+        form.get_by_label("Value").last.fill("Mill")
+        page.keyboard.press("Enter")
+        expect(form.get_by_role("status")).to_have_text("Saved.")
+        (reviewed,) = server.call("GET", "/admin/review?corrected=true", token=admin).body
+    assert reviewed["correction"]["hotel"]["*"]["lacks"] == ["mill"]
+    assert reviewed["correction"]["hotel"]["price"] == {"ranges": [{"lt": 60}, {"gt": 150}]}
+
+
 def test_a_site_embeds_the_widget_with_one_tag(page, start, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
         threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()

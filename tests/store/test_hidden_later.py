@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from slotwise.assistant import review
-from slotwise.assistant.exchange import for_visitor
+from slotwise.assistant.exchange import for_owner, for_visitor
 from slotwise.assistant.records import Records
 from slotwise.assistant.taking import take_turn
 from slotwise.cli.main import app
@@ -61,6 +61,15 @@ def test_rows_do_not_tell_of_a_hidden_column_by_which_they_were_found(worker, ta
     ((turn, _),) = Records(bot.store, for_visitor(bot.schema)).exchanges(id_)
     assert "Birch" not in turn.model_dump_json()
     assert "stars" not in turn.model_dump_json(exclude={"text": True, "insight": {"heard"}})
+
+
+def test_words_sought_in_any_column_do_not_tell_of_one_that_is_now_hidden(worker, talk, edit):
+    id_ = talk(bot := worker(), "an inn called zither")
+    ((turn, _),) = Records(bot.store, for_visitor(bot.schema)).exchanges(id_)
+    assert turn.state == {"inn": {"*": {"contains": ["zither"]}}}
+    edit({"columns.rooms": 'columns.area.use = "hidden"\ncolumns.rooms'})
+    ((turn, _),) = Records(bot.store, for_owner(bot.database)).exchanges(id_)
+    assert turn.state == {}
 
 
 def test_a_column_that_is_renamed_as_it_is_hidden_is_kept_from_visitors(worker, edit):

@@ -10,7 +10,7 @@ from slotwise.dialogue import Dialogue, Domain, Labels, Schema, Slot, Turn
 from slotwise.systems.shared.augmentation import augment
 from slotwise.systems.shared.base import TrainingData
 from slotwise.training import loop, recipe
-from slotwise.training.data import load_training_data
+from slotwise.training.data import learnable, load_training_data
 from slotwise.training.recipe import Augmentation, Recipe, load_recipe
 from slotwise.training.run import train
 
@@ -85,3 +85,9 @@ def test_requests_are_taken_from_another_release_where_none_are_labelled(write_c
         Recipe(name="x", system="ranker", corpus=own, mix=[{"corpus": own, "requests_from": other}])
     )
     assert [labels.requests for labels in data.dialogues[0].labels] == [("hat.colour",), ()]
+
+
+def test_words_inside_cells_and_separate_ranges_are_not_learnt():
+    cafe = {"food": "thai", "*": {"contains": ["terrace"]}, "price": {"ranges": [{"lt": 5}, {"gt": 9}]}}
+    dialogue = Dialogue("1", (Turn("", "thai, on a terrace"), Turn("", "hm")), (Labels({"cafe": cafe}), Labels()))
+    assert [it.state for it in learnable(dialogue).labels] == [{"cafe": {"food": "thai"}}, None]

@@ -78,8 +78,10 @@ class Request(Cues):
             for tag in self.tags[first:stop]:
                 tag.kind = kind if tag.kind == "content" or stop - first > 1 else tag.kind
         for first, stop, matters in _matters(words, language):
-            for tag in self.tags[first:stop]:
-                tag.matters |= matters
+            tags = self.tags[first:stop]
+            is_content = tags[0].is_unspaced and any(it.kind == "content" for it in tags)
+            for tag in tags:
+                tag.matters, tag.kind = tag.matters | matters, "content" if is_content else tag.kind
         self._places: dict[str, list[range]] = {}
         clauses = self._clauses()
         self._mark_asides(clauses)

@@ -14,7 +14,7 @@ from slotwise.pipeline import evaluate
 from slotwise.simulation import open_domain, simulate
 from slotwise.systems import load_model
 from slotwise.systems.saved import PACKAGED_NAME
-from slotwise.training.data import check_slots
+from slotwise.training.data import check_slots, learnable
 from slotwise.training.recipe import Overrides, as_settings, load_recipe
 from slotwise.training.run import train
 
@@ -57,7 +57,7 @@ def adapt(
     model = model or (PACKAGED_NAME if database.schema.language == "en" else None)
     plan = _FURTHER if model else _AFRESH
     simulated = simulated or _SIMULATED[plan]
-    real = list(read_dialogues(Path(dialogues).expanduser())) if dialogues else []
+    real = list(map(learnable, read_dialogues(Path(dialogues).expanduser()))) if dialogues else []
     for dialogue in real:
         check_slots(dialogue, database.schema, str(dialogues))
     if dialogues and not (real := [it for it in real if any(labels.state is not None for labels in it.labels)]):

@@ -10,7 +10,7 @@ from random import Random
 
 from slotwise.corpora import Corpus, load_corpus, read_seeds
 from slotwise.corpora.values import map_slots
-from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot, Value, flatten, nest
+from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot, Value, flatten, nest, trackable
 from slotwise.domains import load_domain
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language.normalise import normalise
@@ -126,6 +126,7 @@ def _training_data(corpus: Corpus, source: Source, seed: int) -> TrainingData:
     if source.requests_from:
         twins = {each.id: each for each in load_corpus(source.requests_from).split("train")}
         dialogues = [_with_requests_of(twins.get(each.id), each) for each in dialogues]
+    dialogues = list(map(learnable, dialogues))
     for dialogue in dialogues:
         check_slots(dialogue, corpus.schema, corpus.name)
     known = {
@@ -149,6 +150,12 @@ def _with_requests_of(twin: Dialogue | None, dialogue: Dialogue) -> Dialogue:
 def _tables(database: Database) -> dict[str, list[Row]]:
     names = [domain.name for domain in database.schema.domains]
     return {name: database.rows(name, {}, limit=database.count(name, {})) for name in names}
+
+
+def learnable(dialogue: Dialogue) -> Dialogue:
+    """Return the dialogue without words inside cells and separate ranges, which a stage after the tracker finds."""
+    labels = tuple(replace(it, state=trackable(it.state)) if it.state else it for it in dialogue.labels)
+    return replace(dialogue, labels=labels)
 
 
 def check_slots(dialogue: Dialogue, schema: Schema, source: str) -> None:

@@ -118,7 +118,8 @@ class TermFinder:
             return len(tag.word.text) >= _SHORTEST_CODE and not is_bounded(account, at)
         if tag.kind == "thing" and is_listed("mixed_rows", account.domain.spoken_name, account.language):
             return True
-        return tag.kind == "content"
+        is_in_value = any(at in it.places and it.places[1:] and it.origin == "exact" for it in account.mentions)
+        return tag.kind == "content" or (tag.is_unspaced and is_in_value)
 
     def _phrase(self, places: range) -> str:
         if all(self._words[at] == self._as_typed(at) for at in places):
@@ -168,6 +169,8 @@ class TermFinder:
             phrase = self._phrase(places)
             if not (found := self._find(phrase, in_prose=is_free and not is_code)):
                 continue
+            if self._is_part_of_a_word(places):
+                continue
             inner = [it for it in account.anchors if it.places[0] in places]
             if inner and self._is_better_apart(places, inner, found):
                 continue
@@ -176,6 +179,14 @@ class TermFinder:
             hints = [self._hinted[at] for at in places if at in self._hinted]
             return Term(places, phrase, hints[0].slot if hints else None)
         return None
+
+    def _is_part_of_a_word(self, places: range) -> bool:
+        """Two Chinese characters may be part of a longer word that the table lacks, as 罗斯 is of 俄罗斯."""
+        if len(places) != 2 or not self._tags[places[0]].is_unspaced or self._account.is_value(places):
+            return False
+        valued = {at for it in self._account.mentions if it.origin == "exact" for at in it.places}
+        beside = {places[0] - 1, places.stop} & self._open - valued
+        return any(self._tags[at].clause == self._tags[places[0]].clause for at in beside)
 
     def _may_be_phrase(self, places: range) -> bool:
         tags, first, last = self._tags, places[0], places[-1]
@@ -277,7 +288,9 @@ class TermFinder:
         is_head = not after or self._tags[after[0]].kind in ("function", "ordinary", "number")
         maker = next((it for it in (*terms, *account.anchors) if self._comes_before_model(it, places)), None)
         is_all = not (terms or account.values or account.held or account.requests or unknown[1:] or account.belief.act)
-        is_all &= all(self._tags[at].kind == "ordinary" for at in after) and not any(it.is_aside for it in self._tags)
+        is_all &= all(self._tags[at].kind in ("ordinary", "function") for at in after) and not any(
+            it.is_aside for it in self._tags
+        )
         is_all &= not any(at in account.nouns for at in range(places[0]))
         if not (tag.lead in ("name", "topic") or (maker and is_head) or is_all):
             return False
