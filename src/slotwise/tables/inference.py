@@ -91,7 +91,8 @@ def _naming_columns(
     yield from (column for column in named if column in varied)
     yield from (column for column in named if " " not in words(column.header))
     yield from (column for column in named if len(column.distinct) >= 0.3 * len(column.cells))
-    yield from headed_by_things(many, name, vocabulary)
+    # Two cells that recur, as a short timetable's destinations do, are too few to tell.
+    yield from headed_by_things([it for it in many if it in varied or it.distinct[2:]], name, vocabulary)
     yield from (it for it in varied if not roles[it.header] and not it.is_constant)
     yield from sorted(named, key=lambda column: -len(column.distinct))
     yield from headed(plain, "model_number")
