@@ -2,12 +2,14 @@
 
 python benchmarks/publish.py MODEL_FOLDER
 python benchmarks/publish.py focus
+python benchmarks/publish.py default --corpus multiwoz21
 
 Of the folder of `train --seeds`, the first seed's run is the result, and every seed's figures stand beside it.
 """
 
 import json
 from pathlib import Path
+from typing import Annotated
 
 import plots
 import tables
@@ -22,7 +24,7 @@ from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.policy import SchemaPolicy, assume_booked
 from slotwise.systems import load_model
-from slotwise.systems.saved import FOCUS_MODELS, read_manifest, seed_folders
+from slotwise.systems.saved import FOCUS_MODELS, find_model, read_manifest, seed_folders
 from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
@@ -30,7 +32,7 @@ from slotwise.training.run import RECORD
 
 def record_of(model):
     if model not in FOCUS_MODELS:
-        return json.loads((Path(model) / RECORD).read_text())
+        return json.loads((find_model(model) / RECORD).read_text())
     name = f"{model}-dstc2"  # The rule tracker has no run.
     return {"recipe": name, "config": {"name": name, "system": "focus", "corpus": "dstc2", "protocol": "dstc2"}}
 
@@ -42,13 +44,13 @@ class StatesAlone(Tracker):
         self.track_batch = tracker.track_batch
 
 
-def main(model: str):
+def main(model: str, corpus_name: Annotated[str, typer.Option("--corpus", help="In place of the recipe's own.")] = ""):
     keep_freed_memory()
     seeded = seed_folders(model)
     model, *others = seeded.values() or [model]
     record = record_of(model)
     recipe = Recipe.model_validate(record["config"])
-    corpus = load_corpus(recipe.corpus)
+    corpus = load_corpus(corpus_name or recipe.corpus)
 
     def scored(tracker, responder=None):
         split, protocol = recipe.test_split, recipe.protocol
@@ -65,7 +67,9 @@ def main(model: str):
         "trained_on_requests": any(labels.requests for each in corpus.split("train") for labels in each.labels),
         **record,
     }
-    if recipe.system in ("ranker", *GENERATIVE):
+    if corpus_name:
+        published["scored_on"] = {"corpus": corpus_name, "split": recipe.test_split, "left_out": []}
+    elif recipe.system in ("ranker", *GENERATIVE):
         tracker = StatesAlone(in_floats(Path(model), read_manifest(Path(model))[1]))
         published["full_precision_metrics"] = scored(tracker)[0].metrics
     if "draft_joint_goal_accuracy" in result.metrics:
@@ -75,7 +79,7 @@ def main(model: str):
         # A model with a domain held out is judged on that domain.
         figures = [it.per_domain[recipe.held_out[0]] if recipe.held_out else it.metrics for it in results]
         published["seeds"] = dict(zip(seeded, figures, strict=True))
-    write(record["recipe"], published, predictions)
+    write(record["recipe"] + f"-{corpus_name}" * bool(corpus_name), published, predictions)
 
 
 def write(name, published, predictions):

@@ -111,7 +111,8 @@ def tracking(*corpora):
 
 def unseen_schemas():
     for path in sorted(RESULTS.glob("*.json"), key=lambda path: path.stem):
-        if scored_on := (result := json.loads(path.read_text())).get("scored_on"):
+        if "domain_mean" in (result := json.loads(path.read_text())):
+            scored_on = result["scored_on"]
             yield {
                 "Result": f"`{path.stem}`",
                 "Scored on": f"{scored_on['corpus']} {scored_on['split']}"
@@ -170,11 +171,16 @@ def end_to_end():
     results = runs("inform")
     for result in results:
         source = " with the table policy" * (result["config"]["system"] == "ranker")
+        result["recipe"] += f"-{result['scored_on']['corpus']}" if "scored_on" in result else ""
         figures = {title: with_interval(result, key) for key, title in titles.items()}
-        yield {"Replies": name(result) + source, **figures, "Words a reply": result["metrics"]["reply_words"]}
+        others = {
+            "Words a reply": result["metrics"]["reply_words"],
+            "Joint goal accuracy": result["metrics"]["joint_goal_accuracy"],
+        }
+        yield {"Replies": name(result) + source, **figures, **others}
     human = results[0]["human"]
     figures = {title: human.get(key, "") for key, title in titles.items()}
-    yield {"Replies": "The human ones", **figures, "Words a reply": human["reply_words"]}
+    yield {"Replies": "The human ones", **figures, "Words a reply": human["reply_words"], "Joint goal accuracy": ""}
 
 
 def entities():
