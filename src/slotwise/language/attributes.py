@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from slotwise.dialogue import Domain, Schema, Slot
 from slotwise.dialogue.caching import per_schema
 from slotwise.language.phrasebook import languages_with, load_phrasebook
+from slotwise.language.slot_quantities import holds_years
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import Word, base_language, split_words
 
@@ -68,8 +69,22 @@ class Attributes:
 
     def columns(self, words: Sequence[Word]) -> list[ColumnMention]:
         """Return where the words name columns."""
-        found = _longest_first([self.stem(word.text) for word in words], self._column_names)
-        return [ColumnMention(slots, (words[first].start, words[stop - 1].end)) for slots, first, stop in found]
+        return [
+            ColumnMention(self.likeliest(slots, words), (words[first].start, words[stop - 1].end))
+            for slots, first, stop in _longest_first([self.stem(word.text) for word in words], self._column_names)
+        ]
+
+    def likeliest(self, slots: Sequence[Slot], words: Sequence[Word]) -> tuple[Slot, ...]:
+        """Return the columns, and first those with most of their label said: "animal type" for "types of animals"."""
+        said = {self.stem(word.text) for word in words} - word_lists(self._language).function_words
+        said -= {self.stem(self.domain.spoken_name)}
+        return tuple(sorted(slots, key=lambda it: -len(said.intersection(self._stemmed(it.spoken_name)))))
+
+    def is_upward(self, word: str, slot: Slot) -> bool | None:
+        """Return whether a comparative asks for more of a column, or None if the word says nothing of it."""
+        readings = [it for it in self._adjectives.get((word,), ()) if it.grade == _COMPARATIVE]
+        ends = (it.end for it in readings if slot in it.slots or not (it.slots or holds_years(slot)))
+        return next((end == "high" for end in ends if end in ("high", "low")), None)
 
     def nouns(self, words: Sequence[Word]) -> list[tuple[int, int]]:
         """Return where the words say what the rows are called."""

@@ -49,6 +49,7 @@ class IntentReader:
         self.columns = [it for it in attributes.columns(words) if not _overlaps(it.span, self._names)]
         self._questions = [it for it in attributes.questions(words) if not _overlaps(it.span, self._names)]
         self._degrees = [it for it in attributes.degrees(words) if not _overlaps(it.span, self._names)]
+        self._kinds = attributes.likeliest(attributes.named("kind"), words)
         self.nouns = attributes.nouns(words)
         """Where the message says what the rows are called."""
 
@@ -144,7 +145,7 @@ class IntentReader:
         for found in (it for text in texts for it in self._find_all("values", text)):
             groups = {name: self._span(found, name) for name, words in found.groupdict().items() if words}
             named = [it.slots for it in self.columns if it.span in groups.values() and it.span != groups.get("kept")]
-            slots = self._attributes.named("kind") if "kinds" in groups else next(iter(named), ())
+            slots = self._kinds if "kinds" in groups else next(iter(named), ())
             slots = tuple(it for it in slots if not it.names_row and it.role not in ("prose", "contact"))
             if slots and not ("text_column" in groups and slots[0].type != "string"):
                 (start, end), kept = self._span(found), groups.get("kept")
@@ -222,8 +223,7 @@ class IntentReader:
 
     @cached_property
     def _with_columns_but_kinds(self) -> str:
-        kinds = self._attributes.named("kind")
-        return self._mask(self._plain, (it.span for it in self.columns if it.slots != kinds), _COLUMN)
+        return self._mask(self._plain, (it.span for it in self.columns if it.slots != self._kinds), _COLUMN)
 
     @cached_property
     def _masked(self) -> str:

@@ -105,6 +105,20 @@ class Request(Cues):
     def typed(self, places: range) -> str:
         return self.text[slice(*self.span(places))]
 
+    def is_after(self, cue: str, at: int) -> bool:
+        """Return whether the cue ends just before a word, in the same clause."""
+        found = self._found(cue, range(at))
+        return any(it.stop == at and self.tags[it[0]].clause == self.tags[at].clause for it in found)
+
+    def is_plainly_refused(self, at: int) -> bool:
+        """As in "isn't free". A message that opens "no Italian" may be a correction that lacks its comma."""
+        first, reach = at, self.phrases("refusal_reaches")
+        while first and (self.tags[first - 1].word.text in reach or self.tags[first - 1].kind == "thing"):
+            first -= 1
+        is_correction = first == 1 and self.tags[0].word.text in self.phrases("no")
+        is_refused = self.tags[at].is_refused and self.is_after("refusing", first)
+        return is_refused and not (is_correction or self.tags[at].question or self.tags[at].is_aside)
+
     def _kind(self, word: Word) -> Kind:
         if word.spelled or not any(map(str.isalpha, word.text)):
             return "number"

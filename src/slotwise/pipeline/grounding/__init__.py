@@ -15,7 +15,7 @@ from slotwise.pipeline.grounding.conflicts import settle_conflicts
 from slotwise.pipeline.grounding.editing import apply_terms
 from slotwise.pipeline.grounding.quantities import read_ranges, unused_bounds
 from slotwise.pipeline.grounding.questions import review_requests
-from slotwise.pipeline.grounding.terms import TermFinder
+from slotwise.pipeline.grounding.terms import TermFinder, find_plain_names
 from slotwise.pipeline.state import TurnState
 from slotwise.tables import SqlDatabase
 
@@ -71,6 +71,7 @@ def _focus(turn: TurnState, belief: Belief, request: Request, database: SqlDatab
 
 
 def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
+    find_plain_names(account)
     review_changes(account, claims)
     read_ranges(account)
     terms, unknown = TermFinder(account).find()

@@ -17,6 +17,7 @@ from slotwise.dialogue import (
     Schema,
     Slot,
     Span,
+    Unused,
     Value,
     as_constraint,
     phrases_of,
@@ -236,6 +237,22 @@ class Account:
         """The words that name a column, or are about the same matter."""
         matters = _labels_of(self.turn.schema)[self.key(slot)].matters
         return self.naming[slot] | {at for at, tag in enumerate(self.tags) if tag.matters & matters}
+
+    @cached_property
+    def place_columns(self) -> list[str]:
+        """Those that say where a row is."""
+        matters = matters_of(" ".join(self.request.phrases("place")), self.language)
+        labels, texts = _labels_of(self.turn.schema), (it for it in self.slots.values() if it.type == "string")
+        return [it.name for it in texts if labels[self.key(it.name)].matters & matters and not it.names_row]
+
+    def is_brief(self, column: str) -> bool:
+        """Whether it holds values, names or places, where a word is no accident as it may be in prose."""
+        return self.slots[column].informable or self.slots[column].names_row or column in self.place_columns
+
+    def report(self, places: range) -> None:
+        """Say that the words were understood to ask for something that cannot be searched for."""
+        self.unused.append(Unused(self.request.typed(places), "unknown"))
+        self.claim(places)
 
     def is_misspelt(self, word: str) -> bool:
         """Whether a word is a typo of an ordinary one, or of a column's or a table's name."""

@@ -1,12 +1,16 @@
 """Checking each of the tracker's changes against the words of the message."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from slotwise.dialogue import DONTCARE, Scalar, Slot, as_constraint, scalars
+from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Scalar, Slot, as_constraint, scalars
+from slotwise.language.wordlists import word_lists
 from slotwise.pipeline.grounding.account import Account, Mentioned, Term
-from slotwise.pipeline.grounding.quantities import add_missed_numbers, review_quantity
+from slotwise.pipeline.grounding.quantities import add_missed_numbers, bounding_words, review_quantity
+
+_MOST_BETWEEN = 3  # Words from one alternative to the next.
 
 
 def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> None:
@@ -34,6 +38,7 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
     _review_cleared(account, changed)
     _review_narrowed(account)
     _add_named_flags(account)
+    _review_either_flag(account)
     add_missed_numbers(account)
 
     order = account.belief.order
@@ -67,7 +72,10 @@ def _is_outvoted(account: Account, slot: str, places: range) -> bool:
 
 
 def _review_cleared(account: Account, changed: Sequence[Slot]) -> None:
-    """In "any genre", the column that no longer matters is the one named. A mere refusal clears no other column."""
+    """In "any genre", the column that no longer matters is the one named. In "anywhere" it is the place.
+
+    A mere refusal or a new search clears no other column.
+    """
     freed = [it.name for it in changed if account.tracked(it.name) in (None, DONTCARE)]
     named = [it for it in account.held if it in account.slots and account.naming[it] and it not in account.changed()]
     if len(freed) == len(named) == len(changed) == 1 and not account.evidence(freed[0]):
@@ -77,6 +85,18 @@ def _review_cleared(account: Account, changed: Sequence[Slot]) -> None:
     if is_refusal and len({tag.clause for tag in account.tags}) == 1:
         for slot in freed:
             account.put(slot, account.shown.get(slot))
+    request = account.request
+    is_placeless = bool(freed) and request.has("any_place") and not any(map(account.was_asked, freed))
+    is_search = _has_content(account) and not (request.has("indifferent") or request.has("dropping"))
+    places = [key for key in account.held if {*key.split(COLUMNS_JOINED_BY)} & {*account.place_columns}]
+    for slot in freed:
+        is_meant = account.evidence(slot) or account.was_asked(slot) or any(it.slot == slot for it in account.mentions)
+        is_wrong = is_placeless and (places or slot in account.held) and slot not in places
+        if not is_meant and (is_wrong or (is_search and account.tracked(slot) == DONTCARE)):
+            account.put(slot, account.shown.get(slot))
+    if is_placeless and not _has_content(account) and not any(it in places for it in freed):
+        for key in places:
+            account.forget(key)
 
 
 def _review_narrowed(account: Account) -> None:
@@ -101,7 +121,7 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
     if not places:
         is_claimed = span and any(it[0] == span.turn and it[1] < span.end and span.start < it[2] for it in claims)
         is_echo = span and span.speaker == "system" and (account.phrases or _has_content(account))
-        if is_claimed or is_echo:
+        if is_claimed or is_echo or (span and str(item).lower() in word_lists(account.language).function_words):
             account.withdraw(slot.name, item)
         elif not span:
             account.guesses.append((slot.name, item))
@@ -112,8 +132,11 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
         it.value in taken and it.origin == "exact" and set(places) < set(it.places) for it in account.mentions
     )
     is_pronoun = account.held and account.request.span(places) in account.request.spans("that_row")
-    if is_nested or is_pronoun:
+    if is_nested or is_pronoun or _is_no_code(account, slot, str(item), places):
         account.withdraw(slot.name, item)
+    elif bounded := bounding_words(account, slot, places):
+        account.withdraw(slot.name, item)
+        account.report(bounded)
     elif _is_over(account, places) or any(_covers(account, it, places) for it in account.turn.used):
         account.withdraw(slot.name, item)
         account.claim(places)
@@ -124,6 +147,18 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
     else:
         account.withdraw(slot.name, item)
         account.hints.append(term)
+
+
+def _is_no_code(account: Account, slot: Slot, value: str, places: range) -> bool:
+    """The "in" of "in Portland" is not the state IN, unless it is typed so or stands where a value would."""
+    at, typed = places[0], account.request.typed(places)
+    is_plain = account.tags[at].kind == "function" or (account.tags[at].kind == "ordinary" and not value[2:])
+    if not (is_plain and value.isupper() and typed.upper() == value) or places[1:]:
+        return False
+    is_last = not account.in_clause(range(at + 1, len(account.tags)), places)
+    is_placed = account.request.is_after("source", at) or account.was_asked(slot.name)
+    is_typed = any(account.request.typed(it.places) == value for it in account.mentions if it.slot == slot.name)
+    return not (is_typed or (is_last and is_placed) or {at - 1, at + 1} & account.naming[slot.name])
 
 
 def _covers(account: Account, span: tuple[int, int], places: range) -> bool:
@@ -162,6 +197,23 @@ def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
         account.put(slot.name, account.shown.get(slot.name))
     elif evidence and all(account.tags[at].is_dropped for at in evidence) and slot.name in account.shown:
         account.put(slot.name, DONTCARE)
+    elif account.values[slot.name] is True and (named := account.naming[slot.name]):
+        is_negative = not word_lists(account.language).negations.isdisjoint(slot.spoken_name.split())
+        if account.request.is_plainly_refused(min(named)) and not is_negative:
+            account.put(slot.name, False)
+
+
+def _review_either_flag(account: Account) -> None:
+    """No state says "an SUV or a minivan" of two yes/no columns, so the first is sought and the second reported."""
+    flags = (it.name for it in account.slots.values() if it.type == "boolean" and account.is_named_in_full(it.name))
+    for first, second in pairwise(sorted(flags, key=lambda it: min(account.naming[it]))):
+        before, places = account.naming[first], account.naming[second]
+        tag = account.tags[min(places)]
+        is_choice = tag.is_alternative and 0 < min(places) - max(before) <= _MOST_BETWEEN
+        if is_choice and not (tag.is_refused or tag.is_dropped or tag.question):
+            account.put(first, True)
+            account.put(second, account.shown.get(second))
+            account.report(range(max(before) + 1, max(places) + 1))
 
 
 def _fit(account: Account, slot: str) -> tuple[int, float]:
@@ -171,10 +223,13 @@ def _fit(account: Account, slot: str) -> tuple[int, float]:
 
 
 def _add_named_flags(account: Account) -> None:
+    """With no row to ask about, "what is on sale?" is a search."""
+    has_row = account.turn.before.response.memory.get("offered") or any(map(account.names_row, account.values))
     for slot in account.slots.values():
         is_open = slot.name not in account.values and account.key(slot.name) not in account.requests
         if slot.type == "boolean" and slot.informable and is_open and account.is_named_in_full(slot.name):
             tags = [account.tags[at] for at in account.naming[slot.name] - account.spent]
             is_shared = any(account.naming[slot.name] <= account.naming[it] for it in account.values)
-            if tags and not is_shared and not any(it.is_aside or it.is_dropped or it.question for it in tags):
+            is_asked = any(it.question == "how" or (it.question and has_row) for it in tags)
+            if tags and not (is_shared or is_asked) and not any(it.is_aside or it.is_dropped for it in tags):
                 account.put(slot.name, not any(it.is_refused for it in tags))

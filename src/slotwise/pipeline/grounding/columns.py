@@ -54,6 +54,8 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
         choices = prefer(it for it in choices if slots[it].names_row)
     elif tag.lead == "topic" and not is_anchored:
         choices = prefer(it for it in choices if slots[it].role == "prose")
+    elif tag.lead == "source" and any(it in account.place_columns for it in choices):
+        choices = prefer(it for it in choices if not slots[it].names_row)  # "In Leeds" is not about Leeds Lodge.
     pointers = {it: own for it in choices if (own := _pointers(account, it, group))}
     if len(pointers) > 1 and any(account.tags[at].is_alternative for own in pointers.values() for at in own):
         return list(pointers)  # "Acting or directing."
@@ -64,7 +66,7 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
     elif whole := [it for it in whole if it in choices]:
         choices = _wider(account, group[0], whole, {it: rows[it] for it in choices}) or whole
     elif tag.lead != "feature" or any(slots[it].multiple for it in choices):
-        choices = prefer(it for it in choices if slots[it].informable or slots[it].names_row)
+        choices = prefer(filter(account.is_brief, choices))
     choices = prefer(filter(account.was_asked, choices))
 
     if len(choices) == 1:

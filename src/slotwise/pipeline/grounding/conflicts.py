@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
-from slotwise.dialogue import DONTCARE, Value, as_constraint, phrases_of, scalars
+from slotwise.dialogue import DONTCARE, Value, as_constraint, phrases_of, revise_listed, scalars
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.columns import is_in_others
 from slotwise.tables.index import tokens_of
@@ -15,7 +15,10 @@ def settle_conflicts(account: Account) -> None:
     wanted = [key for key in account.changed() if _wants(now.get(key), account.held.get(key))]
     if not wanted:
         return
-    is_replacing = account.request.has("replacing")
+    is_replacing = account.request.has("replacing") or account.request.has("correcting")
+    for key in (it for it in wanted if it in account.slots and not account.request.has("adding")):
+        _replace_item(account, key)
+        _replace_flag(account, key)
     for key, held in account.held.items():
         is_rival, is_lost = any(_overlap(account, key, it) for it in wanted), not account.count(account.constraints())
         if old := {name: it for name, it in phrases_of(held).items() if name != "lacks"}:
@@ -29,6 +32,39 @@ def settle_conflicts(account: Account) -> None:
     _turn_between_rows(account, wanted)
     _look_inside(account)
     _look_further(account)
+
+
+def _is_a_switch(account: Account, both: dict[str, Value]) -> bool:
+    """Whether no row could be both, and the new one is not asked for as a further feature."""
+    return not account.count(both) and not any(it.lead == "feature" and it.kind == "content" for it in account.tags)
+
+
+def _replace_item(account: Account, key: str) -> None:
+    """In a column of lists values add up, but "sorry, I meant white" takes the place of the last."""
+    value, held = account.values.get(key), as_constraint(account.shown.get(key))
+    needed = as_constraint(value).get("all_of", [])
+    said = [it.value for it in account.mentions if it.slot == key]
+    old = [it for it in (*held.get("all_of", ()), *held.get("any_of", ())) if it in needed and it not in said]
+    if not old or any(it.is_refused or it.is_dropped for it in account.tags if it.kind == "content"):
+        return
+    is_denial = account.tags[0].word.text in account.request.phrases("no") and not account.was_asked(key)
+    if account.request.has("correcting") or is_denial or _is_a_switch(account, {key: {"all_of": needed}}):
+        rest = {**as_constraint(value), "all_of": [it for it in needed if it != old[-1]]}
+        account.put(key, revise_listed(cast(Value, rest), [], either=False, afresh=False))
+
+
+def _replace_flag(account: Account, key: str) -> None:
+    """After "an SUV", "a minivan instead" is no SUV."""
+    old = [it for it, value in account.held.items() if value is True and account.values.get(it) is True]
+    old = [it for it in old if not account.naming[it]]
+    if account.values.get(key) is not True or not old:
+        return
+    is_correction = account.request.has("correcting")
+    pairs: dict[str, dict[str, Value]] = {it: {it: True, key: True} for it in old}
+    rivals = [it for it in old if (not account.count(pairs[it]) if is_correction else _is_a_switch(account, pairs[it]))]
+    is_only_change = account.changed() == [key] and old[-1] == list(account.held)[-1]
+    for rival in rivals or (old[-1:] if is_correction and is_only_change else []):
+        account.put(rival, None)
 
 
 def _wants(value: Value | None, held: Value | None) -> bool:

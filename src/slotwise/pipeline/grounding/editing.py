@@ -92,13 +92,15 @@ def _was_refused(account: Account, term: Term) -> bool:
 
 
 def _is_refused(account: Account, group: Sequence[Term]) -> bool:
-    """The tracker's reading stands, unless it carries a refusal on to the last words of "not the east, the west"."""
+    """The tracker's reading stands, unless it misses a plain refusal or carries one on: "not the east, the west"."""
     term, tags = group[0], account.tags
     tag = tags[term.places[0]]
     if term not in account.anchors:
         return tag.is_refused or any(
             _was_refused(account, it) for it in account.hints if set(it.places) & set(term.places)
         )
+    if account.request.is_plainly_refused(term.places[0]):
+        return True
     rest = account.in_clause(range(len(tags)), term.places) - set(term.places)
     articles = word_lists(account.language).articles
     is_bare = (

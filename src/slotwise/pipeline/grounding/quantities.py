@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from slotwise.dialogue import DONTCARE, Bounds, Edit, Slot, Value, as_constraint, revise, scalars
+from slotwise.language.attributes import attributes_of
 from slotwise.language.comparisons import Surroundings
+from slotwise.language.expressions import Bound
 from slotwise.language.slot_quantities import Option, fits, holds_years
 from slotwise.language.words import fold_text
 from slotwise.pipeline.grounding.account import Account, Term
 
 _LEAST_SCALE = 100
+_MOST_UNIT_WORDS = 2
 _OPPOSITE = {"gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
 
 
@@ -27,7 +30,7 @@ def review_quantity(account: Account, slot: Slot) -> None:
     for each in filter(None, [places, *said]):
         account.anchors.append(Term(each, "", slot.name))
     if places and slot.type == "number":
-        mended = _as_year(account, slot, _rescaled(account, slot, _as_said(account, value, places)), places)
+        mended = _as_year(account, slot, _rescaled(account, slot, _as_said(account, slot, value, places)), places)
         if mended != value:
             account.put(slot.name, mended)
             account.claim(places, slot.name)
@@ -41,7 +44,7 @@ def add_missed_numbers(account: Account) -> None:
             places = _places(account, option)
             taken = account.spent | {at for it in (*account.anchors, *account.hints) for at in it.places}
             taken |= {at for it in account.mentions if it.origin == "exact" for at in it.places}
-            tag, bound = account.tags[places[0]], _around(account, places).bound
+            tag, bound = account.tags[places[0]], _compared(account, slot, places) or _around(account, places).bound
             if tag.is_aside or tag.is_dropped or tag.is_refused or tag.word.spelled or not taken.isdisjoint(places):
                 continue
             before = next((at for at in range(places[0])[::-1] if account.tags[at].kind != "function"), -1)
@@ -149,12 +152,50 @@ def _is_another_columns_year(account: Account, slot: Slot, value: Value) -> bool
     return any(holds_years(it) and account.count({it.name: value}) for it in account.slots.values())
 
 
-def _as_said(account: Account, value: Value, places: range) -> Value:
-    """The word lists know that "8 and up" includes 8."""
+def _as_said(account: Account, slot: Slot, value: Value, places: range) -> Value:
+    """The word lists know which way "no bigger than 8" goes, and that "8 and up" includes 8."""
+    held = account.shown.get(slot.name)
+    new = [it for it in scalars(value) if it not in scalars(held or DONTCARE)]
+    if len(new) == 1 and (bound := _compared(account, slot, places)):
+        is_right = as_constraint(value).get(bound) == new[0]
+        return value if is_right else revise(held, [Edit(bound, new[0])]) or value
     said = _around(account, places).bound
     if isinstance(value, dict) and len(value) == 1 and said in ("gte", "lte") and said[:2] in value:
         return cast(Value, {said: scalars(value)[0]})
     return value
+
+
+def _compared(account: Account, slot: Slot, places: range) -> Bound | None:
+    """The bound that a comparative puts on an amount: "not bigger than 14", "5 years or older"."""
+    request, tags = account.request, account.tags
+    attributes = attributes_of(account.turn.schema)[account.domain.name]
+    if places[0] > 1 and request.is_after("than", places[0]):
+        at = places[0] - 2
+        is_upward = attributes.is_upward(tags[at].word.text, slot)
+        is_denied = request.is_after("refusing", at) or request.is_plainly_refused(at)
+        if is_upward is None or (not is_denied and (tags[at].is_refused or request.is_negated(tags[at].word.start))):
+            return None
+        return ("lte" if is_upward else "gte") if is_denied else ("gt" if is_upward else "lt")
+    for at in range(places.stop + 1, min(places.stop + _MOST_UNIT_WORDS + 2, len(tags))):
+        is_last = at + 1 == len(tags) or not request.is_after("than", min(at + 2, len(tags) - 1))
+        is_own = all(it.kind != "number" and it.clause == tags[at].clause for it in tags[places.stop : at])
+        is_upward = attributes.is_upward(tags[at].word.text, slot)
+        if request.is_after("or_beyond", at) and is_upward is not None and is_last and is_own:
+            is_plain = not tags[at].is_refused and not _around(account, places).follows("comparison")
+            is_plain &= all(it.kind != "content" or it.clause != tags[at].clause for it in tags[at + 1 : at + 2])
+            return ("gte" if is_upward else "lte") if is_plain else None
+    return None
+
+
+def bounding_words(account: Account, slot: Slot, places: range) -> range:
+    """The words that bound a value in a column of amounts that are held as text, such as "5 years or older"."""
+    is_amounts = sum(str(it)[:1].isdigit() for it in slot.values) * 2 > len(slot.values) and not slot.names_row
+    around, request = _around(account, places), account.request
+    if not (is_amounts and around.bound) or request.is_after("source", places[0]):
+        return range(0)
+    if around.is_open_ended:
+        return range(places[0], min(places.stop + 2, len(account.tags)))
+    return range(max(places[0] - 1 - request.is_after("than", places[0]), 0), places.stop)
 
 
 def _rescaled(account: Account, slot: Slot, value: Value) -> Value:

@@ -19,6 +19,30 @@ _SHORTEST_PART = 3
 _SHORTEST_CODE = 3  # Digits.
 
 
+def find_plain_names(account: Account) -> None:
+    """Tag as content the ordinary words that are places or values here: "in Sale", "in Silver Spring"."""
+    request, tags = account.request, account.tags
+
+    def cells(places: range) -> list[str]:
+        found = account.index.find(request.typed(places).lower())
+        columns = (it for it in found if account.is_brief(it) and not account.slots[it].names_row)
+        return [cell for it in columns for cell in found[it].cells]
+
+    is_alone = sum(tag.kind != "function" for tag in tags) == 1
+    for at, tag in enumerate(tags):
+        if tag.kind != "ordinary" or tag.is_aside or tag.is_unspaced or at in account.nouns:
+            continue
+        typed = request.typed(range(at, at + 1))
+        is_marked = (at > 0 and typed.istitle()) or is_alone or request.is_after("source", at)
+        is_marked |= tag.lead == "source" and tag.is_alternative
+        parts = (part for cell in (cells(range(at, at + 1)) if is_marked else ()) for part in cell.split(","))
+        beside = [it for it in (at - 1, at + 1) if it in range(len(tags)) and tags[it].kind == "content"]
+        pairs = (range(min(at, it), max(at, it) + 1) for it in beside if tag.lead == "source" or typed.istitle())
+        is_listed_value = any(at in it.places and it.origin == "exact" for it in account.mentions)
+        if not is_listed_value and (any(is_whole(typed.lower(), it) for it in parts) or any(map(cells, pairs))):
+            tag.kind = "content"
+
+
 class TermFinder:
     def __init__(self, account: Account) -> None:
         self._account, self._tags = account, account.tags
@@ -44,9 +68,10 @@ class TermFinder:
         terms = [it for it in terms if not pointers.issuperset(it.places)]
         terms = [self._as_tracked(it) or it for it in terms]
         unknown = list(map(self._as_word, _runs(self._open - found - pointers, self._account)))
-        unknown = list(filter(self._is_worth_reporting, self._less_guessed(terms, unknown)))
+        unknown = [it for it in self._less_guessed(terms, unknown) if self._is_worth_reporting(it, found)]
         unknown = [it for it in unknown if not self._is_absent_name(it, terms, unknown)]
         unknown = [self._whole_feature(it, terms) for it in unknown]
+        unknown = [range(it[0] - 1, it.stop) if self._is_loose_number(it[0] - 1, found) else it for it in unknown]
         return sorted(terms, key=lambda it: it.places[0]), [*unknown, *hedged]
 
     def _with_hedge(self, term: Term) -> range:
@@ -127,8 +152,8 @@ class TermFinder:
         return " ".join(self._words[at] for at in places)
 
     def _find(self, phrase: str, *, in_prose: bool = True) -> dict[str, Found]:
-        found, slots = self._account.index.find(phrase), self._account.slots
-        return {it: where for it, where in found.items() if in_prose or slots[it].informable or slots[it].names_row}
+        found = self._account.index.find(phrase)
+        return {it: where for it, where in found.items() if in_prose or self._account.is_brief(it)}
 
     def _mended(self, at: int) -> str:
         """The table's own word for one that it lacks. A word that the lists know is no typo."""
@@ -235,7 +260,13 @@ class TermFinder:
         else:
             account.withdraw(slot, anchor.value)
 
-    def _is_worth_reporting(self, places: range) -> bool:
+    def _is_loose_number(self, at: int, found: set[int]) -> bool:
+        """Whether nothing took a number, so that the word after it is no mere unit: "8 cylinders"."""
+        is_taken = at in self._anchored or at in self._account.spent or at in found
+        is_number = at >= 0 and self._tags[at].word.text[0].isdigit() and not self._tags[at].word.spelled
+        return is_number and not is_taken and self._tags[at].clause == self._tags[at + 1].clause
+
+    def _is_worth_reporting(self, places: range, found: set[int]) -> bool:
         account, tags = self._account, [self._tags[at] for at in places]
         if tags[0].is_dropped or account.quiet.issuperset(places) or account.belief.act == "restart":
             return False
@@ -244,6 +275,7 @@ class TermFinder:
         if any(at in self._hinted and self._tags[at].kind != "number" for at in places):
             return True
         is_unit = len(tags) == 1 and places[0] > 0 and self._tags[places[0] - 1].word.text[0].isdigit()
+        is_unit &= not self._is_loose_number(places[0] - 1, found)
         words = [it for it in tags if it.kind == "content" and it.word.text[1:] and not it.word.text[0].isdigit()]
         return any(it.matters or not (is_unit or account.is_misspelt(it.word.text)) for it in words)
 
