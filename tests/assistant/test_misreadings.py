@@ -62,11 +62,11 @@ def test_the_rows_are_those_that_were_meant(bot, lines, expected):
 
 @pytest.mark.parametrize(
     ("line", "unused", "expected"),
-    [("a yacht with 3 masts", "3 masts", "BDT"), ("a canoe or yacht", "or yacht", "AC")],
+    [("a yacht with 3 masts", "3 masts", 3), ("3 masts", "3 masts", 6), ("a canoe or yacht", "or yacht", 2)],
 )
 def test_what_cannot_be_sought_is_reported(bot, line, unused, expected):
     answer = play(bot, line)
-    assert (answer.unused, initials(answer)) == ([unused], expected)
+    assert (answer.unused, answer.matches) == ([unused], expected)
 
 
 def test_a_bound_is_never_kept_as_an_exact_value(bot):

@@ -105,6 +105,11 @@ class Request(Cues):
     def typed(self, places: range) -> str:
         return self.text[slice(*self.span(places))]
 
+    @property
+    def is_denial(self) -> bool:
+        """It opens as "no, the blue one" does."""
+        return bool(self.tags) and self.tags[0].word.text in self.phrases("no") and not self.tags[-1].is_refused
+
     def is_after(self, cue: str, at: int) -> bool:
         """Return whether the cue ends just before a word, in the same clause."""
         found = self._found(cue, range(at))

@@ -68,6 +68,8 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
     elif tag.lead != "feature" or any(slots[it].multiple for it in choices):
         choices = prefer(filter(account.is_brief, choices))
     choices = prefer(filter(account.was_asked, choices))
+    if account.request.is_denial or account.request.has("correcting"):
+        choices = prefer(it for it in choices if it in account.held)
 
     if len(choices) == 1:
         return choices

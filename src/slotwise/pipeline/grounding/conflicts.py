@@ -15,7 +15,7 @@ def settle_conflicts(account: Account) -> None:
     wanted = [key for key in account.changed() if _wants(now.get(key), account.held.get(key))]
     if not wanted:
         return
-    is_replacing = account.request.has("replacing") or account.request.has("correcting")
+    is_replacing = account.request.has("replacing") or account.request.has("correcting") or account.request.is_denial
     for key in (it for it in wanted if it in account.slots and not account.request.has("adding")):
         _replace_item(account, key)
         _replace_flag(account, key)
@@ -47,7 +47,7 @@ def _replace_item(account: Account, key: str) -> None:
     old = [it for it in (*held.get("all_of", ()), *held.get("any_of", ())) if it in needed and it not in said]
     if not old or any(it.is_refused or it.is_dropped for it in account.tags if it.kind == "content"):
         return
-    is_denial = account.tags[0].word.text in account.request.phrases("no") and not account.was_asked(key)
+    is_denial = account.request.is_denial and not account.was_asked(key)
     if account.request.has("correcting") or is_denial or _is_a_switch(account, {key: {"all_of": needed}}):
         rest = {**as_constraint(value), "all_of": [it for it in needed if it != old[-1]]}
         account.put(key, revise_listed(cast(Value, rest), [], either=False, afresh=False))

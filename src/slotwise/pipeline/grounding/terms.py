@@ -69,7 +69,8 @@ class TermFinder:
         terms = [self._as_tracked(it) or it for it in terms]
         unknown = list(map(self._as_word, _runs(self._open - found - pointers, self._account)))
         unknown = [it for it in self._less_guessed(terms, unknown) if self._is_worth_reporting(it, found)]
-        unknown = [it for it in unknown if not self._is_absent_name(it, terms, unknown)]
+        counted = [it for it in unknown if self._is_loose_number(it[0] - 1, found) and it[0] not in self._hinted]
+        unknown = [it for it in unknown if it in counted or not self._is_absent_name(it, terms, unknown)]
         unknown = [self._whole_feature(it, terms) for it in unknown]
         unknown = [range(it[0] - 1, it.stop) if self._is_loose_number(it[0] - 1, found) else it for it in unknown]
         return sorted(terms, key=lambda it: it.places[0]), [*unknown, *hedged]
@@ -323,7 +324,7 @@ class TermFinder:
         is_all &= all(self._tags[at].kind in ("ordinary", "function") for at in after) and not any(
             it.is_aside for it in self._tags
         )
-        is_all &= not any(at in account.nouns for at in range(places[0]))
+        is_all &= not account.turn.before.doubted and not any(at in account.nouns for at in range(places[0]))
         if not (tag.lead in ("name", "topic") or (maker and is_head) or is_all):
             return False
         if maker and maker in terms:
