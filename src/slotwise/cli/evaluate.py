@@ -38,6 +38,7 @@ def evaluate(
 ) -> None:
     """Run a model over a corpus and score it. For the folder of `train --seeds`, give the mean and the deviation."""
     from slotwise import api, metrics
+    from slotwise.corpora.lines import refuse_unwritable
     from slotwise.errors import SlotwiseError
     from slotwise.systems import load_model
     from slotwise.systems.saved import seed_folders
@@ -45,6 +46,8 @@ def evaluate(
     metrics.find_protocol(protocol or "strict")
     if (seeded := seed_folders(model)) and predictions:
         raise SlotwiseError(f"{model} has a model for each seed. For predictions, name one: {seeded[min(seeded)]}")
+    if predictions:
+        refuse_unwritable(predictions)  # Before the model and the corpus are read.
     open_corpus = cache(lambda: shared.open_corpus(corpus, schema, seed))
     run = partial(api.evaluate, protocol=protocol, replies=replies, limit=limit, predictions=predictions)
 
