@@ -99,7 +99,7 @@ def _column(slot: Slot, column: Column, table: Table) -> Iterator[str]:
     if slot.type == "number":
         # A unit among a header's words is a guess, which is made only where no type is declared.
         is_guess = column.unit.name and unit_within(slot.name, load_phrasebook(table.language, "tables"))[1].name
-        yield f"{'' if is_guess else '# '}unit = {_value(Unit(*slot.unit).name)}"
+        yield f"{'' if is_guess or slot.unit != column.unit else '# '}unit = {_value(Unit(*slot.unit).name)}"
     elif slot.type == "string" and slot.values and not slot.names_row:
         yield "synonyms = {}"
 

@@ -11,7 +11,7 @@ from slotwise.language.cues import CLAUSE_END, Cues
 from slotwise.language.measures import Agreement, Scale
 from slotwise.language.wordlists import word_lists
 
-_YEARS = range(1500, 2101)  # A column whose numbers all lie here, with no unit, holds years.
+YEARS = range(1500, 2101)  # A column whose numbers all lie here, with no unit, holds years.
 _DAYS_IN_A_YEAR = 365
 
 Fit = Literal["exact", Agreement, "other_reading"]
@@ -136,13 +136,13 @@ class QuantityFinder:
 
 
 def holds_years(slot: Slot) -> bool:
-    return slot.range is not None and not any(slot.unit) and all(it in _YEARS for it in slot.range)
+    return slot.range is not None and not any(slot.unit) and all(it in YEARS for it in slot.range)
 
 
 def _may_be_years(option: Option) -> bool:
     """Neither "5 years old" nor "900 to 5k" is."""
     ends = (option.first, option.last)
-    return all(it in _YEARS or (it in range(100) and option.fit != "in_unit") for it in ends)
+    return all(it in YEARS or (it in range(100) and option.fit != "in_unit") for it in ends)
 
 
 def fits(slot: Slot, option: Option) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from datetime import date
 from functools import lru_cache
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from slotwise.dialogue import (
     ANY_COLUMN,
@@ -24,6 +24,7 @@ from slotwise.dialogue import (
 )
 from slotwise.language.attributes import Attributes, singular
 from slotwise.language.faq import FaqEntry
+from slotwise.language.measures import convert
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.policy.placeholders import capitalised, delexicalised, marked, unmarked
 from slotwise.tables import Unit
@@ -34,6 +35,9 @@ _FEATURE, _CLAUSE = "+", "*"
 _LAST = 1 << 10
 _FEW_SLOTS = 5
 _FEW_ITEMS = 3
+_FOUR_DIGITS = 1000
+# As after "cu. ft.", at the end of a sentence.
+_SECOND_FULL_STOP = re.compile(r"(?<=[A-Za-z]\.)\.(?= |$)")
 
 
 class NLGConfig(NamedTuple):
@@ -128,7 +132,9 @@ class TemplateNLG:
         if isinstance(value, bool):
             return str(self._words[str(value).lower()])
         if not isinstance(value, str):
-            return self._mark(Unit(*slot.unit).write(value, is_price=slot.role == "price"), slot)
+            return self._mark(self._number(slot, value), slot)
+        if value.isupper() and value.replace(" ", "").isalpha() and re.search(self._words["colour"], slot.spoken_name):
+            value = value.lower()
         if slot.type == "date" and (day := _as_date(value)):
             month = self._words["months"][day.month - 1]
             value = self.word("date").format(day=day.day, month=month, year=day.year)
@@ -192,7 +198,7 @@ class TemplateNLG:
         """A row in a list: "Alder House (north, £85, 4 stars)"."""
         name = self.name(domain, row) if is_named(domain, row) else self.one(domain)
         cells = [(slot, row[slot.name]) for slot in details]
-        told = self.word("comma").join(self._brief(slot, cell) for slot, cell in cells if cell is not None)
+        told = self.word("comma").join(self._brief(slot, cell) for slot, cell in cells if is_worth_saying(cell))
         return self.word("entry").format(row=name, details=told) if told else name
 
     def constraints(self, domain: Domain, constraints: Mapping[str, Value]) -> str:
@@ -237,6 +243,16 @@ class TemplateNLG:
     def _mark(self, text: str, slot: Slot | None) -> str:
         return text
 
+    def _number(self, slot: Slot, number: float) -> str:
+        unit = Unit(*slot.unit)
+        if number < 0 and self.is_year(slot) and slot.range and slot.range[1] > _FOUR_DIGITS:
+            return self.word("before_our_era").format(unit.write(-number))
+        is_age = number > 0 and number == int(number) and re.search(self._words["age"], slot.spoken_name)
+        if is_age and convert(1, unit.name, "month", self._language) == 1:
+            parts = zip(("years_of_age", "months_of_age"), divmod(int(number), 12), strict=True)
+            return self.word("space").join(self._words[key][it > 1].format(it) for key, it in parts if it)
+        return unit.write(number, is_price=slot.role == "price")
+
     def _fact(self, slot: Slot, cell: Scalar | None, subject: str = "") -> str:
         if cell is None:
             return str(self._words["blank"].format(slot=slot.spoken_name))
@@ -253,7 +269,7 @@ class TemplateNLG:
             return self.word("detail").format(slot=slot.spoken_name, value=bare)
         if slot.role == "price" and any(slot.unit):
             return bare
-        return self._phrase("not_brief" if cell is False else "brief", slot, self._related(slot, "eq", bare), bare)[1]
+        return self._phrase("brief", slot, self._related(slot, "eq", bare), bare)[1]
 
     def _described(self, domain: Domain, constraints: Mapping[str, Value], inflect: Callable[[str], str]) -> str:
         nouns, adjectives, rest = [domain.spoken_name], [], dict(constraints)
@@ -295,11 +311,15 @@ class TemplateNLG:
                 phrases.append(self._phrase(key, slot, self._related(slot, "eq", bare), bare))
         own = {name: bound for name, bound in parts.items() if name not in (*WORD_RELATIONS, "ranges")}
         for ranges in filter(any, ([own], parts.get("ranges", []))):
-            bounds = self.either(
-                self.both(self._related(slot, name, self.value(slot, it[name])) for name in sorted(it)) for it in ranges
-            )
+            bounds = self.either(self._range(slot, it) for it in ranges)
             phrases.append(self._phrase("constraint", slot, bounds, bounds))
         return phrases
+
+    def _range(self, slot: Slot, bounds: Mapping[str, Scalar]) -> str:
+        said = {name: self.value(slot, bounds[name]) for name in sorted(bounds)}
+        if list(said) == ["gte", "lte"]:
+            return self._related(slot, "between", *said.values())
+        return self.both(self._related(slot, name, text) for name, text in said.items())
 
     def _words_in(self, domain: Domain, name: str, value: Value) -> Iterator[tuple[int, str]]:
         """As in 'with "opal" in the description'."""
@@ -311,10 +331,10 @@ class TemplateNLG:
             template = self._book["lacking" if relation == "lacks" else "containing"][where]
             yield _LAST, template.format(words=words, slot=slot.spoken_name)
 
-    def _related(self, slot: Slot, relation: str, text: str) -> str:
+    def _related(self, slot: Slot, relation: str, *texts: str) -> str:
         bounds = self._book["bounds"]
         kind = "year" if self.is_year(slot) else slot.type
-        return str(bounds.get(kind, bounds["number"])[relation].format(text))
+        return str(bounds.get(kind, bounds["number"])[relation].format(*texts))
 
     def _phrase(self, key: str, slot: Slot, value: str, bare: str, subject: str = "") -> tuple[int, str]:
         """The phrasebook's first way of saying `key` about this slot and value, after its rank."""
@@ -348,7 +368,8 @@ class DelexicalisingNLG(TemplateNLG):
 
     def response(self, sentences: Sequence[str], memory: Memory, domain: str | None) -> Response:
         text, gist = self.reply(sentences), self.reply(filter(None, (self._gists.get(it, it) for it in sentences)))
-        return Response(unmarked(text), memory, domain, delexicalised(text), None if gist == text else unmarked(gist))
+        reply = _SECOND_FULL_STOP.sub("", unmarked(text))
+        return Response(reply, memory, domain, delexicalised(text), None if gist == text else unmarked(gist))
 
     def _mark(self, text: str, slot: Slot | None) -> str:
         return marked(text, slot.name if slot else None)
@@ -367,6 +388,11 @@ def _inflected(noun: str, inflect: Callable[[str], str]) -> str:
         return form.replace(plain, noun, 1)
     head, _, last = noun.rpartition(" ")
     return f"{head} {inflect(last)}".lstrip() if last == unmarked(last) and last in plain else form
+
+
+def is_worth_saying(cell: Scalar | None) -> TypeGuard[Scalar]:
+    """Unless it is asked, a reply says what a row has, and not what it lacks."""
+    return cell is not None and cell is not False
 
 
 def is_named(domain: Domain, row: Row) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from slotwise.dialogue import DONTCARE, Row, Scalar, Slot
+from slotwise.dialogue import DONTCARE, Domain, Row, Scalar, Slot
 from slotwise.language.attributes import attributes_of
-from slotwise.policy.nlg import TemplateNLG, is_stray
+from slotwise.policy.nlg import TemplateNLG, is_stray, is_worth_saying
 from slotwise.policy.results import Results
+from slotwise.tables.index import tokens_of
 
 _DETAILS = 3
 _ALL_DETAILS = 12
@@ -17,11 +18,8 @@ def entries(nlg: TemplateNLG, results: Results, rows: Sequence[Row], most: int =
     slots = [slot for slot in _by_interest(results) if any(_is_told(slot, row) for row in rows)]
     slots = [it for it in slots if all(len(str(row[it.name])) <= _LONGEST_BRIEF or it.multiple for row in rows)]
     notable = attributes_of(results.database.schema)[results.domain.name].notable
-    names = [nlg.name(results.domain, row).lower() for row in rows]
-    slots = [
-        it for it in slots if not all(_is_within(row[it.name], name) for row, name in zip(rows, names, strict=True))
-    ]
     differing = [slot for slot in slots if len({row[slot.name] for row in rows}) > 1]
+    slots = [slot for slot in slots if not _repeats_name(results.domain, slot, rows)]
     # The price and what they are sorted by are worth saying even where they are alike.
     telling = [it for it in slots if it in differing or it.role == "price" or it == results.sorted_by or len(rows) == 1]
     telling = telling or [it for it in slots if it.name in notable and it.name not in results.constraints][:1]
@@ -44,6 +42,7 @@ def description(nlg: TemplateNLG, results: Results, row: Row) -> list[str]:
         for slot in _by_interest(results)
         if _is_told(slot, row)
         and slot not in results.requested
+        and not _is_longer_name(results.domain, slot, row)
         and row[slot.name] != results.constraints.get(slot.name)
     ]
     return [nlg.say("describe", thing=nlg.row(results.domain, row, details[:_DETAILS]))] if details else []
@@ -54,6 +53,7 @@ def in_full(nlg: TemplateNLG, results: Results, row: Row) -> list[str]:
     slots = dict.fromkeys(it.name for it in (*results.requested, *_by_interest(results), *results.domain.slots))
     told = [it for it in map(results.slots.__getitem__, slots) if row[it.name] is not None and not it.names_row]
     told = [slot for slot in told if slot.is_described or slot in results.requested]
+    told.sort(key=lambda slot: row[slot.name] is False and slot not in results.requested)
     details = [
         (slot.spoken_name, nlg.cell(slot, cell))
         for slot in told
@@ -80,10 +80,26 @@ def _by_interest(results: Results) -> list[Slot]:
     return sorted((it for it in slots if it.informable or it.role == "price" or it == results.sorted_by), key=rank)
 
 
-def _is_within(cell: Scalar | None, name: str) -> bool:
-    """As a brand may be within a product's name."""
-    return isinstance(cell, str) and f" {cell.lower()} " in f" {name} "
+def _repeats_name(domain: Domain, slot: Slot, rows: Sequence[Row]) -> bool:
+    """As a brand within each product's name does, or a second title that adds the series."""
+    is_within = all(_words(row[slot.name]) in _name(domain, row) for row in rows if row[slot.name] is not None)
+    return slot.type == "string" and (
+        is_within or sum(_is_longer_name(domain, slot, row) for row in rows) > len(rows) / 2
+    )
+
+
+def _is_longer_name(domain: Domain, slot: Slot, row: Row) -> bool:
+    name = _name(domain, row)
+    return bool(name.strip()) and slot.type == "string" and not slot.multiple and name in _words(row[slot.name])
+
+
+def _name(domain: Domain, row: Row) -> str:
+    return _words(next((row[slot.name] for slot in domain.slots if slot.names_row), None))
+
+
+def _words(cell: Scalar | None) -> str:
+    return f" {' '.join(tokens_of(str(cell or '')))} "
 
 
 def _is_told(slot: Slot, row: Row) -> bool:
-    return (cell := row[slot.name]) is not None and not is_stray(slot, cell)
+    return is_worth_saying(cell := row[slot.name]) and not is_stray(slot, cell)

@@ -13,8 +13,8 @@ from slotwise.tables.cells import Lines, Listed, fold, read_time
 from slotwise.tables.conventions import AmbiguousError, count_except, covers, read_each
 from slotwise.tables.date_columns import DateReader, split_moment
 from slotwise.tables.grid import Grid
-from slotwise.tables.headers import split_unit, suggests, unit_within
-from slotwise.tables.lists import items_of, splitter
+from slotwise.tables.headers import split_unit, suggests, unit_within, words
+from slotwise.tables.lists import items_of, splitter, with_slips
 from slotwise.tables.number_columns import NumberReader
 from slotwise.tables.settings import ColumnSettings, TableSettings
 from slotwise.tables.units import NO_UNIT, Unit
@@ -96,9 +96,13 @@ class ColumnReader:
 
     def _typed(self, header: str) -> Column:
         declared = self._settings.columns.get(header, ColumnSettings()).type
-        filled = count_except(
-            self._grid.columns[header], self._vocabulary["blank"] + self._vocabulary["blank_if_typed"]
-        )
+        blanks = self._vocabulary["blank"] + self._vocabulary["blank_if_typed"]
+        # Only of a measure, since "no fee" is a price and "no parking" an answer.
+        if suggests(header, self._vocabulary, "measure"):
+            blanks += [
+                it.format(word) for it in self._vocabulary["blank_with_header"] for word in words(header).split()
+            ]
+        filled = count_except(self._grid.columns[header], blanks)
         if declared == "string" or declared == "list":
             return self._text(header, declared)
         if declared:
@@ -153,6 +157,7 @@ class ColumnReader:
         spellings = _usual_spellings(texts)
         items: dict[Scalar, tuple[str, ...]] | None = None
         if split:
+            split = with_slips(split, texts)
             usual = _usual_spellings(Counter(item for cell in texts for item in split(cell)))
             spellings = {cell: text for cell, text in spellings.items() if text != "[]"}
             items = {cell: tuple(dict.fromkeys(map(usual.__getitem__, split(cell)))) for cell in spellings.values()}
@@ -160,6 +165,10 @@ class ColumnReader:
 
     def _possible_types(self, header: str, filled: Counter[Scalar]) -> tuple[list[SlotType], str]:
         """The types to try, and a remark for when a single cell rules out the likeliest."""
+        if self._is_ticked(header, filled) and filled.total() > 1:
+            roles = ("name", "identifier", "count", "quantity", "money", "measure")
+            if not suggests(header, self._vocabulary, *roles):
+                return ["boolean"], ""
         not_words = [cell for cell in filled if str(cell).lower() not in self._truths]
         if suggests(header, self._vocabulary, "name", "identifier", "contact"):
             return [] if not_words else ["boolean"], ""
@@ -182,6 +191,11 @@ class ColumnReader:
             return [], _text_because(codes[0], "number") if all(str(cell).isdigit() for cell in filled) else ""
         return ["time", "date", "number"], ""
 
+    def _is_ticked(self, header: str, filled: Counter[Scalar]) -> bool:
+        """Whether some cells have a mark such as 1 or x, and the others are left empty for "no"."""
+        marks = {str(cell).lower() for cell in filled}
+        return len(marks) == 1 and marks <= set(self._vocabulary["ticks"]) and "" in self._grid.columns[header]
+
     def _codes(self, header: str, filled: Counter[Scalar]) -> list[Scalar]:
         if suggests(header, self._vocabulary, "quantity", "money"):
             return []
@@ -201,7 +215,9 @@ class ColumnReader:
         declared = self._settings.columns.get(header, ColumnSettings())
         before = self._previous.get(header)
         unit, convention, earlier = NO_UNIT, None, before.convention if before and before.type == kind else None
-        if kind == "boolean":
+        if kind == "boolean" and self._is_ticked(header, filled):
+            values = {**dict.fromkeys(filled, True), "": False}
+        elif kind == "boolean":
             truths = self._truths | {"1": True, "0": False}
             values = read_each(filled, lambda cell: truths.get(str(cell).lower()))
         elif kind == "time":

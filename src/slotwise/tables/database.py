@@ -52,6 +52,8 @@ class SqlDatabase:
             found = ranking[np.isin(ranking, found, kind="table")]
         elif any(map(phrases_of, constraints.values())):
             found = self._searches[domain].best_first(_hashable(constraints))
+        if not order and self.tables[domain].findings.has_variants:
+            found = self._searches[domain].products_first(found)
         return list(map(self.tables[domain].row, found[offset : offset + limit].tolist()))
 
     def tally(self, domain: str, constraints: Mapping[str, Value], slot: str) -> dict[Scalar, int]:
@@ -162,6 +164,15 @@ class _Search:
             for phrase in (*phrases.get("contains", ()), *phrases.get("contains_any", ())):
                 scores += self.index().relevance(phrase, self._headers_under(slot))
         return found[np.argsort(-scores[found], kind="stable")]
+
+    def products_first(self, found: _Positions) -> _Positions:
+        """Return one row of each product, and then their other variants."""
+        naming = next((slot.name for slot in self._table.domain.slots if slot.names_row), None)
+        if naming is None:
+            return found
+        is_first = np.zeros(len(found), bool)
+        is_first[np.unique(self.coded(naming)[1][found], return_index=True)[1]] = True
+        return np.concatenate([found[is_first], found[~is_first]])
 
     def _headers_under(self, slot: str) -> list[str]:
         return [it.name for it in self._table.domain.slots_under(slot)] or [self.column(slot).header]

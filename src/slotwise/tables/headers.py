@@ -54,9 +54,12 @@ def unit_within(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:
     return header, NO_UNIT
 
 
-def plain_label(text: str, vocabulary: Vocabulary) -> str:
+def plain_label(text: str, vocabulary: Vocabulary, noun: str = "") -> str:
     """A header as a person would say it: "No_of_Votes" is "votes", and "avg_temp" is "average temperature"."""
-    label = " ".join(vocabulary["abbreviations"].get(word, word) for word in words(text).split())
+    in_full = dict(vocabulary["abbreviations"])
+    for some in vocabulary.get("abbreviations_for", ()):
+        in_full |= some["words"] if re.search(some["nouns"], noun) else {}
+    label = " ".join(in_full.get(word, word) for word in words(text).split())
     for old, new in vocabulary["rewordings"]:
         label = re.sub(old, new, label)
     return label

@@ -9,17 +9,20 @@ from typing import get_args
 from slotwise.dialogue import Domain, Role, Scalar, Slot
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.language import DateOrder
+from slotwise.language.slot_quantities import YEARS
 from slotwise.tables.cells import fold
 from slotwise.tables.columns import Column
 from slotwise.tables.headers import Vocabulary, plain_label, plural, split_unit, suggests, unit_within, words
 from slotwise.tables.keys import infer_key
 from slotwise.tables.nouns import Evidence, headed_by_things, row_noun
 from slotwise.tables.repeats import copies
-from slotwise.tables.roles import is_bookkeeping, prices, role_of
+from slotwise.tables.roles import is_address, is_bookkeeping, prices, role_of
 from slotwise.tables.settings import ColumnSettings, TableSettings
+from slotwise.tables.units import Unit
 
 _FEW_VALUES = 12
 _MANY_NAMES = 25
+_MOST_YEARS = 0.8
 _SHORT_CODE = re.compile(r"[A-Za-z]{1,3}-?\d{1,5}[A-Za-z]?")
 
 
@@ -58,6 +61,8 @@ def infer_domain(
     for price in findings.prices[:1]:
         if any(column.header == price and column.type != "number" for column in columns):
             raise SlotwiseError(f'column {price!r} is the `price`, but holds no numbers. Give it type = "number".')
+        if suggests(price, vocabulary, "retail_price"):  # Then a budget is not meant for what the seller paid.
+            roles |= {it: "junk" for it in findings.prices if suggests(it, vocabulary, "trade_price")}
         roles[price] = "price"
     noun = row_noun(name, columns, naming, vocabulary)
     findings.noun_from = noun.evidence
@@ -86,6 +91,7 @@ def _naming_columns(
     plain = [it for it in texts if not it.is_constant and it.cells.count(None) < 0.3 * len(it.cells)]
     varied = [column for column in texts if len(column.distinct) >= 0.8 * len(column.cells)]
     named = [it for it in headed(plain, "name") if not suggests(it.header, vocabulary, "other_name", "bookkeeping")]
+    named.sort(key=lambda column: suggests(column.header, vocabulary, "second_name"))
     # Under "Wine" or "Product", cells that mostly differ are names, and a few that recur are kinds.
     many = [it for it in plain if not roles[it.header] and len(it.distinct) >= min(0.5 * len(it.cells), _MANY_NAMES)]
     yield from (column for column in named if column in varied)
@@ -96,7 +102,8 @@ def _naming_columns(
     yield from (it for it in varied if not roles[it.header] and not it.is_constant)
     yield from sorted(named, key=lambda column: -len(column.distinct))
     yield from headed(plain, "model_number")
-    yield from (it for it in headed(varied, "address") if it.cells.count(None) == 0 and " " in str(it.cells[0]).strip())
+    addresses = (column for column in varied if is_address(column, vocabulary))
+    yield from (it for it in addresses if it.cells.count(None) == 0 and " " in str(it.cells[0]).strip())
     yield from (column for column in headed(texts, "name") if not column.is_constant)
     yield from headed(texts, "identifier")
     yield from varied
@@ -113,7 +120,7 @@ def _labels(columns: Sequence[Column], noun: str, vocabulary: Vocabulary) -> dic
             label = re.sub(vocabulary["date_before_time"], "", label)
         literal[column.header] = vocabulary["labels"].get(label, label) or column.header
         rest, unit = unit_within(label, vocabulary)
-        label = plain_label(rest if unit.name and unit == column.unit else label, vocabulary)
+        label = plain_label(rest if unit.name and unit == column.unit else label, vocabulary, noun)
         label = label.removeprefix(prefix) if is_prefixed else label
         label = plural(label) if column.joins else label
         plain[column.header] = vocabulary["labels"].get(label, label) or column.header
@@ -131,15 +138,17 @@ def _slot(
     elif names_row or (role in ("link", "copy", "junk") and use != "shown"):
         role = ""
     values = _values(column) if searched else ()
+    implied = vocabulary.get("implied_units", {}).get(label) if column.type == "number" and not settings.type else None
+    unit = Unit.named(implied) if implied and not column.unit.name else column.unit
     label = settings.label or label
     return Slot(
         name=column.header,
-        description=settings.description or (f"{label} ({column.unit.name})" if column.unit.name else ""),
+        description=settings.description or (f"{label} ({unit.name})" if unit.name else ""),
         type=column.type,
         values=values,
         closed=column.type == "boolean",
-        range=_range(column) if searched else None,
-        unit=column.unit,
+        range=_range(column, vocabulary) if searched else None,
+        unit=unit,
         synonyms=_synonyms(column, settings),
         informable=searched,
         requestable=use != "ignored",
@@ -172,7 +181,7 @@ def _use(column: Column, role: Role, names_row: bool, vocabulary: Vocabulary) ->
     # People do ask for an id or a position, but not for a shop's tax class.
     if not names_row and (role == "copy" or (role == "junk" and is_bookkeeping(column, vocabulary))):
         return "ignored"
-    has_words = role in ("", "prose") or (role == "contact" and suggests(column.header, vocabulary, "address"))
+    has_words = role in ("", "prose") or (role == "contact" and is_address(column, vocabulary))
     return "keywords" if has_words and column.type == "string" else "shown"
 
 
@@ -186,8 +195,13 @@ def _values(column: Column) -> tuple[Scalar, ...]:
     return tuple(sorted(column.distinct)) if len(column.distinct) <= _FEW_VALUES else ()
 
 
-def _range(column: Column) -> tuple[float, float] | None:
+def _range(column: Column, vocabulary: Vocabulary) -> tuple[float, float] | None:
     numbers = list(map(float, column.distinct)) if column.type == "number" else []
+    if numbers and suggests(column.header, vocabulary, "year"):
+        # Years are known by their range, so a few ancient ones, or noughts for "unknown", are left out of it.
+        cells = [cell for cell in column.cells if isinstance(cell, int | float)]
+        years = [float(cell) for cell in cells if cell in YEARS]
+        numbers = years if len(years) >= _MOST_YEARS * len(cells) else numbers
     return (min(numbers), max(numbers)) if numbers else None
 
 

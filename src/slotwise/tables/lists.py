@@ -16,6 +16,9 @@ _DOUBTFUL = re.compile(rf"(?<=[^\W\d]{{2}})/ ?(?=[^\W\d]{{2}})| > |(?<=[{UNSPACE
 # As Python, JSON and PostgreSQL write a list of texts.
 _ARRAY = re.compile(r"""\[ ?(['"].*['"])? ?\]|\{[^:{}]*,[^:{}]*\}""")
 _QUOTED = re.compile(r"""u?'([^']*)'|"([^"]*)"|([^\s,\[\]{}][^,\[\]{}]*)""")
+# A full stop typed for a comma. After a shorter word it may end an abbreviation, as in "St. Ives".
+_SLIP = re.compile(r"(?<=[^\W\d]{4})\. (?=\w)")
+_AND_MORE = ("+", "...", "…", "etc", "etc.")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _LONGEST_ITEM = 4  # Words.
 _CHARACTERS_IN_WORD = 4  # Where words are not spaced.
@@ -31,7 +34,19 @@ Splitter = Callable[[Scalar], list[str]]
 def items_of(cell: Scalar) -> list[str]:
     text = str(cell)
     parts = map("".join, _QUOTED.findall(text)) if _ARRAY.fullmatch(text) else _SEPARATOR.split(text)
-    return [item for part in parts if (item := part.strip())]
+    items = [item for part in parts if (item := part.strip())]
+    return items[:-1] if items[1:] and items[-1] in _AND_MORE else items
+
+
+def with_slips(split: Splitter, cells: Iterable[Scalar]) -> Splitter:
+    """Return a splitter that also parts "wifi. pool", where one side is an item of another cell."""
+    known = {fold(item) for cell in cells for item in split(cell)}
+
+    def parted(item: str) -> list[str]:
+        parts = _SLIP.split(item)
+        return parts if parts[1:] and not known.isdisjoint(map(fold, parts)) else [item]
+
+    return lambda cell: [part for item in split(cell) for part in parted(item)]
 
 
 def finest_items_of(cell: Scalar) -> list[str]:

@@ -20,6 +20,7 @@ _METRES = Unit(suffix="m")
 _REMEDY = 'Leave out thousands separators, or set decimal = "." or ","'
 # A number that is this many times outside the others' range is in another unit.
 _FAR = 5
+_LONGEST_SYMBOL = 3
 
 
 class Numbers(NamedTuple):
@@ -60,6 +61,8 @@ class NumberReader:
             values |= {cell: 0 for cell in filled.keys() - values.keys() if self._is_zero(cell)}
         if unit.name.lower().removesuffix("s") == header.lower().removesuffix("s"):
             unit = NO_UNIT  # "4 stars" under "stars" is just 4.
+        if unit.suffix.isupper() and len(unit.name) > _LONGEST_SYMBOL and self._is_known(unit):
+            unit = Unit(unit.prefix, unit.suffix.lower())  # "MONTHS", but not "GB".
         return Numbers(values, unit, mark)
 
     def _by_context(self, header: str, amounts: _Amounts, stated: Unit) -> _Amounts:

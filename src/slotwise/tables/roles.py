@@ -39,11 +39,21 @@ def role_of(column: Column, vocabulary: Vocabulary) -> Role:
         return "junk"
     if column.items and not headed("identifier"):
         return ""
-    if headed("contact") or (is_text and not headed("identifier") and _mostly(_CONTACT, column)):
+    is_contact = is_text and not headed("identifier") and _mostly(_CONTACT, column)
+    if headed("contact") or is_contact or is_address(column, vocabulary):
         return "contact"
     if headed("identifier") or _is_serial(column, vocabulary):
         return "junk"
     return "prose" if is_text and (headed("prose") or _mean_words(column) > _PROSE_WORDS) else ""
+
+
+def is_address(column: Column, vocabulary: Vocabulary) -> bool:
+    """Whether it holds addresses or postcodes, in which people look for a street or a town."""
+    if suggests(column.header, vocabulary, "address"):
+        return True
+    street = vocabulary.get("street_address")
+    is_possible = column.type == "string" and column.distinct and not suggests(column.header, vocabulary, "name")
+    return bool(street and is_possible and _is_varied(column) and _mostly(re.compile(street), column))
 
 
 def is_bookkeeping(column: Column, vocabulary: Vocabulary) -> bool:
@@ -56,10 +66,11 @@ def is_bookkeeping(column: Column, vocabulary: Vocabulary) -> bool:
 
 
 def prices(columns: Sequence[Column], vocabulary: Vocabulary) -> list[str]:
-    """Return the headers of what a row may cost, with what it costs now before what it once cost."""
+    """Return the headers of what a row may cost, with what a customer pays now before any other."""
 
     def rank(column: Column) -> tuple[bool, ...]:
         return (
+            has_retail and suggests(column.header, vocabulary, "trade_price"),
             suggests(column.header, vocabulary, "other_price"),
             not suggests(column.header, vocabulary, "price"),
             sum(cell is None for cell in column.cells) > len(column.cells) / 2,
@@ -72,6 +83,7 @@ def prices(columns: Sequence[Column], vocabulary: Vocabulary) -> list[str]:
         if column.type == "number" and column.distinct and not suggests(column.header, vocabulary, "no_price")
         if column.unit.is_money or suggests(column.header, vocabulary, "price")
     ]
+    has_retail = any(suggests(column.header, vocabulary, "retail_price") for column in found)
     return [column.header for column in sorted(found, key=rank)]
 
 
