@@ -243,7 +243,12 @@ class Account:
         """Those that say where a row is."""
         matters = matters_of(" ".join(self.request.phrases("place")), self.language)
         labels, texts = _labels_of(self.turn.schema), (it for it in self.slots.values() if it.type == "string")
-        return [it.name for it in texts if labels[self.key(it.name)].matters & matters and not it.names_row]
+        others = (it for it in texts if not it.names_row)
+        return [
+            it.name
+            for it in others
+            if labels[self.key(it.name)].matters & matters or (it.role == "contact" and it.keywords)
+        ]
 
     def is_brief(self, column: str) -> bool:
         """Whether it holds values, names or places, where a word is no accident as it may be in prose."""
