@@ -25,6 +25,7 @@ from slotwise.domains import load_domain
 from slotwise.pipeline import track_dialogues
 from slotwise.policy.form import Booking
 from slotwise.store import Store
+from slotwise.store.tables import BOOKINGS
 from slotwise.systems import load_model
 
 KEPT = Path(__file__).with_name("1")
@@ -158,3 +159,10 @@ def test_the_saved_ranker_tracks_as_it_did(tmp_path):
         (both, ()),
         (both, ("cafe.phone",)),
     ]
+
+
+def test_a_stored_booking_is_indexed_by_its_days(bot):
+    with bot.store.reading() as connection:
+        days = connection.execute(sql.select(BOOKINGS.c.first_day, BOOKINGS.c.last_day)).one()
+        indexes = {it["name"] for it in sql.inspect(connection).get_indexes(BOOKINGS.name)}
+    assert (days, indexes) == (("2027-01-08", "2027-01-09"), {it.name for it in BOOKINGS.indexes})

@@ -123,11 +123,11 @@ def test_a_write_that_fails_leaves_nothing_and_is_not_confirmed(worker, table, t
 
 
 def test_a_newer_store_is_refused_untouched(location):
-    execute(store := Store(location), VERSION.update().values(version=3))
+    execute(store := Store(location), VERSION.update().values(version=99))
     before = contents(store)
     store.close()
     raw = "://" in location or Path(location).read_bytes()
-    with pytest.raises(SlotwiseError, match=r"format 3.*Upgrade slotwise"):
+    with pytest.raises(SlotwiseError, match=r"format 99.*Upgrade slotwise"):
         Store(location)
     assert raw is True or Path(location).read_bytes() == raw
     assert contents(store) == before

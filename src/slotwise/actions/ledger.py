@@ -10,6 +10,7 @@ from dataclasses import asdict, fields, replace
 import sqlalchemy as sql
 
 from slotwise.dialogue import Row
+from slotwise.domains.holds import days_reached
 from slotwise.errors import NotFoundError
 from slotwise.policy.form.booking import Booking, OutdatedError
 from slotwise.store import Store
@@ -67,6 +68,7 @@ class Ledger:
         is_this = BOOKINGS.c.reference == reference
         statement = BOOKINGS.update().where(is_this) if revision > 1 else BOOKINGS.insert().values(made_at=now)
         indexed = {"subject": loose_key(booking.key.values()), "loose_name": loose(booking.row_name)}
+        indexed["first_day"], indexed["last_day"] = days_reached(booking.details, booking.holds)
         connection.execute(statement.values(**indexed, **asdict(booking)))
         if self._has_webhook:
             entry = {"reference": reference, "revision": revision, "booking": asdict(booking)}

@@ -10,7 +10,7 @@ import sqlalchemy as sql
 from slotwise.errors import SlotwiseError
 from slotwise.files import atomically
 from slotwise.store.store import Store, resolve
-from slotwise.store.tables import BOOKINGS, CONVERSATIONS, OUTBOX, SELF, TURNS, WORDS
+from slotwise.store.tables import BOOKINGS, CONVERSATIONS, OUTBOX, SELF, SOLD, TURNS, WORDS
 
 _TABLES = (BOOKINGS, OUTBOX, CONVERSATIONS, TURNS)
 _PAGE = 500
@@ -41,10 +41,11 @@ def _copy(store: Store, to: str | Path, progress: Callable[[int, int], None]) ->
             if any(_counts(target)):
                 raise SlotwiseError(f"{copy.name} already holds bookings or conversations. Name an empty database.")
             target.execute(SELF.delete())
+            target.execute(SOLD.delete())
             for table, rows, total in pages:
                 words = [column.name for column in WORDS if column.table is table]
                 target.execute(table.insert(), [row | {it: copy.erasable(row[it]) for it in words} for row in rows])
-                if table is not SELF:
+                if table in _TABLES:
                     counts[table.name.removeprefix("slotwise_")] += len(rows)
                     progress(sum(counts.values()), total)
         copy.purge()  # Closing would move the log into the file too, but would not say if that failed.
@@ -55,7 +56,7 @@ def _pages(store: Store) -> Generator[tuple[sql.Table, list[dict[str, Any]], int
     """Yield some rows at a time, with their total. As a generator, it does not take the copy's errors for its own."""
     with store.snapshot() as source:
         total = sum(_counts(source))
-        for table in (SELF, *_TABLES):
+        for table in (SELF, SOLD, *_TABLES):
             page, key = table.select().order_by(*table.primary_key).limit(_PAGE), table.primary_key.columns
             rows = source.execute(page).mappings().all()
             while rows:

@@ -3,10 +3,12 @@
 import csv
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sql
 
-from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, TABLES, TURNS, VERSION, WORDS
+from slotwise.domains.holds import days_reached
+from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, SOLD, TABLES, TURNS, VERSION, WORDS
 from slotwise.tables.keys import loose, loose_key
 
 _PAGE = 200
@@ -28,17 +30,38 @@ def upgrade(connection: sql.Connection, padding: str) -> None:
         _from_format_1(connection)
         for column in WORDS if padding else ():
             connection.execute(column.table.update().values({column: padding + column}))
-        connection.execute(VERSION.update().values(version=FORMAT))
     if version < 2:
         connection.execute(SELF.insert().values(domain="", probe=b""))
+    if 0 < version < 3:
+        _from_format_2(connection)
+    connection.execute(VERSION.update().values(version=FORMAT))
+
+
+def _add_columns(connection: sql.Connection, *columns: sql.Column[Any]) -> None:
+    for column in columns:
+        definition = sql.schema.CreateColumn(column).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+
+
+def _from_format_2(connection: sql.Connection) -> None:
+    SOLD.create(connection)
+    _add_columns(connection, BOOKINGS.c.total, BOOKINGS.c.first_day, BOOKINGS.c.last_day)
+    bookings = connection.execute(sql.select(BOOKINGS.c.reference, BOOKINGS.c.details, BOOKINGS.c.holds))
+    if changes := [
+        dict(zip(("wanted", "first_day", "last_day"), (reference, *days_reached(details, holds)), strict=True))
+        for reference, details, holds in bookings
+    ]:
+        connection.execute(BOOKINGS.update().where(BOOKINGS.c.reference == sql.bindparam("wanted")), changes)
+    for column in ("subject", "loose_name"):
+        connection.exec_driver_sql(f"DROP INDEX IF EXISTS ix_slotwise_bookings_{column}")
+    for index in BOOKINGS.indexes:
+        if "last_day" in index.columns:
+            index.create(connection)
 
 
 def _from_format_1(connection: sql.Connection) -> None:
     SELF.create(connection)
-    for column in (BOOKINGS.c.loose_name, CONVERSATIONS.c.is_held, TURNS.c.visible):
-        definition = sql.schema.CreateColumn(column).compile(connection)
-        connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
-    next(index for index in BOOKINGS.indexes if "loose_name" in index.columns).create(connection)
+    _add_columns(connection, BOOKINGS.c.loose_name, CONVERSATIONS.c.is_held, TURNS.c.visible)
 
     bookings = connection.execute(sql.select(BOOKINGS.c.reference, BOOKINGS.c.key, BOOKINGS.c.row_name))
     if changes := [

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sql
 
-FORMAT = 2
+FORMAT = 3
 
 TABLES = sql.MetaData()
 VERSION = sql.Table("slotwise_format", TABLES, sql.Column("version", sql.Integer, primary_key=True))
@@ -21,10 +21,25 @@ BOOKINGS = sql.Table(
     sql.Column("revision", sql.Integer, nullable=False),
     *(sql.Column(name, sql.Text, nullable=False) for name in ("status", "action", "table", "row_name")),
     *(sql.Column(name, sql.JSON, nullable=False) for name in ("key", "details", "holds")),
-    sql.Column("subject", sql.Text, nullable=False, index=True),  # The `loose_key` of its key.
+    sql.Column("subject", sql.Text, nullable=False),  # The `loose_key` of its key.
     sql.Column("made_at", sql.Double, nullable=False),
-    sql.Column("loose_name", sql.Text, nullable=False, server_default="", index=True),
+    sql.Column("loose_name", sql.Text, nullable=False, server_default=""),
+    sql.Column("total", sql.JSON(none_as_null=True)),
+    # Its `days_reached`. Each index has the last, so that no query for room reads a booking that is past.
+    *(sql.Column(name, sql.Text, nullable=False, server_default="") for name in ("first_day", "last_day")),
+    sql.Index("ix_slotwise_bookings_by_key", "subject", "last_day"),
+    sql.Index("ix_slotwise_bookings_by_name", "loose_name", "last_day"),
+    sql.Index("ix_slotwise_bookings_by_day", "last_day", "first_day"),
 )
+
+SOLD = sql.Table(
+    "slotwise_sold",
+    TABLES,
+    *(sql.Column(name, sql.Text, primary_key=True) for name in ("action", "table", "key", "row_name")),
+    *(sql.Column(name, sql.Text, nullable=False, index=True) for name in ("subject", "loose_name")),
+    sql.Column("quantity", sql.BigInteger, nullable=False),
+)
+"""How much of each row's stock is taken. Its `key` is JSON. Erasing a buyer leaves it, since the goods are gone."""
 
 OUTBOX = sql.Table(
     "slotwise_outbox",

@@ -23,7 +23,9 @@ class Booking:
     row_name: str
     details: dict[str, Scalar]
     holds: dict[str, int]
-    """How much of the row's capacity it takes on each day. It stands, however the action is declared later."""
+    """How much of the row it takes on each day, in a period, or of its stock. It stands if the action is changed."""
+    total: int | float | None = None
+    """What it costs, as the summary said, if the action has a price."""
 
 
 class NotRecordedError(Exception):
