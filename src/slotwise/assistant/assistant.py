@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -15,7 +15,8 @@ from slotwise.actions import Ledger, StoredBookings
 from slotwise.actions.outbox import deliver_due
 from slotwise.assistant.conversation import Conversation, Service
 from slotwise.assistant.erasure import Erased, erase_person
-from slotwise.dialogue import Database, EndToEnd, Responder, Schema, Tracker
+from slotwise.assistant.search import DEFAULT_ROWS, SearchResult, search
+from slotwise.dialogue import Database, EndToEnd, Order, Responder, Schema, Tracker, Value
 from slotwise.domains import DEFAULT_DOMAIN, LiveDomain, LoadedDomain
 from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import domain_of_rows, store_name
@@ -114,6 +115,24 @@ class Assistant:
     def conversation(self, saved: str | None = None) -> Conversation:
         """Start a conversation, or go on with the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
+
+    def search(
+        self,
+        constraints: Mapping[str, Value] | None = None,
+        *,
+        table: str | None = None,
+        order: Order | str | None = None,
+        limit: int = DEFAULT_ROWS,
+        offset: int = 0,
+        counts: Sequence[str] | None = None,
+    ) -> SearchResult:
+        """Return the rows that meet `constraints`, which map columns to the state's value forms. No model is run.
+
+        `table` may be left out if there is only one. `order` is a column, with a minus before it for descending.
+        `limit`, which is 100 at most, and `offset` choose the page. `counts` names the columns whose values are
+        counted: by default, the searched ones that have few.
+        """
+        return search(self.database, table, {} if constraints is None else constraints, order, limit, offset, counts)
 
     def erase(self, *who: str, dry_run: bool = False) -> Erased:
         """Erase a person from the store, as `slotwise.erase` does."""

@@ -11,10 +11,12 @@ from pydantic import BaseModel, Field, ValidationError
 from slotwise.actions import StoredBookings
 from slotwise.assistant.answer import Answer, answer_from
 from slotwise.assistant.evidence import Evidence, confidence_of, evidence_after, is_unsure
-from slotwise.dialogue import Act, Database, Turn
+from slotwise.assistant.search import given_setting
+from slotwise.dialogue import Act, Database, Order, State, Turn
 from slotwise.domains.file import time_zone
 from slotwise.errors import SlotwiseError
 from slotwise.pipeline import Agent, ConversationState, TurnState, run_turn
+from slotwise.pipeline.setting import Setting, belief_set
 from slotwise.policy import order_for
 from slotwise.policy.form import Booking, FormState, NotRecordedError
 from slotwise.policy.nlg import TemplateNLG
@@ -112,7 +114,7 @@ class Conversation:
         for domain in turn.schema.domains:
             if domain.name == turn.after.response.domain:
                 sql = statement(domain, belief.state.get(domain.name, {}), order_for(domain.name, belief))
-        if not turn.was_tracked:
+        if not (turn.was_tracked and heard.user):
             return Insight(self._evidence, sql)
         if heard.now and not heard.now.tzinfo:
             heard = replace(heard, now=heard.now.astimezone())  # JSON's moments all have an offset.
@@ -135,29 +137,51 @@ class Conversation:
         vars(self).update(vars(proposal.conversation))
         return proposal.answer
 
+    def set_state(self, state: State, *, order: Order | str | None = None, table: str | None = None) -> Answer:
+        """Replace the whole state and its order, and answer as if the user had asked for that. No words are read.
+
+        `order` is an answer's, or `table.column` with a minus before it for descending. `table` is the one to talk
+        about: by default, one whose search changes.
+        """
+        proposal = self.propose("", setting=given_setting(self._service().database.schema, state, order, table))
+        vars(self).update(vars(proposal.conversation))
+        return proposal.answer
+
     def propose(
-        self, text: str, *, now: datetime | None = None, timezone: str | None = None, rejection: Exception | None = None
+        self,
+        text: str,
+        *,
+        now: datetime | None = None,
+        timezone: str | None = None,
+        rejection: Exception | None = None,
+        setting: Setting | None = None,
     ) -> Proposal:
-        """Work out a turn, changing nothing. `rejection` is why the booking that it proposed was not recorded."""
+        """Work out a turn, changing nothing. `rejection` is why the booking that it proposed was not recorded.
+
+        With a `setting`, that is the turn, and `text` is not read.
+        """
         service, after = self._service(), copy(self)
-        answer = after._advance(service, text, now, timezone, rejection)
+        moment = _local(now or self._now(), time_zone(timezone) if timezone else service.zone)
+        answer = after._advance(service, "" if setting else text, moment, rejection, setting)
         if rejection and answer.booking:
             raise rejection
         return Proposal(answer, after, service)
 
     def _advance(
-        self, service: Service, text: str, now: datetime | None, timezone: str | None, rejection: Exception | None
+        self, service: Service, text: str, now: datetime, rejection: Exception | None, setting: Setting | None
     ) -> Answer:
         if len(text) > MAX_MESSAGE_LENGTH:
             raise SlotwiseError(f"The message is longer than {MAX_MESSAGE_LENGTH:,} characters. Please shorten it.")
         before, agent, database = self._continued(service), service.agent, service.database
-        if not (text := tidy(text)):
+        if not ((text := tidy(text)) or setting):
             return self.standing(before.response.reply or service.greeting)
         # A tracker or a responder may change what it is given, and a turn that fails must change nothing.
         own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
-        moment = _local(now or self._now(), time_zone(timezone) if timezone else service.zone)
-        heard = Turn(before.said_to_tracker if agent.guides else before.response.reply, text, now=moment)
-        run_turn([turn := TurnState(agent, database.schema, database, own, heard, rejection)])
+        heard = Turn(before.said_to_tracker if agent.guides else before.response.reply, text, now=now)
+        turn = TurnState(agent, database.schema, database, own, heard, rejection)
+        if setting:
+            turn.belief, turn.is_confirmed = belief_set(own.belief, setting), True
+        run_turn([turn])
         after, reply, turn.before = turn.after, turn.after.response.reply, before
         if self._state.belief.state and not self._fits(service):
             reply = f"{TemplateNLG(database.schema.language, wording=agent.wording).say('table_changed')} {reply}"
@@ -168,7 +192,7 @@ class Conversation:
             requests=list(after.belief.requests),
             booking=deepcopy(turn.booking),
             unused=[it.words for it in (after.doubted or after.belief).unused],
-            unsure=is_unsure(turn),
+            unsure=not setting and is_unsure(turn),
         )
 
     def standing(self, reply: str) -> Answer:

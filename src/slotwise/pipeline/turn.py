@@ -43,7 +43,7 @@ def _each(stage: Callable[[TurnState], None]) -> Stage:
 @_each
 def read_intent(turn: TurnState) -> None:
     """Read what is asked for besides a search: a list, a column's values, a comparison, help."""
-    if turn.agent.guides:
+    if turn.agent.guides and not turn.is_confirmed:
         intents.read(turn)
 
 
@@ -54,7 +54,7 @@ def read_form(turn: TurnState) -> None:
         return
     policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
     turn.form = MessageSlots(policy, turn.message(with_cells=True))
-    if turn.intent:
+    if turn.intent or turn.is_confirmed:
         return
     if sentences := turn.form.before_search(PolicyState.model_validate(turn.before.response.memory)):
         turn.answer_alone("form", turn.nlg.reply(sentences))
@@ -65,7 +65,7 @@ def read_form(turn: TurnState) -> None:
 @_each
 def resolve_references(turn: TurnState) -> None:
     """Read what refers to the last reply: a yes or no to a doubt, a bare "cancel", and "the second one"."""
-    if turn.answered_by or not turn.agent.guides:
+    if turn.answered_by or turn.is_confirmed or not turn.agent.guides:
         return
     before, message, text = turn.before, turn.message(), turn.heard.user
     if before.belief.state and message.is_just("cancel") and not turn.message(with_cells=True).cells:

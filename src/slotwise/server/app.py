@@ -25,8 +25,10 @@ from slotwise.server.chatting import conversation_routes, tracking_routes
 from slotwise.server.chores import doing_chores
 from slotwise.server.guard import Guard
 from slotwise.server.monitoring import Health
+from slotwise.server.opening import open_assistant
 from slotwise.server.rasa import rasa_routes
 from slotwise.server.rights import AtLeast, Authenticator, Role
+from slotwise.server.searching import search_routes
 from slotwise.server.settings import Settings
 from slotwise.server.threads import limit_threads
 from slotwise.store import StoreError
@@ -38,7 +40,7 @@ _log = logging.getLogger("slotwise")
 
 
 def create_app(settings: Settings) -> FastAPI:
-    assistant = Assistant(settings.domain, settings.model, store=settings.store, listed_only=settings.anonymous)
+    assistant = open_assistant(settings)
     if assistant.webhook:
         address_of(assistant.webhook)
     # Python takes these from Windows's registry, where they may be wrong, and `nosniff` makes a browser insist on them.
@@ -56,7 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
         title="slotwise", version=version("slotwise"), redoc_url=None, lifespan=lifespan, redirect_slashes=False
     )
     app.state.authenticator, app.state.store = Authenticator(settings), assistant.store
-    for routes in (conversation_routes, rasa_routes, tracking_routes, admin_routes):
+    for routes in (conversation_routes, search_routes, rasa_routes, tracking_routes, admin_routes):
         app.include_router(routes(assistant), responses=bodies.PROBLEMS)
     app.include_router(_service_routes(assistant), responses=bodies.PROBLEMS)
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -66,7 +68,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(
         CORSMiddleware,
         allow_origins=settings.allow_origin,
-        allow_methods=["GET", "POST", "DELETE"],
+        allow_methods=["GET", "POST", "PUT", "DELETE"],
         allow_headers=["*"],
         expose_headers=["Retry-After"],
     )

@@ -31,6 +31,9 @@ class Settings(BaseModel):
 
     domain: str | None = None
     model: str | None = None
+    llm: str | None = Field(default=None, repr=False)
+    llm_model: str | None = None
+    llm_timeout: PositiveFloat | None = None
     store: str | None = Field(None, repr=False)
     host: str = "127.0.0.1"
     allow_host: tuple[Annotated[str, AfterValidator(_host_name)], ...] = ()
