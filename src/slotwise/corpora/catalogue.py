@@ -127,6 +127,12 @@ def _multiwoz22() -> Release:
     return Release("MultiWOZ 2.2", "MIT", "multiwoz22", "multiwoz22", files)
 
 
+def _people(title: str, licence: str, folder: str, format_: str, by_hand: str) -> Release:
+    return Release(title, licence, f"people/{folder}", format_, by_hand=by_hand)
+
+
+_POLYAI = "github.com/PolyAI-LDN/task-specific-datasets"
+
 RELEASES = {
     "woz2": _woz("en", "WOZ 2.0, English"),
     "woz2-de": _woz("de", "WOZ 2.0, German"),
@@ -152,6 +158,25 @@ RELEASES = {
         by_hand="data/MULTIWOZ2.4.zip from github.com/smartyfh/MultiWOZ2.4",
     ),
     "sgd": Release("Schema-Guided Dialogue", "CC BY-SA 4.0", "sgd", "sgd", (RemoteFile(_SGD, "sgd.zip"),)),
+    "wikisql": _people(
+        "WikiSQL, over TabFact's tables",
+        "BSD-3-Clause; MIT",
+        "wikisql",
+        "wikisql",
+        "wikisql.json.bz2 from github.com/jkkummerfeld/text2sql-data and, as tables/, "
+        "the .html.csv files of github.com/wenhuchen/Table-Fact-Checking",
+    ),
+    "snips": _people("SNIPS", "CC0", "snips", "snips", "github.com/sonos/nlu-benchmark"),
+    "topv2": _people("TOPv2", "CC BY-SA 4.0", "topv2", "topv2", "TOPv2's DOMAIN_train.tsv and DOMAIN_eval.tsv files"),
+    "queryner": _people(
+        "QueryNER",
+        "MIT; Apache-2.0",
+        "queryner",
+        "queryner",
+        "offset-splits/ from github.com/bltlab/query-ner and, as with_text/, github.com/mdfwg/queryner-kd",
+    ),
+    "restaurants8k": _people("Restaurants-8k", "CC BY 4.0", "polyai", "restaurants8k", _POLYAI),
+    "nlupp": _people("NLU++", "CC BY 4.0", "polyai", "nlupp", _POLYAI),
 }
 
 

@@ -9,7 +9,22 @@ from typing import NamedTuple
 
 from slotwise.corpora import own
 from slotwise.corpora.corpus import Corpus
-from slotwise.corpora.readers import babi, camrest, convlab, dstc2, kvret, multiwoz, schema_guided, simdial, woz
+from slotwise.corpora.readers import (
+    babi,
+    camrest,
+    convlab,
+    dstc2,
+    kvret,
+    multiwoz,
+    polyai,
+    queryner,
+    schema_guided,
+    simdial,
+    snips,
+    topv2,
+    wikisql,
+    woz,
+)
 from slotwise.errors import SlotwiseError
 
 # Deep enough for a folder that holds a repository's zip file, with the corpus in its data/NAME/.
@@ -38,6 +53,12 @@ FORMATS = {
     "sgd": Format("dialogues_001.json and the like, with a schema.json", schema_guided.is_sgd, schema_guided.read_sgd),
     "multiwoz": Format("data.json", multiwoz.is_multiwoz, multiwoz.read_multiwoz),
     "convlab": Format("ontology.json and dialogues.json", convlab.is_unified, convlab.read_unified),
+    "wikisql": Format("wikisql.json.bz2 and tables/", wikisql.is_wikisql, wikisql.read_wikisql),
+    "snips": Format("PlayMusic/train_PlayMusic_full.json and the like", snips.is_snips, snips.read_snips),
+    "topv2": Format("event_train.tsv and the like", topv2.is_topv2, topv2.read_topv2),
+    "queryner": Format("offset-splits/ and with_text/", queryner.is_queryner, queryner.read_queryner),
+    "restaurants8k": Format("restaurant8k/train_0.json", polyai.is_restaurants8k, polyai.read_restaurants8k),
+    "nlupp": Format("ontology.json and hotels/fold0.json and the like", polyai.is_nlupp, polyai.read_nlupp),
 }
 
 
