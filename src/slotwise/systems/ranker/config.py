@@ -10,6 +10,8 @@ from slotwise.systems.shared.base import ENGLISH_ENCODER, Dropout, Rate, SystemC
 class RankerConfig(SystemConfig):
     encoder: str = ENGLISH_ENCODER
     """A Transformers encoder, by hub id or folder."""
+    chinese_words_from: str | None = None
+    """A multilingual encoder, whose Chinese words are added to a vocabulary that lacks Chinese."""
     frozen_layers: NonNegativeInt = 1
     """The embeddings and this many layers are not trained. They encode slot descriptions, which are then cached."""
     width: PositiveInt = 192

@@ -28,7 +28,7 @@ from slotwise.systems.ranker import memory, outputs
 from slotwise.systems.ranker.candidates import Candidate, copied, is_pointable, normal_form
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.features import Featuriser, TurnFeatures
-from slotwise.systems.ranker.inputs import NOTHING, Arrays
+from slotwise.systems.ranker.inputs import NOTHING, Array, Arrays
 
 
 class Example(NamedTuple):
@@ -94,10 +94,12 @@ def targets(features: TurnFeatures, labels: Labels, gold: GoldValues) -> Arrays:
             name: np.full(slot_count, NOTHING)
             for name in ("first", "last", "pointed_relation", "several", "requested", "in_focus", "order")
         },
+        "tags": np.full(len(features.window.ids), NOTHING),
         "act": np.array(NOTHING if labels.acts is None else (None, *ACTS).index(main_act(labels))),
     }
     if labels.state is not None:
         held = {} if main_act(labels) == "restart" else features.values
+        arrays["tags"][np.array(features.window.places) == 0] = 0
         for slot in catalogue.informable:
             _slot_targets(arrays, features, slot, held.get(slot), gold.get(slot))
     for number, (key, column) in enumerate(zip(catalogue.keys, catalogue.slots, strict=True)):
@@ -128,6 +130,7 @@ def _slot_targets(arrays: Arrays, features: TurnFeatures, slot: int, old: Value 
     for number in right:
         arrays["right_candidates"][number] = True
         arrays["relation"][number] = relations[normal_form(own[number].value)]
+        _tag(arrays["tags"], own[number].tokens, slot)
     if len(edits) > 1:
         for number in own:
             arrays["one_of_several"][number] = number in right
@@ -135,6 +138,13 @@ def _slot_targets(arrays: Arrays, features: TurnFeatures, slot: int, old: Value 
         arrays["first"][slot], arrays["last"][slot] = tokens
         arrays["pointed_relation"][slot] = outputs.RELATIONS.index(edits[0].relation)
         arrays["right_choices"][slot, outputs.POINT] = not any(own[number].tokens for number in right)
+        _tag(arrays["tags"], tokens, slot)
+
+
+def _tag(tags: Array, tokens: tuple[int, int] | None, slot: int) -> None:
+    """Only the newest message is tagged."""
+    if tokens and tags[tokens[0]] != NOTHING:
+        tags[tokens[0] : tokens[1] + 1] = slot + 1
 
 
 def noisy_arrays(example: Example, featuriser: Featuriser, config: RankerConfig, rng: Random) -> Arrays:

@@ -14,6 +14,7 @@ from transformers import AutoConfig, AutoModel
 from slotwise.dialogue import Dialogue, Schema
 from slotwise.errors import SlotwiseError
 from slotwise.systems.ranker import memory
+from slotwise.systems.ranker.chinese_words import add_chinese_words
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.examples import Example, examples_of, noisy_arrays
 from slotwise.systems.ranker.features import slot_phrases
@@ -21,7 +22,7 @@ from slotwise.systems.ranker.inputs import INPUTS, Array, Arrays, phrase_arrays,
 from slotwise.systems.ranker.int8 import export_int8, read_int8, rounded
 from slotwise.systems.ranker.network import RankerNetwork, ranker_loss
 from slotwise.systems.ranker.outputs import OUTPUTS
-from slotwise.systems.ranker.text import TextReader, Vocabulary
+from slotwise.systems.ranker.text import TextReader, Vocabulary, known_scripts
 from slotwise.systems.ranker.tracker import INT8_WEIGHTS, RankerTracker
 from slotwise.systems.saved import TOKENIZER, VOCABULARY, WEIGHTS, read_json, write_json
 from slotwise.systems.shared.base import Learner, TrainingData, naming_dialogue
@@ -47,7 +48,9 @@ def from_saved(folder: Path, config: RankerConfig) -> tuple[RankerNetwork, Token
     network = RankerNetwork(AutoModel.from_config(encoder_config, attn_implementation="eager"), config)
     full = folder / WEIGHTS
     try:
-        network.load_state_dict(read_tensors(full) if full.exists() else read_int8(folder / INT8_WEIGHTS))
+        # Format 1 has no tagger. A new one has no effect until it is trained.
+        untrained = network.tagger.state_dict(prefix="tagger.")
+        network.load_state_dict(untrained | (read_tensors(full) if full.exists() else read_int8(folder / INT8_WEIGHTS)))
     except RuntimeError as error:
         raise SlotwiseError(
             f"{folder}: its weights do not fit model.width and model.layers. Leave those two as that model has them."
@@ -61,6 +64,8 @@ class RankerLearner(Learner):
     def __init__(self, config: RankerConfig, datasets: Sequence[TrainingData], start: Path | None) -> None:
         self._config = config
         self.network, tokenizer, vocabulary = from_saved(start, config) if start else from_encoder(config)
+        if config.chinese_words_from and "CJK" not in known_scripts(tokenizer):
+            tokenizer = add_chinese_words(self.network.encoder, tokenizer, config.chinese_words_from)
         self._text = TextReader(tokenizer, vocabulary, config.window, cache_size=None)
         self._examples = [
             example

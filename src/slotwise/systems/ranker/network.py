@@ -58,6 +58,47 @@ class SlotLayer(nn.Module):
         return slots + self.dropout(self.feed_forward(self.norms[2](slots)))  # type: ignore[no-any-return]
 
 
+class Tagger(nn.Module):
+    """Gives each token of the newest message to one slot or to none, so that slots compete for words.
+
+    What it finds is added to the slots, the candidates and the pointer's scores, by weights that start at zero.
+    """
+
+    def __init__(self, hidden: int, width: int) -> None:
+        super().__init__()
+        self.token_in = nn.Linear(hidden, width + 1)  # The last is the score of no slot.
+        self.slot_in = nn.Linear(width, width)
+        self.signs_in = nn.Linear(SIGNS, 1, bias=False)
+        self.to_slots = nn.Linear(4, width, bias=False)
+        self.to_candidates = nn.Linear(2, width, bias=False)
+        self.to_spans = nn.Linear(3, 2, bias=False)
+        for layer in (self.to_slots, self.to_candidates, self.to_spans):
+            nn.init.zeros_(layer.weight)
+        self.signs_in.weight.data = torch.tensor([[2.0, -1, 0, 3]])
+        self.token_in.bias.data[-1] = 5
+
+    def forward(self, encoded: Tensor, slots: Tensor, signs: Tensor, slot_padding: Tensor) -> Tensor:
+        """Return each token's log probability of each slot, and last of none [B, S + 1, T]."""
+        tokens = self.token_in(encoded).transpose(1, 2)  # [B, D + 1, T]
+        scores = self.slot_in(slots) @ tokens[:, :-1] * slots.shape[-1] ** -0.5 + self.signs_in(signs)[..., 0]
+        return torch.cat([scores + slot_padding.transpose(1, 2), tokens[:, -1:]], 1).float().log_softmax(1)
+
+    def for_slots(self, tags: Tensor, claimed: Tensor) -> Tensor:
+        """From each slot's strongest tag [B, S, T], anywhere and on a word that no candidate has."""
+        strongest = torch.stack([tags, tags * (1 - claimed)], -1).amax(2)
+        return self.to_slots(torch.cat([4 * strongest, (strongest + 0.01).log()], -1))  # type: ignore[no-any-return]
+
+    def for_candidates(self, tags: Tensor, first: Tensor, last: Tensor) -> Tensor:
+        """From the owning slot's tags [B, C, T] on each candidate's first and last token."""
+        ends = tags.gather(2, torch.stack([first, last], -1)) * (first > 0)[..., None]
+        return self.to_candidates(4 * ends)  # type: ignore[no-any-return]
+
+    def for_spans(self, tags: Tensor) -> Tensor:
+        """A value begins and ends where its run of tags does."""
+        padded = nn.functional.pad(tags, (1, 1))
+        return self.to_spans(16 * torch.stack([padded[..., :-2], tags, padded[..., 2:]], -1))  # type: ignore[no-any-return]
+
+
 class RankerNetwork(nn.Module):
     def __init__(self, encoder: PreTrainedModel, config: RankerConfig) -> None:
         super().__init__()
@@ -84,6 +125,7 @@ class RankerNetwork(nn.Module):
         self.slot_facts = _embedding(sum(SLOT_FACTS.values()), width)
         self.layers = nn.ModuleList(SlotLayer(width, config.heads) for _ in range(config.layers))
         self.slot_norm = nn.LayerNorm(width)
+        self.tagger = Tagger(hidden, width)
 
         self.text_roles = nn.Linear(width, 5 * width)
         self.slot_roles = nn.Linear(width, 5 * width)
@@ -164,12 +206,16 @@ class RankerNetwork(nn.Module):
         for layer in self.layers:
             slots = layer(slots, text, signs, same_domain, token_padding, slot_padding)
         slots = self.slot_norm(slots)
+        tag_scores = self.tagger(encoded.last_hidden_state, slots, signs, slot_padding)[:, :-1]  # [B, S, T]
+        tags = tag_scores.exp() * newest
+        slots = slots + self.tagger.for_slots(tags, claimed)
 
         as_first, as_last, as_key, as_start, as_end = self.text_roles(text).chunk(5, -1)  # each [B, T, D]
         as_judge, as_source, as_seeker, to_start, to_end = self.slot_roles(slots).chunk(5, -1)  # each [B, S, D]
         scale = slots.shape[-1] ** -0.5
         span_scores = torch.stack([to_start @ as_start.transpose(1, 2), to_end @ as_end.transpose(1, 2)], -1) * scale
         span_scores = span_scores + self.span_signs(torch.cat([signs, claimed.expand_as(like_name)[..., None]], -1))
+        span_scores = torch.cat([span_scores + self.tagger.for_spans(tags), tag_scores[..., None]], -1)
 
         # A candidate that nobody spelt out finds its own evidence, by attention that favours words like its own.
         owner, value_row, first, last, source = candidate_links.clamp(min=0).unbind(-1)  # each [B, C]
@@ -183,6 +229,7 @@ class RankerNetwork(nn.Module):
             + take(as_source, source)
             + attention.softmax(-1) @ text
             + self.likeness_in(torch.cat([(alike * newest).amax(-1, keepdim=True), *nearby], -1))
+            + self.tagger.for_candidates(take(tags, owner), first, last)
             + self.candidate_facts(candidate_facts.clamp(min=0)).sum(2)
         )  # [B, C, D]
         judge = take(as_judge, owner)
@@ -229,6 +276,7 @@ def _unit(vectors: Tensor) -> Tensor:
 # Every slot of a domain repeats the same vote on the focus.
 FOCUS_WEIGHT = 0.02
 SPAN_WEIGHT = 0.25
+TAG_WEIGHT = 0.25
 
 
 def ranker_loss(scores: Sequence[Tensor], batch: Mapping[str, Tensor]) -> Tensor:
@@ -245,6 +293,7 @@ def ranker_loss(scores: Sequence[Tensor], batch: Mapping[str, Tensor]) -> Tensor
         + _flags(candidates[..., outputs.ONE_OF_SEVERAL], batch["one_of_several"])
         + _flags(slots[..., outputs.SEVERAL], batch["several"])
         + SPAN_WEIGHT * (summed_loss(spans[..., 0], batch["first"]) + summed_loss(spans[..., 1], batch["last"]))
+        + TAG_WEIGHT * _tag_loss(spans[..., outputs.TAG], batch["tags"])
         + summed_loss(slots[..., outputs.POINTED_RELATION], batch["pointed_relation"])
         + _flags(slots[..., outputs.REQUESTED], batch["requested"])
         + FOCUS_WEIGHT * _flags(slots[..., outputs.IN_FOCUS], batch["in_focus"])
@@ -263,6 +312,12 @@ def _choice_loss(slots: Tensor, candidates: Tensor, batch: Mapping[str, Tensor])
     allowed = torch.cat([open_choices, owned], -1)  # [B, S, 4 + C]
     right = torch.cat([batch["right_choices"], owned & batch["right_candidates"][:, None]], -1)
     return marginal_loss(options.masked_fill(~allowed, RULED_OUT), right)
+
+
+def _tag_loss(scores: Tensor, right: Tensor) -> Tensor:
+    """`scores` [B, S, T] are log probabilities, and `right` [B, T] is 0 for no slot, or a slot's number from 1."""
+    untagged = (1 - scores.exp().sum(1, keepdim=True)).clamp(min=1e-6).log()
+    return nn.functional.nll_loss(torch.cat([untagged, scores], 1), right, ignore_index=NOTHING, reduction="sum")
 
 
 def _flags(scores: Tensor, right: Tensor) -> Tensor:

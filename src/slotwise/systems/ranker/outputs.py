@@ -24,7 +24,10 @@ RELATION = slice(1, 1 + len(RELATIONS))
 ONE_OF_SEVERAL = RELATION.stop
 CANDIDATE_COLUMNS = ONE_OF_SEVERAL + 1
 
-# span_scores [S, T, 2] rate each token as the first and the last of a pointed value.
+# span_scores [S, T, 3] rate each token as the first and the last of a pointed value. Only training reads the third,
+# the log probability that the token is part of a value that the message gives the slot.
+TAG = 2
+
 # act_scores [ACT_COLUMNS] start with "no act".
 ACT_COLUMNS = 1 + len(ACTS)
 

@@ -147,11 +147,15 @@ class TextReader:
 
     @cached_property
     def _known_scripts(self) -> set[str]:
-        """English vocabularies hold a few hundred foreign letters, so it takes more than those to know a script."""
-        size = self.tokenizer.get_vocab_size()
-        pieces = self.tokenizer.decode_batch([[token] for token in range(size)])
-        counts = Counter(_script(piece[-1]) for piece in pieces if piece[-1:].isalpha())
-        return {script for script, count in counts.items() if count >= min(1000, size / 20)}
+        return known_scripts(self.tokenizer)
+
+
+def known_scripts(tokenizer: Tokenizer) -> set[str]:
+    """English vocabularies hold a few hundred foreign letters, so it takes more than those to know a script."""
+    size = tokenizer.get_vocab_size()
+    pieces = tokenizer.decode_batch([[token] for token in range(size)])
+    counts = Counter(_script(piece[-1]) for piece in pieces if piece[-1:].isalpha())
+    return {script for script, count in counts.items() if count >= min(1000, size / 20)}
 
 
 def _encodable(text: str) -> str:
