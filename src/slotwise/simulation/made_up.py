@@ -10,7 +10,7 @@ from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.simulation.phrases import Phrasebook, Phraser
 from slotwise.simulation.scripts import Script, scripts_about
-from slotwise.simulation.specs import FOLDER, ColumnSpec, Subject, all_subjects, common
+from slotwise.simulation.specs import ColumnSpec, Subject, all_subjects, common
 from slotwise.tables import ColumnSettings, SqlDatabase, Table, TableSettings
 
 SEVERAL_TABLES = 0.25
@@ -43,9 +43,9 @@ class MadeUpDatabase(SqlDatabase):
         """Conversations written about its subject, if it has only one."""
 
 
-def subjects() -> tuple[str, ...]:
-    """Return the names of the subjects that made-up tables can be about."""
-    return tuple(all_subjects())
+def subjects(language: str = "en") -> tuple[str, ...]:
+    """Return the names of the subjects that made-up tables in a language can be about."""
+    return tuple(all_subjects(None, language))
 
 
 def made_up_databases(
@@ -57,12 +57,14 @@ def made_up_databases(
     exclude: Collection[str] = (),
     specs: Path | None = None,
     several_tables: float = SEVERAL_TABLES,
+    language: str = "en",
 ) -> Iterator[MadeUpDatabase]:
     """Yield `count` databases of one to three tables, from number `first`. Each subject leads one before any repeats.
 
     `only` and `exclude` choose among the subjects, and `specs` is a folder of others to use in their place.
+    `language` is "en" or "zh", each of which has its own subjects.
     """
-    known = all_subjects(specs or FOLDER)
+    known = all_subjects(specs, language)
     for name in (*(only or ()), *exclude):
         if name not in known:
             raise unknown("subject", name, known)
@@ -70,10 +72,10 @@ def made_up_databases(
     if not names:
         raise SlotwiseError("no subject is left to draw tables from. Exclude fewer.")
     Random(seed).shuffle(names)
-    book, allowed = Phrasebook(common()), [known[name] for name in names]
+    book, allowed = Phrasebook(common(language)), [known[name] for name in names]
     numbers = range(first, first + count)
     return (
-        _Draw(book, Random(f"{seed} {at}")).database(allowed[at % len(allowed)], allowed, several_tables)
+        _Draw(book, Random(f"{seed} {at}"), language).database(allowed[at % len(allowed)], allowed, several_tables)
         for at in numbers
     )
 
@@ -81,13 +83,15 @@ def made_up_databases(
 class _Draw(Phraser):
     """The tables of one database share a currency, a season and a way of spelling."""
 
-    def __init__(self, book: Phrasebook, rng: Random) -> None:
+    def __init__(self, book: Phrasebook, rng: Random, language: str) -> None:
         super().__init__(book, rng)
-        self.currency = rng.choice(common()["currencies"])
+        self.language, self.common = language, common(language)
+        self.currency = rng.choice(self.common["currencies"])
         self.first_day = date(2024, 1, 1) + timedelta(rng.randrange(1800))
-        self.style = rng.choice(_HEADER_STYLES)
+        self.style = rng.choice(_HEADER_STYLES) if language == "en" else str
         self.spell = rng.choice(_VALUE_STYLES)
         self.described = rng.choice([0, 0, 0, 0.9])
+        self.separator = self.choose(self.common["separators"])
         self.pools: dict[tuple[str, ...], list[Scalar]] = {}
 
     def database(self, first: Subject, allowed: Sequence[Subject], several_tables: float) -> MadeUpDatabase:
@@ -103,7 +107,7 @@ class _Draw(Phraser):
         shared = _shared(*chosen[:2]) if len(chosen) > 1 else None
         drawn = [self._table(subject, shared) for subject in chosen]
         tables, wordings = [table for table, _ in drawn], {table.name: subject for table, subject in drawn}
-        scripts = scripts_about(first.file, first.name) if len(chosen) == 1 else []
+        scripts = scripts_about(first.file, first.name, self.language) if len(chosen) == 1 else []
         return MadeUpDatabase(tables, wordings, [subject.name for subject in chosen], scripts)
 
     def _table(self, subject: Subject, shared: set[str] | None) -> tuple[Table, Subject]:
@@ -111,8 +115,10 @@ class _Draw(Phraser):
         rng = self.rng
         name = self.choose(rng.choice([subject.tables, subject.tables, subject.nouns.partition("|")[0]]))
         if shared is None and self.happens(0.06):
-            name = rng.choice(common()["vague_tables"])
-        naming = self.fill(subject.named_by or "|".join(common()["name_headers"]), noun=subject.nouns.partition("|")[0])
+            name = rng.choice(self.common["vague_tables"])
+        naming = self.fill(
+            subject.named_by or "|".join(self.common["name_headers"]), noun=subject.nouns.partition("|")[0]
+        )
         named_by = self.style(naming)
         columns, headers = self._columns(subject, shared)
         named_by = "name" if named_by.lower() in map(str.lower, columns) else named_by
@@ -127,7 +133,10 @@ class _Draw(Phraser):
                 rows[row_name] = {named_by: row_name, **row}
         settings = {header: self._settings(column) for header, column in columns.items()}
         table = Table.from_rows(
-            name.replace(" ", "_"), list(rows.values()), TableSettings(named_by=named_by, columns=settings)
+            name.replace(" ", "_"),
+            list(rows.values()),
+            TableSettings(named_by=named_by, columns=settings),
+            language=self.language,
         )
         return table, subject.model_copy(update={"columns": columns, "headers": headers})
 
@@ -167,7 +176,8 @@ class _Draw(Phraser):
             return [round(low + step * at, 2) for at in range(round((high - low) / step) + 1)]
         if column.type == "date":
             return [str(self.first_day + timedelta(days)) for days in range(self.rng.randint(7, 30))]
-        return ["yes", "yes", "yes", "no", "no"]
+        yes, no = self.choose(self.common["yes_no"]).split("/")
+        return [yes, yes, yes, no, no]
 
     def _row(self, columns: Mapping[str, ColumnSpec], pools: Mapping[str, list[Scalar]]) -> dict[str, Scalar]:
         row: dict[str, Scalar] = {}
@@ -178,7 +188,7 @@ class _Draw(Phraser):
                 row[header] = self.fill(column.pattern)
             elif column.several:
                 items = self.rng.sample(pools[header], self.rng.randint(1, min(4, len(pools[header]))))
-                row[header] = "; ".join(map(str, items))
+                row[header] = self.separator.join(map(str, items))
             elif column.hours:
                 first, last = column.hours
                 hour, quarter = divmod(round(4 * (first + lateness * (last - first))), 4)
@@ -191,12 +201,13 @@ class _Draw(Phraser):
         return row
 
     def _settings(self, column: ColumnSpec) -> ColumnSettings:
+        money = self.currency["symbol"] if self.currency["money"] in column.unit else ""
         return ColumnSettings(
             type="list" if column.several else column.slot_type,
             description=self.choose(column.about or column.names) if self.happens(self.described) else "",
             comparison=column.comparison if self.happens(0.4) else "eq",
             use="shown" if column.pattern else None,
-            unit=self.currency["symbol"] if self.currency["money"] in column.unit and self.happens(0.5) else "",
+            unit=column.symbol or (money if money and self.happens(0.5) else ""),
         )
 
 

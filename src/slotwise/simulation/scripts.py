@@ -49,20 +49,20 @@ class Script(NamedTuple):
 
 
 @cache
-def scripts_about(spec: Path, name: str) -> list[Script]:
+def scripts_about(spec: Path, name: str, language: str = "en") -> list[Script]:
     """Return the scripts under a subject's name in the `.txt` file beside its spec."""
-    path, columns = spec.with_suffix(".txt"), all_subjects(spec.parent)[name].columns
+    path, columns = spec.with_suffix(".txt"), all_subjects(spec.parent, language)[name].columns
     scripts = []
     for number, text in _sections(path).get(name, ()):
         try:
-            scripts.append(parse_script(text, columns))
+            scripts.append(parse_script(text, columns, language))
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}, line {number}: {error}") from error
     return scripts
 
 
-def parse_script(text: str, columns: Mapping[str, ColumnSpec]) -> Script:
-    return Script(tuple(tuple(_parts(line.strip(), columns)) for line in text.split(" // ")))
+def parse_script(text: str, columns: Mapping[str, ColumnSpec], language: str = "en") -> Script:
+    return Script(tuple(tuple(_parts(line.strip(), columns, language)) for line in text.split(" // ")))
 
 
 @cache
@@ -77,18 +77,18 @@ def _sections(path: Path) -> dict[str, list[tuple[int, str]]]:
     return sections
 
 
-def _parts(line: str, columns: Mapping[str, ColumnSpec]) -> Iterator[str | Label]:
+def _parts(line: str, columns: Mapping[str, ColumnSpec], language: str) -> Iterator[str | Label]:
     if re.search(r"[\[\]{}|]", _LABELLED.sub("", line)):
         raise SlotwiseError("a bracket has no partner, or a | stands outside one. Mend it.")
     at = 0
     for found in _LABELLED.finditer(line):
         yield line[at : found.start()]
-        yield _label(found[1] or "", (found[2] or found[3] or "").strip(), columns)
+        yield _label(found[1] or "", (found[2] or found[3] or "").strip(), columns, language)
         at = found.end()
     yield line[at:]
 
 
-def _label(words: str, text: str, columns: Mapping[str, ColumnSpec]) -> Label:
+def _label(words: str, text: str, columns: Mapping[str, ColumnSpec], language: str) -> Label:
     if words == ROW:
         return Label("is", ROW, words=words)
     if text in ACTS:
@@ -103,7 +103,8 @@ def _label(words: str, text: str, columns: Mapping[str, ColumnSpec]) -> Label:
     column, relation = _column(name, columns), RELATIONS[sign or "="]
     if column.pattern or (relation not in ("is", "also", "not") and column.slot_type in ("string", "boolean")):
         raise SlotwiseError(f"the column {name!r} cannot take {sign or 'a value'}. Mend the label.")
-    return Label(relation, name, _value(given or words, name, column, bool(given)), words, is_literal=not given)
+    value = _value(given or words, name, column, bool(given), language)
+    return Label(relation, name, value, words, is_literal=not given)
 
 
 def _column(name: str, columns: Mapping[str, ColumnSpec]) -> ColumnSpec:
@@ -112,7 +113,7 @@ def _column(name: str, columns: Mapping[str, ColumnSpec]) -> ColumnSpec:
     return columns[name]
 
 
-def _value(text: str, name: str, column: ColumnSpec, is_spelt_out: bool) -> Scalar:
+def _value(text: str, name: str, column: ColumnSpec, is_spelt_out: bool, language: str) -> Scalar:
     """A date stays as it was said, since its table's days are not drawn yet."""
     kind = column.slot_type
     if kind == "boolean":
@@ -124,7 +125,7 @@ def _value(text: str, name: str, column: ColumnSpec, is_spelt_out: bool) -> Scal
         if listed is None and (is_spelt_out or not text):
             raise unknown("value", text, column.values, f"column {name}")
         return listed or text.lower()
-    readings = [found.value for found in find_quantities(text, now=NOW, types=[kind])]
+    readings = [found.value for found in find_quantities(text, language, now=NOW, types=[kind])]
     if not readings or (kind != "date" and not is_spelt_out and len(set(readings)) > 1):
         raise SlotwiseError(f"{text!r} is not one clear {kind}. Give the value in the label: [words|{name} = VALUE].")
     return text if kind == "date" else readings[0]

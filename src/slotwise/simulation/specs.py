@@ -12,6 +12,7 @@ from slotwise.files import read_toml
 from slotwise.tables.settings import Settings
 
 FOLDER = Path(__file__).with_name("specs")
+FOLDERS = {"en": FOLDER, "zh": FOLDER / "zh"}
 
 
 class ColumnSpec(Settings):
@@ -22,6 +23,8 @@ class ColumnSpec(Settings):
     headers: str = ""
     about: str = ""
     comparison: Comparison = "eq"
+    symbol: str = ""
+    """The unit that the table states, where the cells mean nothing without it."""
 
     # The cells
     type: SlotType | None = None
@@ -104,6 +107,7 @@ class Subject(BaseModel, extra="forbid", frozen=True):
     rows: str = ""
     named_by: str = ""
     name: str = ""
+    language: str = "en"
     file: Path = Path()
     """Subjects of one file may share a database."""
     columns: dict[str, ColumnSpec] = {}
@@ -114,23 +118,23 @@ class Subject(BaseModel, extra="forbid", frozen=True):
 
 
 @cache
-def common() -> dict[str, Any]:
-    return read_toml(FOLDER / "common.toml")
+def common(language: str = "en") -> dict[str, Any]:
+    return read_toml(_folder(language) / "common.toml")
 
 
 @cache
-def common_columns() -> dict[str, ColumnSpec]:
-    return {name: _column(name, given) for name, given in common()["columns"].items()}
+def common_columns(language: str = "en") -> dict[str, ColumnSpec]:
+    return {name: _column(name, given, language) for name, given in common(language)["columns"].items()}
 
 
 @cache
-def all_subjects(folder: Path = FOLDER) -> dict[str, Subject]:
-    """Return the subjects in a folder of specs, by default the packaged one."""
-    subjects = {}
+def all_subjects(folder: Path | None = None, language: str = "en") -> dict[str, Subject]:
+    """Return the subjects in a folder of specs, by default the language's packaged one."""
+    folder, subjects = folder or _folder(language), {}
     for path in sorted(path for path in folder.glob("*.toml") if path.stem != "common"):
         for name, given in read_toml(path).items():
             try:
-                subjects[name] = _subject(name, path, _SubjectSpec.model_validate(given))
+                subjects[name] = _subject(name, path, _SubjectSpec.model_validate(given), language)
             except ValidationError as error:
                 raise invalid(f"{path}: {name}", error) from error
             except SlotwiseError as error:
@@ -140,18 +144,24 @@ def all_subjects(folder: Path = FOLDER) -> dict[str, Subject]:
     return subjects
 
 
-def _subject(subject: str, file: Path, spec: _SubjectSpec) -> Subject:
+def _folder(language: str) -> Path:
+    if language not in FOLDERS:
+        raise unknown("language", language, FOLDERS, "made-up tables")
+    return FOLDERS[language]
+
+
+def _subject(subject: str, file: Path, spec: _SubjectSpec, language: str) -> Subject:
     choices = [tuple(choice.split("/")) for choice in spec.common.split()]
     listed = [name for choice in choices for name in choice]
     choices += [(name,) for name in spec.columns if name not in listed]
-    own = {name: _column(name, column) for name, column in spec.columns.items()}
-    shared = {name: common_columns()[_common_name(name)] for name in listed if name not in own}
+    own = {name: _column(name, column, language) for name, column in spec.columns.items()}
+    shared = {name: common_columns(language)[_common_name(name, language)] for name in listed if name not in own}
     wording = spec.model_dump(exclude={"common", "columns"})
-    return Subject(name=subject, file=file, columns=shared | own, choices=tuple(choices), **wording)
+    return Subject(name=subject, language=language, file=file, columns=shared | own, choices=tuple(choices), **wording)
 
 
-def _column(name: str, given: dict[str, Any]) -> ColumnSpec:
-    base = dict(common()["columns"][_common_name(given["like"])]) if "like" in given else {}
+def _column(name: str, given: dict[str, Any], language: str) -> ColumnSpec:
+    base = dict(common(language)["columns"][_common_name(given["like"], language)]) if "like" in given else {}
     if "names" in given:
         base.update(headers="", about="")
     merged = {"names": name.replace("_", " ")} | base | given
@@ -161,7 +171,7 @@ def _column(name: str, given: dict[str, Any]) -> ColumnSpec:
         raise invalid(f"columns.{name}", error) from error
 
 
-def _common_name(name: str) -> str:
-    if name not in common()["columns"]:
-        raise unknown("common column", name, common()["columns"])
+def _common_name(name: str, language: str) -> str:
+    if name not in common(language)["columns"]:
+        raise unknown("common column", name, common(language)["columns"])
     return name

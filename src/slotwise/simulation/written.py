@@ -22,11 +22,13 @@ _LACKING = 0.12
 """The probability that an exchanged value is one that the table lacks."""
 _FEW_VALUES = 4
 """A column with no more values than this keeps them, since the words around one mostly suit only that one."""
+_LETTER = r"[^\W\u4e00-\u9fff]"
+"""A character that joins its neighbour in one word, as a Chinese one need not."""
 
 
 def written(database: MadeUpDatabase, count: int, *, seed: int, behaviour: Behaviour | None = None) -> list[Dialogue]:
     """Return up to `count` of the conversations written about the database's subject, played over its table."""
-    rng, book = Random(f"{seed} {database.schema.fingerprint}"), Phrasebook(read_phrasebooks("en"))
+    rng, book = Random(f"{seed} {database.schema.fingerprint}"), Phrasebook(read_phrasebooks(database.schema.language))
     players = [it for script in database.scripts if (it := _ScriptPlayer(database, script, rng)).fits()]
     # A script about many columns fits few tables, so it comes first where it does fit.
     players.sort(key=lambda it: rng.expovariate(1.6 ** len(it.script.columns)))
@@ -67,6 +69,7 @@ class _ScriptPlayer:
         for line in self._exchanged():
             said = [part for part in line if isinstance(part, Label)]
             sentence = "".join(self._words(part, keys, phraser, behaviour) for part in line)
+            sentence = sentence.replace(" ", phraser.book.layout.get("kept_space", " "))
             text, spans = unmark(typed(phraser.repair(sentence), phraser, behaviour), keys)
             acts = tuple(act for act in ACTS if any(label.verb == act for label in said))
             if "undo" in acts:
@@ -92,7 +95,7 @@ class _ScriptPlayer:
             own = [label for label in constraints if label.column == column]
             edits = [Edit(label.verb, self._value(label, now)) for label in own]  # type: ignore[arg-type]
             key = self._key(own[0])
-            state[key] = revise_as_said(self.slots[column], state.get(key), edits, text, "en")
+            state[key] = revise_as_said(self.slots[column], state.get(key), edits, text, self.subject.language)
         return {key: value for key, value in state.items() if value is not None}
 
     def _key(self, label: Label) -> str:
@@ -101,7 +104,7 @@ class _ScriptPlayer:
     def _value(self, label: Label, now: datetime) -> Scalar:
         slot, value = self.slots[label.column], label.value or 0
         if slot.type == "date":
-            return find_quantities(str(value), now=now, types=["date"])[0].value
+            return find_quantities(str(value), self.subject.language, now=now, types=["date"])[0].value
         if slot.type == "string":
             return _listed(slot, str(value)) or str(value).lower()
         return bool(value) if slot.type == "boolean" else value
@@ -126,7 +129,8 @@ class _ScriptPlayer:
         others = {old: new for column in sorted(self.script.columns) for old, new in self._exchanges(column)}
         row = str(self.rng.choice(self._cells(self.slots[ROW])))
         known = sorted({*others, *(label.words.lower() for label in self.script.labels if label.words)}, key=len)
-        pattern = re.compile(rf"(?<![\w.,])({'|'.join(map(re.escape, known[::-1]))})(?![.,]?\w)", re.IGNORECASE)
+        words = "|".join(map(re.escape, known[::-1]))
+        pattern = re.compile(rf"(?<![.,])(?<!{_LETTER})({words})(?![.,]?{_LETTER})", re.IGNORECASE)
 
         def exchange(part: str | Label) -> str | Label:
             if isinstance(part, str):

@@ -28,19 +28,27 @@ def load_training_data(
     recipe: Recipe, on_stage: Callable[[str], None] = lambda _: None, corpus: Corpus | None = None
 ) -> tuple[list[TrainingData], list[Corpus]]:
     """Return what the recipe learns from, and the corpora whose dev splits score it. `corpus` replaces its own."""
-    simulation, firsts = recipe.simulation, range(0, recipe.simulation.databases, _DATABASES_AT_ONCE)
+    simulation = recipe.simulation
+    totals = {"en": simulation.databases, "zh": simulation.chinese_databases}
+    batches = [
+        (language, range(total)[first : first + _DATABASES_AT_ONCE])
+        for language, total in totals.items()
+        for first in range(0, total, _DATABASES_AT_ONCE)
+    ]
     # Made-up databases are talked about on all cores while the corpora are read. Each has a seed of its own.
     with process_pool(usable_cores()) as pool:
-        made_up = (pool.map if len(firsts) > 1 else map)(partial(_simulate_made_up, simulation, recipe.seed), firsts)
+        made_up = (pool.map if len(batches) > 1 else map)(partial(_simulate_made_up, simulation, recipe.seed), batches)
         datasets, corpora = _read(recipe, corpus, on_stage)
         for name, count in simulation.domains.items():
             on_stage(f"Simulating dialogues about {name}")
             database, book = open_domain(name)
             dialogues = simulate(database, count, seed=recipe.seed, behaviour=simulation.behaviour, phrasebook=book)
             datasets.append(TrainingData(database.schema, list(dialogues)))
-        for first, some in zip(firsts, made_up, strict=True):
+        done = 0
+        for some in made_up:
             datasets += [TrainingData(*pair) for pair in some]
-            on_stage(f"Simulating dialogues: {first + len(some)} of {simulation.databases} databases done")
+            done += len(some)
+            on_stage(f"Simulating dialogues: {done} of {sum(totals.values())} databases done")
     return datasets, corpora
 
 
@@ -106,10 +114,14 @@ def _judged_on(corpus: Corpus, names: Sequence[str]) -> Corpus:
     return replace(corpus, schema=map_slots(corpus.schema, unlisted), readers=readers, release_sizes={})
 
 
-def _simulate_made_up(simulation: Simulation, seed: int, first: int) -> list[tuple[Schema, list[Dialogue]]]:
+def _simulate_made_up(
+    simulation: Simulation, seed: int, batch: tuple[str, range]
+) -> list[tuple[Schema, list[Dialogue]]]:
     made_up = []
-    count, cut = min(_DATABASES_AT_ONCE, simulation.databases - first), slice(simulation.most_turns)
-    for database in made_up_databases(count, seed=seed, first=first, several_tables=simulation.several_tables):
+    (language, numbers), cut = batch, slice(simulation.most_turns)
+    for database in made_up_databases(
+        len(numbers), seed=seed, first=numbers.start, several_tables=simulation.several_tables, language=language
+    ):
         dialogues = [
             *simulate(database, simulation.dialogues_each, seed=seed, behaviour=simulation.behaviour),
             *written(database, simulation.written_each, seed=seed, behaviour=simulation.behaviour),

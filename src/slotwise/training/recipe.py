@@ -91,6 +91,8 @@ class Source(_Strict):
 class Simulation(_Strict):
     databases: NonNegativeInt = 0
     """How many made-up databases simulated users talk about."""
+    chinese_databases: NonNegativeInt = 0
+    """How many Chinese ones they talk about besides, with the same settings."""
     dialogues_each: PositiveInt = 15
     several_tables: Rate = SEVERAL_TABLES
     """The share of them that have two or three tables."""
