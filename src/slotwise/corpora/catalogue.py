@@ -56,6 +56,7 @@ _SGD = (
     "https://github.com/google-research-datasets/dstc8-schema-guided-dialogue"
     "/archive/e852981ae34990f4358979625854259302feaa78.zip"
 )
+_CROSSWOZ = f"{_RAW}/thu-coai/CrossWOZ/df82c9fdff91b9b130f2d6b89110d3870ba6260e/data/crosswoz"
 _DSTC2 = "https://github.com/matthen/dstc/releases/download/v1"
 _BABI = f"{_RAW}/HLTCHKUST/Mem2Seq/4224ccf9e14956115cfdc98814d340d9bd7b953e/data/dialog-bAbI-tasks"
 _BABI_CHECKSUMS = {
@@ -127,6 +128,13 @@ def _multiwoz22() -> Release:
     return Release("MultiWOZ 2.2", "MIT", "multiwoz22", "multiwoz22", files)
 
 
+def _crosswoz(title: str, format_: str) -> Release:
+    splits = [f"{split}.json.zip" for split in ("train", "val", "test")]
+    tables = [f"database/{table}_db.json" for table in ("attraction", "hotel", "metro", "restaurant")]
+    files = tuple(RemoteFile(f"{_CROSSWOZ}/{path}", path) for path in (*splits, *tables))
+    return Release(title, "Apache-2.0", "crosswoz", format_, files)
+
+
 def _people(title: str, licence: str, folder: str, format_: str, by_hand: str) -> Release:
     return Release(title, licence, f"people/{folder}", format_, by_hand=by_hand)
 
@@ -177,7 +185,21 @@ RELEASES = {
     ),
     "restaurants8k": _people("Restaurants-8k", "CC BY 4.0", "polyai", "restaurants8k", _POLYAI),
     "nlupp": _people("NLU++", "CC BY 4.0", "polyai", "nlupp", _POLYAI),
+    "schema2qa": _people(
+        "Schema2QA, paraphrases", "CC BY", "schema2qa", "schema2qa", "github.com/stanford-oval/schema2qa"
+    ),
+    "chase": _people("Chase", "MIT", "chase", "chase", "data/Chase.zip from github.com/xjtu-intsoft/chase"),
+    "crosswoz": _crosswoz("CrossWOZ", "crosswoz"),
+    "crosswoz-search": _crosswoz("CrossWOZ dev, as searches", "crosswoz-search"),
 }
+# It has schemas and no dialogues, so it is no corpus.
+SGD_X = _people(
+    "SGD-X",
+    "CC BY-SA 4.0",
+    "sgd_x",
+    "sgd",
+    "sgd_x/ from github.com/google-research-datasets/dstc8-schema-guided-dialogue",
+)
 
 
 class Generated(NamedTuple):

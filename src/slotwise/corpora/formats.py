@@ -12,12 +12,16 @@ from slotwise.corpora.corpus import Corpus
 from slotwise.corpora.readers import (
     babi,
     camrest,
+    chase,
     convlab,
+    crosswoz,
+    crosswoz_search,
     dstc2,
     kvret,
     multiwoz,
     polyai,
     queryner,
+    schema2qa,
     schema_guided,
     simdial,
     snips,
@@ -59,6 +63,10 @@ FORMATS = {
     "queryner": Format("offset-splits/ and with_text/", queryner.is_queryner, queryner.read_queryner),
     "restaurants8k": Format("restaurant8k/train_0.json", polyai.is_restaurants8k, polyai.read_restaurants8k),
     "nlupp": Format("ontology.json and hotels/fold0.json and the like", polyai.is_nlupp, polyai.read_nlupp),
+    "schema2qa": Format("books/human-paraphrase.tsv and the like", schema2qa.is_schema2qa, schema2qa.read_schema2qa),
+    "chase": Format("chase_tables.json and the like", chase.is_chase, chase.read_chase),
+    "crosswoz": Format("val.json.zip and the like, with database/", crosswoz.is_crosswoz, crosswoz.read_crosswoz),
+    "crosswoz-search": Format("val.json.zip and database/", crosswoz.is_crosswoz, crosswoz_search.read_crosswoz_search),
 }
 
 

@@ -3,14 +3,20 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from slotwise.dialogue import Dialogue, Domain, Labels, Relation, Slot, Turn, Value
+from slotwise.dialogue import Dialogue, Domain, Edit, Labels, Relation, Slot, Turn, Value, revise, scalars
+from slotwise.language import read_values
 from slotwise.language.comparisons import Surroundings
 
 _CONJUNCTION = re.compile(r"\s*(,|/|&|,? ?(and|or)\b)\s*", re.IGNORECASE)
+_COMPARATIVE = re.compile(
+    r"\b(?P<negated>(no|not) )?((?P<less>less|fewer|lower|smaller|earlier|shorter)|more|greater|higher|larger|bigger)"
+    r"( [a-z]+){0,3} than $",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"-?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?")
 
 
@@ -90,6 +96,15 @@ def places_of(wording: str, text: str) -> list[tuple[int, int]]:
     return [span for span in spans if not any(_is_inside_a_word(lowered, place) for place in span)]
 
 
+def places_of_number(number: float, text: str, language: str = "en") -> list[tuple[int, int]]:
+    """Where the text has the number in figures, or else in words."""
+    return (
+        places_of(f"{number}", text)
+        or places_of(f"{number:,}", text)
+        or [(it.start, it.end) for it in read_values(text, language, types=["number"]) if it.value == number]
+    )
+
+
 def _is_inside_a_word(text: str, place: int) -> bool:
     pair, around = text[max(place - 1, 0) : place + 1], text[max(place - 2, 0) : place + 2]
     return (len(pair) == 2 and pair.isascii() and pair.isalnum()) or bool(re.search(r"\d[.,]\d", around))
@@ -103,9 +118,17 @@ def number_in(text: str) -> int | float | None:
     return int(number) if number.is_integer() else number
 
 
+def value_of(edits: Sequence[Edit]) -> Value | None:
+    """One slot's conditions as its value, or None where some of them contradict others."""
+    value = revise(None, edits)
+    return value if value is not None and len(scalars(value)) == len(edits) else None
+
+
 def checked_relation(relation: Relation, text: str, span: tuple[int, int], language: str = "en") -> Relation | None:
     """A query's relation to a number, made as strict as the words around it. None where they contradict it."""
     stated = Surroundings(text, *span, language).bound
+    if not stated and (words := _COMPARATIVE.search(text, 0, span[0])):  # As in "a lower score than 5".
+        stated = ("gte" if words["less"] else "lte") if words["negated"] else "lt" if words["less"] else "gt"
     if relation == "is":
         return None if stated in ("gt", "lt") else relation
     return relation if stated is None else stated if stated[0] == relation[0] else None

@@ -16,11 +16,13 @@ from slotwise.corpora.readers.sentences import (
     is_held_out,
     number_in,
     places_of,
+    places_of_number,
     sentence,
     train_and_dev,
     turn_labels,
+    value_of,
 )
-from slotwise.dialogue import Dialogue, Domain, Edit, Labels, Relation, Schema, Slot, Value, revise
+from slotwise.dialogue import Dialogue, Domain, Edit, Labels, Relation, Schema, Slot, Value
 
 _QUESTIONS = "wikisql.json.bz2"
 _DEV_PAGES = 25  # One in this many.
@@ -126,8 +128,7 @@ def _labels(text: str, sql: str, variables: Mapping[str, str], name: str, table:
             spans[slot.name] = places[0]
     values: dict[str, Value] = {}
     for column, own in edits.items():
-        value = revise(None, own)
-        if value is None or (len(own) > 1 and not (isinstance(value, dict) and len(value) == len(own))):
+        if (value := value_of(own)) is None or sum(edit.relation == "is" for edit in own) > 1:
             return None
         values[column] = value
     aggregate = query[1]
@@ -145,7 +146,7 @@ def _edit(
         return (Edit("is", table.listed(slot, wording)), places) if is_plain else None
     if (number := number_in(wording)) is None:
         return None
-    places = places_of(wording, text) or places_of(f"{number:,}", text) or places_of(str(number), text)
+    places = places_of(wording, text) or places_of_number(number, text)
     checked = (checked_relation(relation, text, place) for place in places)
     return next(((Edit(it, number), places) for it in checked if it), None)
 

@@ -7,6 +7,7 @@ from random import Random
 
 from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
+from slotwise.corpora.readers import sgd_x
 from slotwise.dialogue import Dialogue, Domain, Scalar, Schema, Slot, flatten, nest
 from slotwise.systems.shared.base import Rate, TrainingData
 
@@ -19,6 +20,8 @@ class Augmentation(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str
 
     schemas: PositiveInt = 1
     """The dialogues are shared among this many versions of the schema. The first is the corpus's own."""
+    sgd_x: bool = False
+    """The other versions of SGD's schema take turns at the five rewordings of SGD-X."""
     names: dict[str, tuple[str, ...]] = {}
     """For a slot's or a domain's name, what the other versions may call it."""
     unlisted: Rate = 0
@@ -39,7 +42,8 @@ def augment(data: TrainingData, config: Augmentation, seed: int) -> Iterator[Tra
         if version == 0:
             yield data._replace(dialogues=own)
             continue
-        schema = replace(data.schema, domains=tuple(_domain(it, config, rng) for it in data.schema.domains))
+        schema = sgd_x.reworded_schema(data.schema, version % sgd_x.VERSIONS + 1) if config.sgd_x else data.schema
+        schema = replace(schema, domains=tuple(_domain(it, config, rng) for it in schema.domains))
         own = [_with_bystanders(each, schema, config.bystanders, f"{seed} {version}") for each in own]
         yield data._replace(schema=schema, dialogues=own)
 
