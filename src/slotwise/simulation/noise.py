@@ -7,15 +7,21 @@ from random import Random
 from slotwise.simulation.behaviour import Behaviour
 from slotwise.simulation.phrases import Phraser
 
-_LONG_WORD = re.compile(r"[^\W\d]{5,}")
+_LONG_WORD = re.compile(r"[^\W\d\u4e00-\u9fff]{5,}")
 _SPACE = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
 _SENTENCE_START = re.compile(r"(^|(?<!\.[\w.])[.?!] )(\W?)(\w)")
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+_HOMOPHONES = dict(
+    zip("的得在再以吗吧哪那有想要个买找价位道做近内", "得的再在已嘛把那哪又像药各卖照家为到作进类", strict=True)
+)
 
 
 def mistype(text: str, rng: Random) -> str:
-    """One slip of the finger, inside a word long enough to survive it."""
+    """One slip of the finger, inside a word long enough to survive it. In Chinese it is a homophone."""
     words = list(_LONG_WORD.finditer(text))
+    if not words and (places := [at for at, letter in enumerate(text) if letter in _HOMOPHONES]):
+        at = rng.choice(places)
+        return text[:at] + _HOMOPHONES[text[at]] + text[at + 1 :]
     if not words:
         return text
     word = rng.choice(words)
