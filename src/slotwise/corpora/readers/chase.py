@@ -22,6 +22,7 @@ _NOT_PLAIN = ("except", "intersect", "union", "groupBy", "having")
 _ID = re.compile(r"id$", re.IGNORECASE)
 _NAMING = re.compile(r"(名|名称|名字|姓|姓氏|标题)$")
 _ORDERING = re.compile("[最排序更高低多少大小早晚]")
+_INCLUSIVE = re.compile(r"至少|至多|最少|最多|不[少低小多高大]于|不超过|前[\d一二两三四五六七八九十]")
 _YEAR = re.compile(r"年份?$")
 
 _Columns = Mapping[int, Slot]
@@ -146,7 +147,7 @@ def _said(
                 spans[name] = places[0]
                 if len(own) == len(places) == 1 and not isinstance(wanted, str):
                     relation = checked_relation(edit.relation, text, places[0], "zh")
-            if relation is None:
+            if relation is None or (relation in ("gt", "lt") and _INCLUSIVE.search(text)):
                 return None
             edits.append(Edit(relation, edit.value))
         if (value := value_of(edits)) is None:

@@ -36,6 +36,11 @@ _EXTREMES = {
     "MIN": re.compile(r"\b(lowest|smallest|(?<!at )least|fewest|min|minimum|earliest)\b", re.IGNORECASE),
 }
 _MAY_ORDER = re.compile(r"\b(\w{2,}est|most|least|max\w*|min|minim\w+|top|first|last|worst|high|low)\b", re.IGNORECASE)
+_COMPARES = re.compile(
+    r"[<>]|\b(th[ae]n|over|under|above|below|before|after|prior|since|past|"
+    r"more|less|fewer|larger|greater|smaller|least|most)\b",
+    re.IGNORECASE,
+)
 # The highest rank may be the least number or the greatest.
 _RANKING = re.compile(r"rank|pos|place|pick|seed|grid|finish")
 _BLANKS = frozenset({"", "-", "n/a", "na", "none", "tba", "unknown"})
@@ -56,7 +61,8 @@ class _Table:
         for key, header, column in zip(keys, headers, columns, strict=False):
             if not key or keys.count(key) > 1:
                 continue
-            name, cells = header.strip(" -"), [cell for cell in dict.fromkeys(column) if cell not in _BLANKS]
+            name = re.sub("^of ", "number of ", header.strip(" -"))  # TabFact has removed each "#".
+            cells = [cell for cell in dict.fromkeys(column) if cell not in _BLANKS]
             numbers = [number for number in map(number_in, cells) if number is not None]
             if numbers and len(numbers) >= 0.8 * len(cells):
                 self.slots[key] = Slot(name, type="number", range=(min(numbers), max(numbers)))
@@ -144,7 +150,7 @@ def _edit(
         places = places_of(wording, text)
         is_plain = places and relation == "is" and _column_key(wording)
         return (Edit("is", table.listed(slot, wording)), places) if is_plain else None
-    if (number := number_in(wording)) is None:
+    if (number := number_in(wording)) is None or (relation != "is" and not _COMPARES.search(text)):
         return None
     places = places_of(wording, text) or places_of_number(number, text)
     checked = (checked_relation(relation, text, place) for place in places)
