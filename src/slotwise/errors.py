@@ -18,6 +18,10 @@ class UnreadableError(SlotwiseError):
     """A message is in a script that the model cannot read. The error is worded for the model's owner."""
 
 
+class LanguageModelError(SlotwiseError):
+    """A language model's server gave no answer. An answer that is nonsense is no such error."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> SlotwiseError:
     """An error for a name that is not one of `valid`, which it lists."""
     prefix = f"{place}: " if place else ""

@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from slotwise.actions import Ledger, StoredBookings
 from slotwise.actions.outbox import deliver_due
@@ -26,9 +26,14 @@ from slotwise.pipeline import Agent
 from slotwise.policy import NLGConfig, SchemaPolicy, TablePolicy, introduction
 from slotwise.store import Store, default_store, open_store
 from slotwise.systems import Model, load_model
-from slotwise.systems.saved import FOCUS_MODELS, PACKAGED_NAME
+from slotwise.systems.saved import FOCUS_MODELS, LLM_NAME, PACKAGED_NAME
 from slotwise.tables import rows_database
 
+if TYPE_CHECKING:
+    from slotwise.assistant.fallback import Fallback
+    from slotwise.systems.llm import LanguageModel
+
+FALLBACK_SECONDS, LLM_TRACKER_SECONDS = 5, 30
 _log = logging.getLogger("slotwise")
 
 
@@ -43,6 +48,8 @@ class Assistant:
     `now` fixes the moment from which "tomorrow" is reckoned, and `timezone` replaces the domain's.
     `store` is an SQLite file or a PostgreSQL URL, in place of the domain's own file. It is opened when first needed.
     With `listed_only`, a column that the domain file does not list is hidden.
+    `llm` is the address of an OpenAI-compatible server, and `llm_model` a model on it, which is asked about the turns
+    that the tracker is unsure of, for `llm_timeout` seconds at most. With `model="llm"` it is the tracker itself.
     """
 
     def __init__(
@@ -55,7 +62,16 @@ class Assistant:
         store: str | Path | None = None,
         listed_only: bool = False,
         name: str = "items",
+        llm: str | None = None,
+        llm_model: str | None = None,
+        llm_timeout: float | None = None,
     ) -> None:
+        self.language_model: LanguageModel | None = None
+        self.fallback: Fallback | None = None
+        """With `llm`, it has the turns' `outcomes`, and the `share_sent` to the language model."""
+        if (llm, llm_model, llm_timeout) != (None, None, None):
+            model = self._with_language_model(model, llm or "", llm_model or "", llm_timeout)
+            domain = DEFAULT_DOMAIN if domain is None and self.fallback is None else domain
         self.now = _parse_moment(now) if isinstance(now, str) else now
         self._zone: tzinfo | None = time_zone(timezone) if timezone else None
         if domain is None and model in (None, PACKAGED_NAME, *FOCUS_MODELS):
@@ -84,6 +100,11 @@ class Assistant:
     @property
     def tracker(self) -> Tracker:
         return self._model.tracker
+
+    @property
+    def service(self) -> Service:
+        """As it stands now."""
+        return self._service()
 
     @property
     def database(self) -> Database:
@@ -145,6 +166,23 @@ class Assistant:
         if service.webhook and service.bookings:
             self._courier.submit(deliver_due, self.store, service.webhook)
 
+    def _with_language_model(
+        self, model: str | Path | Model | None, url: str, name: str, timeout: float | None
+    ) -> str | Path | Model | None:
+        """Return the model to track with. A user is waiting, so a fallback's request is never tried again."""
+        from slotwise.systems.llm import LanguageModel, LlmTracker
+
+        if model == LLM_NAME:
+            seconds = LLM_TRACKER_SECONDS if timeout is None else timeout
+            self.language_model = LanguageModel(url, name, timeout=seconds, retries=2)
+            return Model(LlmTracker(self.language_model, live=True, private=True), Schema(()))
+        from slotwise.assistant.fallback import Fallback
+
+        seconds = FALLBACK_SECONDS if timeout is None else timeout
+        self.language_model = LanguageModel(url, name, timeout=seconds, retries=0)
+        self.fallback = Fallback(self.language_model)
+        return model
+
     def _serve(self, loaded: LoadedDomain) -> Service:
         file, bookings = loaded.file, None
         self._follow_name(file)
@@ -157,7 +195,7 @@ class Assistant:
             bookings = StoredBookings(file, loaded.folder, loaded.database, ledger)
             for mismatch in bookings.mismatches((self.now or datetime.now(zone)).date()):
                 _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
-        agent = Agent(self.tracker, responder, bookings, wording, is_live=True)
+        agent = Agent(self.tracker, responder, bookings, wording, is_live=True, fallback=self.fallback)
         greeting, webhook = introduction(loaded.schema, wording), file.webhook if file else ""
         return Service(agent, database, bookings, greeting, zone, webhook, self.notify)
 

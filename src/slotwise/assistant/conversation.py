@@ -161,7 +161,7 @@ class Conversation:
         With a `setting`, that is the turn, and `text` is not read.
         """
         service, after = self._service(), copy(self)
-        moment = _local(now or self._now(), time_zone(timezone) if timezone else service.zone)
+        moment = local_moment(now or self._now(), time_zone(timezone) if timezone else service.zone)
         answer = after._advance(service, "" if setting else text, moment, rejection, setting)
         if rejection and answer.booking:
             raise rejection
@@ -209,7 +209,7 @@ class Conversation:
         return self._state if self._fits(service) else afresh
 
 
-def _local(now: datetime | None, zone: tzinfo | None) -> datetime:
-    """A moment that names no zone is already local."""
+def local_moment(now: datetime | None, zone: tzinfo | None) -> datetime:
+    """Return the moment, or the clock's, in the zone. One that names no zone is already local."""
     now = now or datetime.now(zone)
     return now.astimezone(zone) if zone and now.tzinfo else now

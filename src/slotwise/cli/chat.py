@@ -10,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from slotwise.cli.shared import DomainArgument, ModelOption, StoreOption
+from slotwise.cli import language_model
+from slotwise.cli.shared import DomainArgument, ModelOption, NowOption, StoreOption, TimezoneOption
 from slotwise.errors import SlotwiseError
 from slotwise.resources import collector_paused
 
@@ -22,20 +23,28 @@ def chat(
     domain: DomainArgument = None,
     model: ModelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each message.")] = False,
-    now: Annotated[
-        str | None, typer.Option(metavar="ISO", help='The moment from which "tomorrow" is reckoned.')
-    ] = None,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Where it is reckoned, such as Europe/London.")
-    ] = None,
+    now: NowOption = None,
+    timezone: TimezoneOption = None,
     store: StoreOption = None,
+    llm: language_model.Url = None,
+    llm_model: language_model.Name = None,
+    llm_timeout: language_model.Timeout = None,
 ) -> None:
     """Talk to the assistant, in a terminal or through a pipe. The line /reset starts a new conversation."""
     with collector_paused():
         from slotwise.assistant import MAX_MESSAGE_LENGTH, Assistant
         from slotwise.tables.cells import tidy
 
-        assistant = Assistant(domain, model, now=now, timezone=timezone, store=store)
+        assistant = Assistant(
+            domain,
+            model,
+            now=now,
+            timezone=timezone,
+            store=store,
+            llm=llm,
+            llm_model=llm_model,
+            llm_timeout=llm_timeout,
+        )
     assistant.notify()
     conversation = assistant.conversation()
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
@@ -60,6 +69,8 @@ def chat(
             typer.echo(json.dumps(result))
         else:
             typer.echo(tidy(result["reply"]), err="error" in result)
+    if assistant.fallback:
+        typer.echo(f"Turns sent to the language model: {assistant.fallback.share_sent:.0%}", err=True)
 
 
 def _typed_lines() -> Iterator[str]:

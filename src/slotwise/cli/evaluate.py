@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from slotwise.cli import shared
+from slotwise.cli import language_model, shared
 from slotwise.errors import SlotwiseError
 
 if TYPE_CHECKING:
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def evaluate(
     model: Annotated[
-        str, typer.Argument(help="A model's folder or hub id, 'default' (the packaged one), 'focus' or 'focus-asr'.")
+        str,
+        typer.Argument(help="A model's folder or hub id, 'default' (the packaged one), 'focus', 'focus-asr' or 'llm'."),
     ],
     corpus: shared.CorpusArgument,
     split: shared.SplitOption = "test",
@@ -35,6 +36,12 @@ def evaluate(
     seed: shared.SeedOption = 0,
     per_slot: shared.DetailsOption = False,
     as_json: shared.JsonOption = False,
+    llm: language_model.Url = None,
+    llm_model: language_model.Name = None,
+    llm_timeout: language_model.Timeout = None,
+    llm_concurrency: language_model.Concurrency = language_model.CONCURRENCY,
+    llm_cache: language_model.Cache = None,
+    shots: language_model.Shots = 0,
 ) -> None:
     """Run a model over a corpus and score it. For the folder of `train --seeds`, give the mean and the deviation."""
     from slotwise import api, metrics
@@ -54,7 +61,15 @@ def evaluate(
     def scored(name: str | Path) -> metrics.Result:
         return run(load_model(name), open_corpus(), split, progress=shared.with_progress)
 
-    if seeded:
+    if language_model.is_tracker(model, llm, llm_model, llm_timeout, llm_cache, shots or None):
+        from slotwise.systems.llm import LlmTracker, draw_examples
+
+        asked = language_model.for_a_run(llm, llm_model, llm_timeout, llm_concurrency, llm_cache)
+        if shots and split == "train":
+            raise SlotwiseError("The examples of --shots come from train. Score another split.")
+        examples = draw_examples(open_corpus().schema, open_corpus().split("train"), shots, seed) if shots else []
+        shared.show_result(run(LlmTracker(asked, examples), open_corpus(), split), as_json=as_json, per_slot=per_slot)
+    elif seeded:
         _show_spread({number: scored(folder) for number, folder in seeded.items()}, as_json=as_json)
     else:
         shared.show_result(scored(model), as_json=as_json, per_slot=per_slot)
@@ -121,16 +136,26 @@ def track(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add the model's probabilities, as is done for spoken input.")
     ] = False,
+    llm: language_model.Url = None,
+    llm_model: language_model.Name = None,
+    llm_timeout: language_model.Timeout = None,
+    llm_concurrency: language_model.Concurrency = language_model.CONCURRENCY,
+    llm_cache: language_model.Cache = None,
 ) -> None:
     """Print the state and requests after each turn, one dialogue a line."""
     from slotwise.corpora import read_dialogues
-    from slotwise.dialogue import Schema
+    from slotwise.dialogue import Schema, Tracker
     from slotwise.domains import load_domain
     from slotwise.files import place_of
     from slotwise.pipeline import track_dialogues
     from slotwise.systems import load_model
     from slotwise.systems.saved import MANIFEST, SCHEMA, read_json
 
+    tracker: Tracker | None = None
+    if language_model.is_tracker(model, llm, llm_model, llm_timeout, llm_cache):
+        from slotwise.systems.llm import LlmTracker
+
+        tracker = LlmTracker(language_model.for_a_run(llm, llm_model, llm_timeout, llm_concurrency, llm_cache))
     if (Path(domain).expanduser() / MANIFEST).is_file():
         schema, model = read_json(Path(domain).expanduser() / SCHEMA, Schema), model or domain
     else:
@@ -139,13 +164,14 @@ def track(
     given = shared.with_progress(read_dialogues(dialogues), total)
     if (first := next(given, None)) is None:
         raise SlotwiseError(f"{place_of(dialogues)} is empty. Write one dialogue a line.")
-    tracker = load_model(model).tracker
+    remedy = "If they are in a script that the model lacks, choose another with --model."
+    remedy = "The language model's answers to them did not fit the schema." if tracker else remedy
+    tracker = tracker or load_model(model).tracker
     unread = 0
     for prediction in track_dialogues(tracker, schema, chain([first], given), probabilities=probabilities):
         typer.echo(json.dumps(prediction.to_dict()))
         unread += sum(turn.unparsable for turn in prediction.turns)
     if unread:
-        remedy = "If they are in a script that the model lacks, choose another with --model."
         typer.echo(f'Turns marked "unparsable": {unread:,}. {remedy}', err=True)
 
 

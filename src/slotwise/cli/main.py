@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from slotwise.cli import analyse, chat, data, evaluate, init, serve, simulate, stored, train
+from slotwise.cli import analyse, chat, data, evaluate, init, label, mcp, serve, simulate, stored, train
 from slotwise.errors import SlotwiseError
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app.command()(chat.chat)
 app.command()(init.init)
 app.command()(train.adapt)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
+app.command()(label.label)
 app.command()(stored.bookings)
 app.command()(stored.conversations)
 app.command()(stored.backup)

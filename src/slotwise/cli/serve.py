@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from slotwise.cli import language_model
 from slotwise.cli.shared import DomainArgument, ModelOption, StoreOption
 from slotwise.errors import invalid, needs_extra
 
@@ -27,6 +28,9 @@ def serve(
         float | None, typer.Option(metavar="DAYS", help="Delete conversations that have been idle so long.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, help="Processes. One for each core is quickest.")] = 1,
+    llm: language_model.Url = None,
+    llm_model: language_model.Name = None,
+    llm_timeout: language_model.Timeout = None,
 ) -> None:
     """Serve the assistant over HTTP, with a page on which to watch and correct it.
 
@@ -40,6 +44,9 @@ def serve(
         settings = Settings(
             domain=domain,
             model=model,
+            llm=llm,
+            llm_model=llm_model,
+            llm_timeout=llm_timeout,
             store=store,
             host=host,
             allow_host=tuple(allow_host or ()),

@@ -32,7 +32,16 @@ DomainArgument = Annotated[
     str | None,
     typer.Argument(help="A table file, a domain.toml or an SGD schema.json. By default, a made-up town."),
 ]
-ModelOption = Annotated[str | None, typer.Option(help="A model's folder or hub id. By default, the packaged one.")]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(
+        help="A model's folder or hub id, or 'llm' for the one that --llm names. By default, the packaged one."
+    ),
+]
+NowOption = Annotated[str | None, typer.Option(metavar="ISO", help='The moment from which "tomorrow" is reckoned.')]
+TimezoneOption = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="Where it is reckoned, such as Europe/London.")
+]
 StoreOption = Annotated[
     str | None,
     typer.Option(

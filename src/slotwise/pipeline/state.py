@@ -1,6 +1,7 @@
 """What the stages of a turn work on: who answers, the conversation so far, and the turn under way."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -27,6 +28,8 @@ class Agent:
     wording: NLGConfig = DEFAULT_WORDING
     is_live: bool = False
     """The user answers this agent's own replies. A corpus's users answered someone else's."""
+    fallback: "Callable[[TurnState], None] | None" = None
+    """It may edit a belief that is in doubt, or that leaves words unused."""
 
     @property
     def guides(self) -> bool:

@@ -5,11 +5,10 @@ A stage that has no part in a turn passes it by. None writes anything: a booking
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from slotwise.dialogue import Belief, Context, EndToEnd, Response, Situation, Turn, flatten
-from slotwise.errors import SlotwiseError, UnreadableError
+from slotwise.errors import LanguageModelError, SlotwiseError, UnreadableError
 from slotwise.language.cues import Cues
 from slotwise.pipeline import intents
 from slotwise.pipeline.grounding import for_tracker, ground
@@ -88,11 +87,15 @@ def track(turns: Sequence[TurnState]) -> None:
     """Get the tracker's beliefs. If it refuses the batch, track each turn alone to find the one at fault."""
     turns = [turn for turn in turns if not turn.answered_by and turn.belief is None]
     if len(turns) > 1:
-        with suppress(SlotwiseError):
-            contexts = [Context(turn.schema, turn.turns, for_tracker(turn.before.belief)) for turn in turns]
+        contexts = [Context(turn.schema, turn.turns, for_tracker(turn.before.belief)) for turn in turns]
+        try:
             for turn, belief in zip(turns, turns[0].agent.tracker.track_batch(contexts), strict=True):
                 turn.believe(belief)
             return
+        except LanguageModelError:  # No turn is at fault, and the others would be paid for again.
+            raise
+        except SlotwiseError:
+            pass
     for turn in turns:
         _track_alone(turn)
 
@@ -113,6 +116,13 @@ def join_intent(turn: TurnState) -> None:
 
 
 @_each
+def consult_fallback(turn: TurnState) -> None:
+    """Let a language model propose edits for a turn with unused words or a doubt."""
+    if turn.agent.fallback:
+        turn.agent.fallback(turn)
+
+
+@_each
 def confirm_doubts(turn: TurnState) -> None:
     """Ask about a new value that the tracker is unsure of, and leave the state as it was meanwhile."""
     if (belief := turn.belief) is None or turn.is_confirmed or not turn.agent.guides or belief.act == "undo":
@@ -120,13 +130,16 @@ def confirm_doubts(turn: TurnState) -> None:
     is_again = turn.before.doubted is not None and turn.before.doubted.state == belief.state
     if is_again and _says_it_again(turn, belief):
         return
-    held = flatten(turn.before.belief.state)
-    for key, value in flatten(belief.state).items():
-        probability, table = belief.probability_of(key), key.partition(".")[0]
-        if value != held.get(key) and (is_again or (probability is not None and probability < SURE_ENOUGH)):
-            search = turn.nlg.many(turn.schema.domain(table), belief.state[table])
-            turn.answer_doubt(turn.nlg.say("unsure", search=search), belief)
-            return
+    if doubted := _new_values(turn, belief) if is_again else doubted_slots(turn, belief):
+        table = doubted[0].partition(".")[0]
+        search = turn.nlg.many(turn.schema.domain(table), belief.state[table])
+        turn.answer_doubt(turn.nlg.say("unsure", search=search), belief)
+
+
+def doubted_slots(turn: TurnState, belief: Belief) -> list[str]:
+    """Return each `domain.slot` whose new value the tracker is unsure of."""
+    probabilities = {key: belief.probability_of(key) for key in _new_values(turn, belief) if belief.act != "undo"}
+    return [key for key, it in probabilities.items() if it is not None and it < SURE_ENOUGH]
 
 
 def respond(turns: Sequence[TurnState]) -> None:
@@ -175,10 +188,16 @@ STAGES: tuple[Stage, ...] = (
     track,
     ground_words,
     join_intent,
+    consult_fallback,
     confirm_doubts,
     respond,
     continue_form,
 )
+
+
+def _new_values(turn: TurnState, belief: Belief) -> list[str]:
+    held = flatten(turn.before.belief.state)
+    return [key for key, value in flatten(belief.state).items() if value != held.get(key)]
 
 
 def _track_alone(turn: TurnState) -> None:

@@ -26,6 +26,8 @@ TOKENIZER = "tokenizer.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "model.safetensors"
 PACKAGED_NAME = "default"
+LLM_NAME = "llm"
+"""In place of a model: the language model that `--llm` names."""
 # The rule tracker's names, each with the weight that it gives to acts derived from the ASR list.
 FOCUS_MODELS = {"focus": 0.0, "focus-asr": 0.5}
 PACKAGED_FOLDER = Path(__file__).parent / "ranker" / "packaged"
@@ -71,6 +73,8 @@ def find_model(name: str | Path | None, *, for_training: bool = True, system: st
     path = Path(name).expanduser()
     if path.is_dir():
         return _verified(path, for_training, system)
+    if name == LLM_NAME:
+        raise SlotwiseError("A language model needs its server and its name. Add --llm URL --llm-model NAME.")
     # A mistyped path under an existing folder, such as runs/modle, must not be fetched from a stranger's account.
     if isinstance(name, str) and HUB_ID.fullmatch(name) and not Path(path.parts[0]).is_dir():
 

@@ -1,0 +1,25 @@
+"""Where a message gives a person's own details, which are kept from other people's servers."""
+
+import re
+
+from slotwise.language.contacts import find_phones
+from slotwise.language.people import find_name
+from slotwise.language.scan import Scan
+
+# Looser than the reader of addresses, since one that is mistyped is as private.
+_ADDRESS = re.compile(r"(?<!\S)\S+ ?[@＠] ?[^\W\d]\S*")
+_AMOUNTS = re.compile(r"[1-9][\d .]*000|[1-9]\d*00 ?[-–] ?[1-9]\d*00|(?:19|20)\d\d ?[-–] ?(?:19|20)\d\d")
+
+
+def personal_spans(text: str, language: str) -> list[tuple[int, int]]:
+    """Return the spans of any e-mail addresses, phone numbers and introduced name."""
+    scan = Scan(text, language)
+    phones = (it for it in find_phones(scan, is_expected=True) if not _AMOUNTS.fullmatch(text, it.start, it.end))
+    found = [*phones, find_name(scan, (), is_asked=False)]
+    return [*(it.span() for it in _ADDRESS.finditer(text)), *((it.start, it.end) for it in found if it)]
+
+
+def masked(text: str, language: str) -> str:
+    """Return the text with dots in place of those."""
+    hidden = {at for span in personal_spans(text, language) for at in range(*span)}
+    return "".join(it if at not in hidden else "..." * (at - 1 not in hidden) for at, it in enumerate(text))

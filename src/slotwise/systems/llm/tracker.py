@@ -1,0 +1,170 @@
+"""The language model as a tracker. It is asked for a turn's changes, and not for the whole state."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any, NamedTuple
+
+from slotwise.dialogue import (
+    ACTS,
+    DONTCARE,
+    Belief,
+    Context,
+    Dialogue,
+    Order,
+    Schema,
+    State,
+    Tracker,
+    Turn,
+    edits_between,
+    flatten,
+    nest,
+)
+from slotwise.errors import LanguageModelError
+from slotwise.language.personal import masked
+from slotwise.systems.llm import edits, prompts
+from slotwise.systems.llm.client import LanguageModel, Question
+from slotwise.systems.llm.columns import Shortlist, described, shortlist
+from slotwise.systems.llm.prompts import NONE, situation
+
+_UNDO_DEPTH = 5
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+
+_log = logging.getLogger("slotwise")
+
+
+class Example(NamedTuple):
+    """A labelled turn that the model is shown."""
+
+    before: State
+    turn: Turn
+    answer: dict[str, Any]
+
+
+class LlmTracker(Tracker):
+    """A tracker that sends each turn to `model`, after any `examples` from `draw_examples`.
+
+    An answer that does not fit the schema leaves the state standing, and marks the belief `unparsable`. If the server
+    fails, `LanguageModelError` is raised; but if it is `live`, that is logged and counts as such an answer. With
+    `private`, e-mail addresses, phone numbers and introduced names are masked in what is sent.
+    """
+
+    def __init__(
+        self, model: LanguageModel, examples: Sequence[Example] = (), *, live: bool = False, private: bool = False
+    ) -> None:
+        self.model, self._examples, self._is_live, self._is_private = model, examples, live, private
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        """Return the belief after each context's last turn. The requests are sent concurrently."""
+        questions = [self._question(*context) for context in contexts]
+        try:
+            answers = self.model.ask(questions)
+        except LanguageModelError as error:
+            if not self._is_live:
+                raise
+            _log.warning("%s", error)
+            answers = [""] * len(questions)
+        beliefs = []
+        for (schema, _, previous), question, text in zip(contexts, questions, answers, strict=True):
+            try:
+                beliefs.append(_belief(schema, previous, edits.read_answer(text, question.schema)))
+            except edits.UnfitError:
+                beliefs.append(replace(previous.standing(), unparsable=True))
+        return beliefs
+
+    def _question(self, schema: Schema, turns: Sequence[Turn], previous: Belief) -> Question:
+        turn = turns[-1]
+        if self._is_private:  # A reply quotes the words that it could not use, which may be anyone's name.
+            system = masked(_QUOTED.sub("...", turn.system), schema.language)
+            turn = replace(turn, system=system, user=masked(turn.user, schema.language))
+        shown = shortlist(schema, turn, previous)
+        lines = (described(key, slot, edits.relations_of(slot)) for key, slot in shown.slots.items())
+        examples = [
+            (situation(before, said, shortlist(schema, said, Belief(before))), answer)
+            for before, said, answer in self._examples
+        ]
+        question = situation(previous.state, turn, shown)
+        messages = prompts.messages(prompts.TRACKING, examples or prompts.TRACKING_FORMAT, lines, question)
+        return Question(messages, _answer_schema(schema, shown))
+
+
+def draw_examples(schema: Schema, dialogues: Iterable[Dialogue], count: int, seed: int = 0) -> list[Example]:
+    """Return `count` labelled turns of the dialogues, drawn at random, for a few-shot `LlmTracker`."""
+    examples = [example for dialogue in dialogues for example in _examples_in(schema, dialogue)]
+    return Random(seed).sample(examples, min(count, len(examples)))
+
+
+def _examples_in(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
+    before: State | None = {}
+    for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True):
+        changes = None if before is None or labels.state is None else _changes(schema, before, labels.state)
+        if before is not None and changes is not None:
+            about = [labels.domain, *(it["slot"].partition(".")[0] for it in changes), NONE]
+            answer = {
+                "edits": changes,
+                "requests": list(labels.requests or ()),
+                "order": labels.order or NONE,
+                "act": next((act for act in ACTS if act in (labels.acts or ())), NONE),
+                **({"table": next(filter(None, about))} if len(schema.domains) > 1 else {}),
+            }
+            yield Example(before, turn, answer)
+        before = labels.state
+
+
+def _changes(schema: Schema, before: State, after: State) -> list[dict[str, Any]] | None:
+    """None if no edits lead from the one to the other."""
+    old, new, changes = flatten(before), flatten(after), []
+    for key in (key for key in {**old, **new} if old.get(key) != new.get(key)):
+        if key not in schema.slots:
+            return None
+        if new.get(key) in (None, DONTCARE):
+            changes.append({"slot": key, "op": new.get(key, "remove"), "value": None})
+        elif found := edits_between(old.get(key), new[key], schema.slots[key].comparison):
+            changes += [{"slot": key, "op": relation, "value": value} for relation, value in found]
+        else:
+            return None
+    return changes
+
+
+def _answer_schema(schema: Schema, shown: Shortlist) -> dict[str, Any]:
+    requestable = [key for key, slot in shown.slots.items() if slot.requestable]
+    orders = [f"{sign}{key}" for key, slot in shown.slots.items() if slot.is_quantity for sign in ("", "-")]
+    tables = [domain.name for domain in schema.domains]
+    return edits.record(
+        edits=edits.edits_schema(shown.slots),
+        requests=edits.list_of(edits.one_of(requestable) if requestable else None),
+        order=edits.one_of([NONE, *orders]),
+        act=edits.one_of([NONE, *ACTS]),
+        **({"table": edits.one_of([NONE, *tables])} if len(tables) > 1 else {}),
+    )
+
+
+def _belief(schema: Schema, previous: Belief, answer: dict[str, Any]) -> Belief:
+    proposed, act = edits.checked_edits(schema, answer["edits"]), answer["act"]
+    start, earlier = Belief() if act == "restart" else previous, previous.notes.get("earlier", [])
+    is_undone = act == "undo" and earlier and not proposed
+    values = flatten(earlier[-1] if is_undone else start.state)
+    for key, own in proposed.items():
+        if (value := edits.revised(schema.slots[key], values.get(key), own)) is None:
+            values.pop(key, None)
+        else:
+            values[key] = value
+    state, order = nest(values), start.order
+    if is_undone:
+        earlier = earlier[:-1]
+    elif state != previous.state:
+        earlier = [*earlier, previous.state][-_UNDO_DEPTH:]
+    if (signed := answer["order"]) != NONE:
+        order = Order(signed) if signed in schema.slots else Order(signed[1:], descending=True)
+    tables = [domain.name for domain in schema.domains]
+    about = [*(key.partition(".")[0] for key in proposed), answer.get("table", tables[0]), start.domain]
+    return Belief(
+        state,
+        tuple(dict.fromkeys(answer["requests"])),
+        None if act == NONE else act,
+        next((name for name in about if name in tables), None),
+        order,
+        notes={"earlier": earlier},
+    )
