@@ -12,7 +12,7 @@ _SPACE = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
 _SENTENCE_START = re.compile(r"(^|(?<!\.[\w.])[.?!] )(\W?)(\w)")
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _HOMOPHONES = dict(
-    zip("的得在再以吗吧哪那有想要个买找价位道做近内", "得的再在已嘛把那哪又像药各卖照家为到作进类", strict=True)
+    zip("的得在再以吗吧哪有想要个买找价位道做近内", "得的再在已嘛把那又像药各卖照家为到作进类", strict=True)
 )
 
 
