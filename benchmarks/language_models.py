@@ -1,6 +1,6 @@
 """Compare SmolLM2-135M-Instruct, on llama.cpp, with the packaged ranker on the same conversations.
 
-    python benchmarks/language_models.py TABLES_FOLDER [--conversations 24] [--dialogues 8] [--seed 0]
+    python benchmarks/language_models.py TABLES_FOLDER [--conversations 20] [--dialogues 6] [--seed 0]
 
 It plays a seeded sample of benchmarks/conversations/real/dev with the ranker, with the model as its fallback, and with
 the model as the tracker; scores WOZ 2.0's first dev dialogues; and counts the turns of all of real/dev that a fallback
@@ -101,7 +101,7 @@ def score_woz(ranker, server, clock, count, seed):
         )
 
 
-def main(tables: Path, conversations: int = 24, dialogues: int = 8, seed: int = 0):
+def main(tables: Path, conversations: int = 20, dialogues: int = 6, seed: int = 0):
     logging.getLogger("slotwise").addFilter(lambda record: "language model" in record.getMessage())
     ranker = slotwise.load()
     share_sent(tables, ranker)

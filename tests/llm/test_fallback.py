@@ -17,7 +17,7 @@ ODD = "an inn with 4 stars, and zorblat"
 
 
 def edit(slot, op, value, words="zorblat"):
-    return {"slot": f"inn.{slot}", "op": op, "value": value, "words": words}
+    return {"slot": slot, "op": op, "value": value, "words": words}
 
 
 @pytest.fixture

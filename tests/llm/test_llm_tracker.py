@@ -38,8 +38,8 @@ SHOP = Schema(
 )
 
 
-def answer(*edits, table="kayak", **rest):
-    listed = [{"slot": f"{table}.{slot}", "op": op, "value": value} for slot, op, value in edits]
+def answer(*edits, **rest):
+    listed = [{"slot": slot, "op": op, "value": value} for slot, op, value in edits]
     return {"edits": listed, "requests": [], "order": "none", "act": "none"} | rest
 
 
@@ -79,7 +79,7 @@ def test_each_kind_of_edit_changes_the_state(track):
     for given, state in steps:
         belief = track(given, Belief.from_json(belief.to_json()))
         assert (belief.state, belief.unparsable) == ({"kayak": state}, False)
-    asked = track(f"```json\n{json.dumps(answer(requests=['kayak.phone'], order='-kayak.price'))}\n```", belief)
+    asked = track(f"```json\n{json.dumps(answer(requests=['phone'], order='-price'))}\n```", belief)
     assert (asked.state, asked.requests, asked.order) == (belief.state, ("kayak.phone",), Order("kayak.price", True))
 
 
@@ -103,7 +103,7 @@ def test_of_a_large_table_only_what_the_turn_needs_is_shown(scripted):
     slots = (*(Slot(f"part{n}", type="number") for n in range(100)), *SHOP.domains[0].slots)
     tracker = LlmTracker(LanguageModel(scripted.url, "any"))
     tracker.track(Schema((Domain("kayak", slots),)), [Turn("", "a Maker321 one")], Belief({"kayak": {"price": 5}}))
-    assert {"kayak.maker", "kayak.price"} < set(shown := re.findall(r"kayak\.\w+", scripted.sent))
+    assert {"maker", "price"} < set(shown := re.findall(r"\b(?:part\d+|maker|price|gear|due|phone)\b", scripted.sent))
     assert len(set(shown)) == 32
     assert ("Maker321" in scripted.sent.replace("a Maker321 one", ""), "Maker100" in scripted.sent) == (True, False)
 
@@ -164,7 +164,7 @@ def test_a_model_that_takes_no_temperature_is_asked_without_one(scripted):
 
 
 def test_a_live_tracker_is_sent_no_contact_details_and_outlasts_its_server(scripted, write_inns, tmp_path):
-    scripted.answer = lambda _: answer(("area", "is", "south"), table="inn")
+    scripted.answer = lambda _: answer(("area", "is", "south"))
     bot = slotwise.Assistant(write_inns(tmp_path), "llm", store=tmp_path / "s", llm=scripted.url, llm_model="any")
     chat = bot.conversation()
     assert "Cedar Inn" in chat.say("My name is Ada Byron, ada@example.org, 07700 900123. Somewhere in the south?").reply
@@ -174,7 +174,7 @@ def test_a_live_tracker_is_sent_no_contact_details_and_outlasts_its_server(scrip
 
 
 def area_in(prompt):
-    return answer(("area", "is", "north"), table="inn") if re.search("User:.*(uptown|4 stars)", prompt) else "no idea"
+    return answer(("area", "is", "north")) if re.search("User:.*(uptown|4 stars)", prompt) else "no idea"
 
 
 def test_a_file_of_messages_is_labelled_for_adapt(scripted, write_inns, tmp_path):

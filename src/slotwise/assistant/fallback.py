@@ -14,7 +14,7 @@ from slotwise.pipeline import TurnState
 from slotwise.pipeline.turn import doubted_slots
 from slotwise.systems.llm import LanguageModel, edits, prompts
 from slotwise.systems.llm.client import Question
-from slotwise.systems.llm.columns import described, shortlist
+from slotwise.systems.llm.columns import described, prefix_of, shortlist
 from slotwise.tables.cells import fold
 
 Outcome = Literal["not_sent", "edited", "unchanged", "unparsable", "failed"]
@@ -103,11 +103,11 @@ def _may_hold_details(turn: TurnState) -> bool:
 def _question(turn: TurnState, sure: Belief, phrases: list[str]) -> Question:
     """The last reply is not sent, since it may quote an earlier message. The column that it asked about is."""
     asked = turn.before.response.memory.get("asked")
-    heard = Turn(f"Which {asked}?" if asked else "", turn.heard.user, now=turn.now)
+    heard = Turn(f"Which {asked.removeprefix(prefix_of(turn.schema))}?" if asked else "", turn.heard.user, now=turn.now)
     shown = shortlist(turn.schema, heard, sure)
     relations = {key: edits.relations_of(slot, with_words=True) for key, slot in shown.slots.items()}
     lines = (described(key, shown.slots[key], ops) for key, ops in relations.items() if ops)
-    question = f"{prompts.situation(sure.state, heard, shown)}\nNot understood: {'; '.join(phrases)}"
+    question = f"{prompts.situation(heard, shown)}\nNot understood: {'; '.join(phrases)}"
     messages = prompts.messages(prompts.FALLBACK, prompts.FALLBACK_FORMAT, lines, question)
     return Question(messages, edits.record(edits=edits.edits_schema(shown.slots, phrases)))
 

@@ -1,6 +1,7 @@
 """Checking a state that someone wrote against a schema."""
 
 import math
+from dataclasses import replace
 from typing import Any, cast
 
 from slotwise.dialogue import (
@@ -15,6 +16,7 @@ from slotwise.dialogue import (
     nest,
     phrases_of,
     revise,
+    scalars,
 )
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables.cells import fold, read_date, read_time, tidy
@@ -47,6 +49,8 @@ def _value(key: str, slot: Slot, value: Value) -> Value:
         raise unknown("relation", relation, allowed, key)
     if not given or [] in given.values() or {} in given.get("ranges", ()):
         raise SlotwiseError(f"{key}: the constraint names no value. Give one, or leave the slot out.")
+    named = {fold(it) for it in scalars(value) if isinstance(it, str)}
+    slot = replace(slot, values=tuple(it for it in slot.values if named and fold(str(it)) in named))  # In one pass.
     parts = {name: _part(key, slot, name, part) for name, part in given.items()}
     if list(parts) == ["all_of"] and len(given["all_of"]) == 1:
         parts = {"any_of": parts["all_of"]}

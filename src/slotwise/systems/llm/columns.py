@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from slotwise.dialogue import Belief, Scalar, Schema, Slot, Turn, flatten
+from slotwise.dialogue import Belief, Scalar, Schema, Slot, Turn, Value, flatten
 from slotwise.dialogue.caching import per_schema
 from slotwise.language.mentions import MentionFinder
 
@@ -20,11 +20,12 @@ _finder_for = per_schema(partial(MentionFinder, cache_size=0), limit=64)
 
 
 class Shortlist(NamedTuple):
-    """Both are keyed by `table.column`."""
+    """Each is keyed by the name that the model knows: `table.column`, or if there is one table just the column."""
 
     slots: dict[str, Slot]
     likely: dict[str, list[Scalar]]
     """The table's values that the turn seems to mention, unless their column lists them anyway."""
+    state: dict[str, Value]
 
 
 def shortlist(schema: Schema, turn: Turn, previous: Belief) -> Shortlist:
@@ -47,10 +48,17 @@ def shortlist(schema: Schema, turn: Turn, previous: Belief) -> Shortlist:
 
     useful = [key for key, slot in schema.slots.items() if slot.is_described or key in named]
     kept = set(sorted(useful, key=lambda key: (*rank(key), not schema.slots[key].informable))[:MOST_COLUMNS])
+    prefix = prefix_of(schema)
     return Shortlist(
-        {key: slot for key, slot in schema.slots.items() if key in kept},
-        {key: list(values)[:_LIKELY_VALUES] for key, values in likely.items() if key in kept},
+        {key.removeprefix(prefix): slot for key, slot in schema.slots.items() if key in kept},
+        {key.removeprefix(prefix): list(values)[:_LIKELY_VALUES] for key, values in likely.items() if key in kept},
+        {key.removeprefix(prefix): value for key, value in flatten(previous.state).items()},
     )
+
+
+def prefix_of(schema: Schema) -> str:
+    """Return what the model's names for slots leave out. A file's long name would be paid for in every line."""
+    return f"{schema.domains[0].name}." if len(schema.domains) == 1 else ""
 
 
 def listed_values(slot: Slot) -> tuple[Scalar, ...]:
@@ -62,9 +70,8 @@ def listed_values(slot: Slot) -> tuple[Scalar, ...]:
 
 def described(key: str, slot: Slot, relations: Collection[str]) -> str:
     """Return the column's line of the prompt."""
-    is_plain = slot.description.lower() in ("", slot.name.lower(), slot.spoken_name)
-    meaning = slot.label if is_plain else slot.description[: 2 * _LONGEST_TEXT]
-    name = f"{key} ({meaning})" if meaning else key
+    meaning = slot.description[: 2 * _LONGEST_TEXT] or slot.label
+    name = key if _letters(meaning) in _letters(key) else f"{key} ({meaning})"
     if not relations:
         return f"{name}: can only be asked about"
     if not slot.informable:
@@ -73,10 +80,14 @@ def described(key: str, slot: Slot, relations: Collection[str]) -> str:
         return f"{name}: {compact(values)}"
     facts = [_TYPES[slot.type]]
     if slot.type == "number" and slot.range:
-        facts.append("from {0}{2:g}{1} to {0}{3:g}{1}".format(*slot.unit, *slot.range))
+        facts.append("from {0}{2:.15g}{1} to {0}{3:.15g}{1}".format(*slot.unit, *slot.range))
     if examples := [it for it in slot.values[:_EXAMPLES] if slot.type == "string" and len(str(it)) <= _LONGEST_TEXT]:
         facts.append(f"such as {compact(examples)}")
     return f"{name}: {', '.join(facts)}"
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def compact(value: object) -> str:

@@ -25,7 +25,7 @@ from slotwise.dialogue import (
 )
 from slotwise.errors import SlotwiseError
 from slotwise.language.normalise import normalise
-from slotwise.systems.llm.columns import listed_values
+from slotwise.systems.llm.columns import listed_values, prefix_of
 from slotwise.tables.cells import fold, tidy
 from slotwise.tables.states import checked_state
 
@@ -112,10 +112,10 @@ def read_answer(text: str, json_schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def checked_edits(schema: Schema, edits: Sequence[Mapping[str, Any]]) -> dict[str, list[Proposed]]:
-    """Return an answer's edits by their slot, with the values spelt as the table spells them, or raise `UnfitError`."""
+    """Return an answer's edits by `table.column`, with values spelt as the table spells them, or raise `UnfitError`."""
     checked: dict[str, list[Proposed]] = {}
     for edit in edits:
-        key, op, value = edit["slot"], edit["op"], edit["value"]
+        key, op, value = prefix_of(schema) + edit["slot"], edit["op"], edit["value"]
         if op == "is" and isinstance(value, str) and normalise(value) == DONTCARE:
             op = DONTCARE
         value = "" if op in _WITHOUT_VALUE else _checked_value(schema, key, op, value)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from slotwise.dialogue import State, Turn, flatten
+from slotwise.dialogue import Turn
 from slotwise.systems.llm.columns import Shortlist, compact
 
 NONE = "none"
@@ -30,16 +30,16 @@ they stand for, and give the words with each. Otherwise give no edits. Never gue
 {_EDITS} Where they are allowed, "contains" and "lacks" seek words inside a cell."""
 
 # A made-up table shows the format. Without it, a small model gives as many edits as it is allowed.
-_BIKES = 'Slots:\nbike.colour: ["red","blue"]\nbike.weight: number, from 7 kg to 20 kg\n'
-_RED = {"slot": "bike.colour", "op": "is", "value": "red"}
+_BIKES = 'Slots:\ncolour: ["red","blue"]\nweight: number, from 7 kg to 20 kg\n'
+_RED = {"slot": "colour", "op": "is", "value": "red"}
 TRACKING_FORMAT: list[Demonstration] = [
     (
         f"{_BIKES}State: {{}}\nUser: a red bike, please",
         {"edits": [_RED], "requests": [], "order": NONE, "act": NONE},
     ),
     (
-        'State: {"bike.colour":"red"}\nSystem: How about the Swift?\nUser: how heavy is it?',
-        {"edits": [], "requests": ["bike.weight"], "order": NONE, "act": NONE},
+        'State: {"colour":"red"}\nSystem: How about the Swift?\nUser: how heavy is it?',
+        {"edits": [], "requests": ["weight"], "order": NONE, "act": NONE},
     ),
 ]
 FALLBACK_FORMAT: list[Demonstration] = [
@@ -47,7 +47,7 @@ FALLBACK_FORMAT: list[Demonstration] = [
         f"{_BIKES}State: {{}}\nUser: a scarlet bike\nNot understood: scarlet",
         {"edits": [{**_RED, "words": "scarlet"}]},
     ),
-    ('State: {"bike.colour":"red"}\nUser: with a basket\nNot understood: basket', {"edits": []}),
+    ('State: {"colour":"red"}\nUser: with a basket\nNot understood: basket', {"edits": []}),
 ]
 
 
@@ -62,12 +62,12 @@ def messages(
     return [{"role": role, "content": content} for role, content in said]
 
 
-def situation(state: State, turn: Turn, shown: Shortlist) -> str:
+def situation(turn: Turn, shown: Shortlist) -> str:
     """Return the part of a prompt that is the turn's own."""
     has_dates = turn.now and any(slot.type == "date" for slot in shown.slots.values())
     lines = {
         "Today": f"{turn.now:%A %Y-%m-%d}" if has_dates else "",
-        "State": compact(flatten(state)),
+        "State": compact(shown.state),
         "Values that may be meant": compact(shown.likely) if shown.likely else "",
         "System": turn.system,
         "User": turn.user,

@@ -26,7 +26,7 @@ from slotwise.errors import LanguageModelError
 from slotwise.language.personal import masked
 from slotwise.systems.llm import edits, prompts
 from slotwise.systems.llm.client import LanguageModel, Question
-from slotwise.systems.llm.columns import Shortlist, described, shortlist
+from slotwise.systems.llm.columns import Shortlist, described, prefix_of, shortlist
 from slotwise.systems.llm.prompts import NONE, situation
 
 _UNDO_DEPTH = 5
@@ -82,10 +82,10 @@ class LlmTracker(Tracker):
         shown = shortlist(schema, turn, previous)
         lines = (described(key, slot, edits.relations_of(slot)) for key, slot in shown.slots.items())
         examples = [
-            (situation(before, said, shortlist(schema, said, Belief(before))), answer)
+            (situation(said, shortlist(schema, said, Belief(before))), answer)
             for before, said, answer in self._examples
         ]
-        question = situation(previous.state, turn, shown)
+        question = situation(turn, shown)
         messages = prompts.messages(prompts.TRACKING, examples or prompts.TRACKING_FORMAT, lines, question)
         return Question(messages, _answer_schema(schema, shown))
 
@@ -98,14 +98,15 @@ def draw_examples(schema: Schema, dialogues: Iterable[Dialogue], count: int, see
 
 def _examples_in(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
     before: State | None = {}
+    prefix = prefix_of(schema)
     for turn, labels in zip(dialogue.turns, dialogue.labels, strict=True):
         changes = None if before is None or labels.state is None else _changes(schema, before, labels.state)
         if before is not None and changes is not None:
             about = [labels.domain, *(it["slot"].partition(".")[0] for it in changes), NONE]
             answer = {
-                "edits": changes,
-                "requests": list(labels.requests or ()),
-                "order": labels.order or NONE,
+                "edits": [{**it, "slot": it["slot"].removeprefix(prefix)} for it in changes],
+                "requests": [key.removeprefix(prefix) for key in labels.requests or ()],
+                "order": (labels.order or "").replace(prefix, "", 1) or NONE,
                 "act": next((act for act in ACTS if act in (labels.acts or ())), NONE),
                 **({"table": next(filter(None, about))} if len(schema.domains) > 1 else {}),
             }
@@ -151,18 +152,19 @@ def _belief(schema: Schema, previous: Belief, answer: dict[str, Any]) -> Belief:
             values.pop(key, None)
         else:
             values[key] = value
-    state, order = nest(values), start.order
+    state, order, prefix = nest(values), start.order, prefix_of(schema)
     if is_undone:
         earlier = earlier[:-1]
     elif state != previous.state:
         earlier = [*earlier, previous.state][-_UNDO_DEPTH:]
     if (signed := answer["order"]) != NONE:
-        order = Order(signed) if signed in schema.slots else Order(signed[1:], descending=True)
+        descending = prefix + signed not in schema.slots
+        order = Order(prefix + signed[descending:], descending)
     tables = [domain.name for domain in schema.domains]
     about = [*(key.partition(".")[0] for key in proposed), answer.get("table", tables[0]), start.domain]
     return Belief(
         state,
-        tuple(dict.fromkeys(answer["requests"])),
+        tuple(prefix + name for name in dict.fromkeys(answer["requests"])),
         None if act == NONE else act,
         next((name for name in about if name in tables), None),
         order,
