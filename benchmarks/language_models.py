@@ -2,9 +2,9 @@
 
     python benchmarks/language_models.py TABLES_FOLDER [--conversations 20] [--dialogues 6] [--seed 0]
 
-It plays a seeded sample of benchmarks/conversations/real/dev with the ranker, with the model as its fallback, and with
-the model as the tracker; scores WOZ 2.0's first dev dialogues; and counts the turns of all of real/dev that a fallback
-is sent. With 0 conversations and 0 dialogues only that count is made, and no server is needed.
+It plays all of benchmarks/conversations/real/dev with the ranker, alone and with the model as its fallback. It plays a
+seeded sample of them with the model as the tracker, and with a tracker that changes nothing, which shows what the
+other stages do by themselves. Then it scores WOZ 2.0's first dev dialogues. A count of 0 leaves that part out.
 Times are CPU seconds, of this process and the server together, so other work on the machine matters little.
 """
 
@@ -12,8 +12,6 @@ import json
 import logging
 import time
 from collections import Counter, defaultdict
-from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -22,19 +20,17 @@ from llama_server import MODEL, LlamaServer
 from real_conversations import FOLDER, NOW, database_of, is_right
 
 import slotwise
-from slotwise.assistant import Conversation
-from slotwise.assistant.fallback import Fallback
+from slotwise.dialogue import Tracker
+from slotwise.systems import Model
 from slotwise.systems.llm import LanguageModel, LlmTracker, draw_examples
 
 SECONDS_ALLOWED = 60
 SHOTS = 6
 
 
-class NoEdits:
-    """In place of a model, for counting what is sent."""
-
-    def ask(self, questions):
-        return ['{"edits": []}'] * len(questions)
+class Idle(Tracker):
+    def track_batch(self, contexts):
+        return [context.previous.standing() for context in contexts]
 
 
 def cases_by_table(count=None, seed=0):
@@ -46,29 +42,14 @@ def cases_by_table(count=None, seed=0):
     return grouped
 
 
-def share_sent(tables, ranker):
-    fallback = Fallback(NoEdits())
-    for table, cases in cases_by_table().items():
-        bot = slotwise.Assistant(tables / f"{table}.csv", ranker, now=NOW)
-        service = bot.service._replace(agent=replace(bot.service.agent, fallback=fallback))
-        for case in cases:
-            chat = Conversation(lambda service=service: service, lambda: None, None)
-            for line in case["say"]:
-                chat.say(line, now=bot.now)
-    turns = fallback.outcomes.total()
-    print(f"A fallback is sent {turns - fallback.outcomes['not_sent']} of {turns} turns ({fallback.share_sent:.1%}).")
-
-
-def play(tables, ranker, server, clock, count, seed):
-    named = {"llm": server.url, "llm_model": MODEL, "llm_timeout": SECONDS_ALLOWED}
-    ways = {"ranker": (ranker, {}), "ranker with fallback": (ranker, named), "model as tracker": ("llm", named)}
+def play(tables, grouped, ways, clock):
     tallies = {way: Counter() for way in ways}
-    for table, cases in cases_by_table(count, seed).items():
+    for table, cases in grouped.items():
         path = tables / f"{table}.csv"
         database = database_of(path)
         for way, (model, options) in ways.items():
             bot, tally = slotwise.Assistant(path, model, now=NOW, **options), tallies[way]
-            if model is ranker:  # It reads a table's values at its first turn, which is not what is timed.
+            if model != "llm":  # The ranker reads a table's values at its first turn, which is not what is timed.
                 bot.conversation().say("hello")
             warming = Counter(bot.fallback.outcomes if bot.fallback else {})
             for case in cases:
@@ -78,7 +59,7 @@ def play(tables, ranker, server, clock, count, seed):
                 is_flagged = any(it.unused or it.unsure for it in answers)
                 tally["right" if is_right(database, case, answers[-1]) else "flagged" if is_flagged else "silent"] += 1
             tally.update(bot.fallback.outcomes - warming if bot.fallback else {})
-        typer.echo(f"{table}: the server has used {server.cpu_seconds():.0f} s", err=True)
+        typer.echo(f"Played {table}", err=True)
     for way, tally in tallies.items():
         seconds = tally.pop("seconds") / tally["turns"]
         print(f"{way}: {seconds:.3f} s a turn; {dict(+tally)}")
@@ -104,14 +85,17 @@ def score_woz(ranker, server, clock, count, seed):
 def main(tables: Path, conversations: int = 20, dialogues: int = 6, seed: int = 0):
     logging.getLogger("slotwise").addFilter(lambda record: "language model" in record.getMessage())
     ranker = slotwise.load()
-    share_sent(tables, ranker)
-    with LlamaServer() if conversations or dialogues else nullcontext() as server:
+    with LlamaServer() as server:
 
         def clock():
             return time.process_time() + server.cpu_seconds()
 
+        named = {"llm": server.url, "llm_model": MODEL, "llm_timeout": SECONDS_ALLOWED}
+        play(tables, cases_by_table(), {"all, ranker": (ranker, {}), "all, with fallback": (ranker, named)}, clock)
         if conversations:
-            play(tables, ranker, server, clock, conversations, seed)
+            idle = Model(Idle(), ranker.schema)
+            ways = {"sample, ranker": (ranker, {}), "sample, model": ("llm", named), "sample, no tracker": (idle, {})}
+            play(tables, cases_by_table(conversations, seed), ways, clock)
         if dialogues:
             score_woz(ranker, server, clock, dialogues, seed)
 

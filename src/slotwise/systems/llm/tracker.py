@@ -91,9 +91,15 @@ class LlmTracker(Tracker):
 
 
 def draw_examples(schema: Schema, dialogues: Iterable[Dialogue], count: int, seed: int = 0) -> list[Example]:
-    """Return `count` labelled turns of the dialogues, drawn at random, for a few-shot `LlmTracker`."""
+    """Return `count` labelled turns of the dialogues, drawn at random, for a few-shot `LlmTracker`.
+
+    Two in three change the state. Most turns of a corpus do not, and a model that is shown those learns to do nothing.
+    """
     examples = [example for dialogue in dialogues for example in _examples_in(schema, dialogue)]
-    return Random(seed).sample(examples, min(count, len(examples)))
+    Random(seed).shuffle(examples)
+    idle = [it for it in examples if not it.answer["edits"]][: count // 3]
+    drawn = idle + [it for it in examples if it.answer["edits"]][: count - len(idle)]
+    return Random(seed).sample(drawn, len(drawn))
 
 
 def _examples_in(schema: Schema, dialogue: Dialogue) -> Iterator[Example]:
