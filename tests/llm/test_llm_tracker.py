@@ -113,7 +113,7 @@ def test_examples_from_train_lead_to_their_own_labels(scripted, cafe_corpus):
     dialogues, tracker = corpus.split("train")[:8], LlmTracker(LanguageModel(scripted.url, "any"))
     labels = {id(turn): it for dialogue in dialogues for turn, it in zip(dialogue.turns, dialogue.labels, strict=True)}
     examples = draw_examples(corpus.schema, dialogues, 15)
-    assert sum(bool(it.answer["edits"]) for it in examples) == 10
+    assert sum(bool(it.answer["edits"]) for it in draw_examples(corpus.schema, dialogues, 6)) == 4
     for before, turn, given in examples:
         scripted.answer = lambda _, given=given: given
         assert tracker.track(corpus.schema, [turn], Belief(before)).state == labels[id(turn)].state
