@@ -1,18 +1,19 @@
 """Play the model-written conversations in benchmarks/conversations/real over published tables, as bare files.
 
-    python benchmarks/real_conversations.py TABLES_FOLDER [--split dev|test] [--misses]
+    python benchmarks/real_conversations.py TABLES_FOLDER [--split dev|test|zh-dev|zh-test] [--model M] [--misses]
 
-`sources.toml` there says where each table is published. Study only the misses of `dev`. Each key that a conversation
-has must hold of its last turn:
+`sources.toml` there says where each table is published. Study only the misses of `dev` and `zh-dev`. Each key that a
+conversation has must hold of its last turn:
 
     where      SQL conditions, of which one selects as many rows as match, and the first row shown among them
-    first_by   the first row has the least of this column among those, or after a minus the most
+    first_by   the first row has the least of this column among those, or after a minus the most; of a list, any one
     says       each of these texts, or one of each inner list, is in the reply; `never` is the opposite
     about      the reply has a number within 1% of this
     unused     this word is reported as unused
 """
 
 import csv
+import io
 import json
 import logging
 import re
@@ -20,18 +21,20 @@ import sqlite3
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import openpyxl
 import typer
 
 import slotwise
 
 FOLDER = Path(__file__).with_name("conversations") / "real"
 NOW = "2027-02-10T12:00"
+HAN = "\u4e00-\u9fff"
 
 
 def words(cell):
-    """Without case, punctuation or the way that a number is written."""
+    """Without case, punctuation or the way that a number is written. Each Chinese character counts as a word."""
     text = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b", "", str(cell).casefold())
-    return " ".join(re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text))
+    return " ".join(re.findall(rf"\d+(?:\.\d+)?|[{HAN}]|[^\W\d_{HAN}]+", text))
 
 
 def has(cell, sought):
@@ -42,18 +45,34 @@ def numbers(cell):
     return [float(it) for it in re.findall(r"-?\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", str(cell)))]
 
 
-def first_number(cell):
-    return next(iter(numbers(cell)), None)
+def first_number(cell, unit=""):
+    """The cell's first number, or the first that is followed by `unit`."""
+    return next(iter(numbers(re.findall(rf"[\d.]+(?={unit})", str(cell)) if unit else cell)), None)
+
+
+def table_of(folder, stem):
+    return next(path for path in folder.iterdir() if path.stem == stem)
+
+
+def rows_of(path):
+    if path.suffix == ".xlsx":
+        sheet = openpyxl.load_workbook(path).active
+        return [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+    data = path.read_bytes()
+    # Of these tables, only some Chinese ones are not UTF-8, and they are in GBK.
+    text = data.decode("utf-8-sig", errors="replace")
+    if text.count("\ufffd") > len(text) / 10:
+        text = data.decode("gb18030")
+    return csv.reader(io.StringIO(text, newline=""))
 
 
 def database_of(path):
     """The file's cells as they are, so that nothing of slotwise's reading judges slotwise."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        header, *rows = csv.reader(file)
+    header, *rows = rows_of(path)
     database = sqlite3.connect(":memory:")
     database.row_factory = lambda cursor, row: {it[0]: cell for it, cell in zip(cursor.description, row, strict=True)}
     database.create_function("has", 2, has)
-    database.create_function("num", 1, first_number)
+    database.create_function("num", -1, first_number)
     columns = (f'"{name.strip() or at}" NUMERIC COLLATE NOCASE' for at, name in enumerate(header))
     database.execute(f"CREATE TABLE t ({', '.join(columns)})")
     cells = ([cell.strip() or None for cell in row] for row in rows if any(row))
@@ -86,7 +105,9 @@ def listed(given):
 
 def is_right(database, case, answer):
     checks = {
-        "where": lambda given: any(selects(database, it, answer, case.get("first_by")) for it in listed(given)),
+        "where": lambda given: any(
+            selects(database, it, answer, order) for it in listed(given) for order in listed(case.get("first_by"))
+        ),
         "says": lambda given: all(any(has(answer.reply, it) for it in listed(each)) for each in given),
         "never": lambda given: not any(has(answer.reply, it) for it in given),
         "about": lambda given: any(abs(it - given) <= abs(given) / 100 for it in numbers(answer.reply)),
@@ -95,12 +116,12 @@ def is_right(database, case, answer):
     return all(check(case[key]) for key, check in checks.items() if key in case)
 
 
-def main(tables: Path, split: str = "dev", misses: bool = False):
+def main(tables: Path, split: str = "dev", model: str | None = None, misses: bool = False):
     logging.disable(logging.WARNING)
-    model, outcomes, by_kind = slotwise.load(), Counter(), defaultdict(list)
+    tracker, outcomes, by_kind = slotwise.load(model), Counter(), defaultdict(list)
     for script in sorted((FOLDER / split).glob("*.jsonl")):
-        table = tables / f"{script.stem}.csv"
-        bot, database = slotwise.Assistant(table, model, now=NOW), database_of(table)
+        table = table_of(tables, script.stem)
+        bot, database = slotwise.Assistant(table, tracker, now=NOW), database_of(table)
         for case in map(json.loads, script.read_text(encoding="utf-8").splitlines()):
             chat = bot.conversation()
             answers = [chat.say(line) for line in case["say"]]
