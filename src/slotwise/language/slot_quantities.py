@@ -136,7 +136,7 @@ class QuantityFinder:
 
 
 def holds_years(slot: Slot) -> bool:
-    return slot.range is not None and not any(slot.unit) and all(it in YEARS for it in slot.range)
+    return slot.range is not None and "".join(slot.unit) in ("", "年") and all(it in YEARS for it in slot.range)
 
 
 def _may_be_years(option: Option) -> bool:

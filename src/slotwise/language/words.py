@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache, reduce
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 from text_to_num import alpha2digit
@@ -42,10 +42,7 @@ _ONE_NUMBER = re.compile(r"\d+(?:[.,]\d+)?[^\s\d,-]{0,4}")
 SCALE = re.compile(r"10{2,}")
 _AND = {"de": "und", "es": "y", "fr": "et", "it": "e", "nl": "en", "pt": "e"}
 _LONGEST_SPELLED_NUMBER = 120
-# The traditional characters in numbers, dates and times.
-_SIMPLIFIED = str.maketrans(
-    "兩萬週後號個禮這點時從間內過來紀節聖誕國慶勞動鐘", "两万周后号个礼这点时从间内过来纪节圣诞国庆劳动钟"
-)
+_HAN = re.compile("[\u3400-\u9fff]")
 
 
 class Word(NamedTuple):
@@ -59,6 +56,18 @@ class Word(NamedTuple):
 def base_language(language: str) -> str:
     """The "en" of "en-GB"."""
     return language.replace("_", "-").partition("-")[0].lower()
+
+
+def simplified(text: str) -> str:
+    """Return the text in simplified Chinese characters. Each is changed by itself, so that offsets still hold."""
+    return text if text.isascii() else _HAN.sub(lambda found: _simplifier()(found[0]), text)
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC  # Other languages need not load it.
+
+    return cache(OpenCC("t2s").convert)
 
 
 def split_words(text: str, language: str = "en") -> list[Word]:
@@ -135,7 +144,7 @@ def _fold(word: str, language: str) -> tuple[str, bool]:
     if word == "&":
         return _AND.get(base_language(language), "and"), False
     if base_language(language) == "zh" and not word.isascii():
-        word = word.translate(_SIMPLIFIED)
+        word = simplified(word)
         if digits := _han_in_digits(word):
             return digits, True
     if word.isalpha() and (digits := _in_digits(word, language)):

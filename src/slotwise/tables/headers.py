@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from slotwise.language.phrasebook import load_phrasebook
+from slotwise.language.words import simplified
 from slotwise.tables.units import NO_UNIT, Unit
 
 Vocabulary = Mapping[str, Any]
@@ -25,7 +26,20 @@ def suggests(header: str, vocabulary: Vocabulary, *roles: str) -> bool:
     """Whether the header is that of a name, an identifier, or another role in the vocabulary's `headers`."""
     # Tables in any language may have English headers.
     books = [vocabulary, load_phrasebook("en", "tables")] if header.isascii() else [vocabulary]
-    return any(re.search(book["headers"].get(role, "(?!)"), words(header)) for book in books for role in roles)
+    texts = words(header), simplified(label_in_own_words(header, vocabulary))
+    return any(re.search(book["headers"].get(role, "(?!)"), it) for book in books for role in roles for it in texts)
+
+
+def label_in_own_words(header: str, vocabulary: Vocabulary) -> str:
+    """Return an English header in the table's language, if its `english_headers` have every word, or else as it is."""
+    known, label = vocabulary.get("english_headers", {}), words(header)
+    if not known or label in known:
+        return str(known.get(label, label))
+    parts = words(re.sub(vocabulary["header_wrappers"], "", label)).split()
+    if len(parts) == 1 and parts[0] not in known:  # Two words may be run together, as in "maxprice".
+        halves = ([parts[0][:cut], parts[0][cut:]] for cut in range(3, len(parts[0])))
+        parts = next((it for it in halves if known.keys() >= set(it)), parts)
+    return "".join(known[it] for it in parts) if parts and known.keys() >= set(parts) else label
 
 
 def split_unit(header: str, vocabulary: Vocabulary) -> tuple[str, Unit]:
@@ -59,7 +73,7 @@ def plain_label(text: str, vocabulary: Vocabulary, noun: str = "") -> str:
     in_full = dict(vocabulary["abbreviations"])
     for some in vocabulary.get("abbreviations_for", ()):
         in_full |= some["words"] if re.search(some["nouns"], noun) else {}
-    label = " ".join(in_full.get(word, word) for word in words(text).split())
+    label = " ".join(in_full.get(word, word) for word in label_in_own_words(text, vocabulary).split())
     for old, new in vocabulary["rewordings"]:
         label = re.sub(old, new, label)
     return label

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import unicodedata
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from slotwise.dialogue import Slot
 from slotwise.language.spelling import Speller
 from slotwise.language.wordlists import word_lists
-from slotwise.language.words import UNSPACED
+from slotwise.language.words import UNSPACED, simplified
 from slotwise.tables.columns import Column
 from slotwise.tables.table import Table
 
@@ -41,7 +41,8 @@ class TextIndex:
     """One document for each different cell, or item of a list, of the text columns that are searched.
 
     A phrase is found as whole words in a row, whatever their case, accents, punctuation, spacing or number
-    ("Domino's", "dominos"). Each Chinese character is a word. Several threads may share an index.
+    ("Domino's", "dominos"). Each Chinese character is a word, in either script.
+    Several threads may share an index.
     """
 
     def __init__(self, table: Table) -> None:
@@ -130,10 +131,16 @@ def is_whole(phrase: str, cell: str) -> bool:
 
 def _spaced(text: str) -> str:
     if not text.isascii():
-        text = _CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", re.sub("[’‘´ʼ]", "", text)))
+        text = unicodedata.normalize("NFKC", re.sub("[’‘´ʼ]", "", text))
+        text = _CHARACTER.sub(lambda found: _as_word(found[0]), text)
     if "++" in text or "#" in text:
         text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus", text)
     return text.replace("'", "").replace("&", " and ")
+
+
+@cache
+def _as_word(character: str) -> str:
+    return f" {simplified(character)} "
 
 
 def _forms(phrase: str) -> Iterator[str]:

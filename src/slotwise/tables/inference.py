@@ -113,12 +113,15 @@ def _labels(columns: Sequence[Column], noun: str, vocabulary: Vocabulary) -> dic
     """Return each header in plain words, unless that would make it the same as another."""
     prefix = f"{noun} "
     is_prefixed = sum(words(column.header).startswith(prefix) for column in columns) > 2
+    starts = Counter(words(column.header).partition(" ")[0] for column in columns if " " in words(column.header))
+    foreign = [word for word, thing in vocabulary["nouns"]["english"].items() if thing == noun and starts[word] > 2]
     literal, plain = {}, {}
     for column in columns:
         label = words(split_unit(column.header, vocabulary)[0] if column.type == "number" else column.header)
         if column.type == "time":  # The times that were parted from "Start date" are start times.
             label = re.sub(vocabulary["date_before_time"], "", label)
         literal[column.header] = vocabulary["labels"].get(label, label) or column.header
+        label = label.removeprefix(f"{foreign[0]} ") if foreign else label
         rest, unit = unit_within(label, vocabulary)
         label = plain_label(rest if unit.name and unit == column.unit else label, vocabulary, noun)
         label = label.removeprefix(prefix) if is_prefixed else label

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from slotwise.language.words import UNSPACED
+from slotwise.language.words import UNSPACED, simplified
 from slotwise.tables.columns import Column
-from slotwise.tables.headers import Vocabulary, suggests, words
+from slotwise.tables.headers import Vocabulary, label_in_own_words, suggests, words
 
 Evidence = Literal["file", "headers", "cells", "none"]
 _SAMPLE = 200
@@ -42,7 +42,7 @@ def headed_by_things(columns: Sequence[Column], name: str, vocabulary: Vocabular
 
 
 def _parts(name: str) -> list[str]:
-    return re.findall(r"[^\W\d]+", words(name))
+    return re.findall(r"[^\W\d]+", simplified(words(name)))
 
 
 class _Reader:
@@ -132,7 +132,7 @@ def _in_headers(reader: _Reader, columns: Sequence[Column], naming: Column | Non
 
 def _by_signs(reader: _Reader, columns: Sequence[Column]) -> list[str]:
     """Return the thing whose usual columns the table has most of, if it has two."""
-    headers = "\n".join(words(column.header) for column in columns)
+    headers = "\n".join(simplified(label_in_own_words(column.header, reader.vocabulary)) for column in columns)
     edge = r"(?<![a-z])(?:{})s?(?![a-z])"
     scores = {
         thing: sum(bool(re.search(edge.format(sign), headers)) for sign in signs)

@@ -7,8 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from slotwise.dialogue import Scalar
-from slotwise.language.measures import convert
+from slotwise.language.measures import convert, to_12_digits
 from slotwise.language.phrasebook import load_phrasebook
+from slotwise.language.words import simplified
 from slotwise.tables.cells import Amount, read_amount
 from slotwise.tables.conventions import AmbiguousError, OtherColumns, covers, read_each, shown_by
 from slotwise.tables.headers import suggests
@@ -51,6 +52,7 @@ class NumberReader:
         is_counted = stated.name or suggests(header, self._vocabulary, "money", "quantity")
         if thousands and not is_counted and all(re.search(self._vocabulary["grades"], it) for it in thousands):
             amounts = {cell: it for cell, it in amounts.items() if it.number < 1000}
+        amounts |= self._in_large_unit(amounts, stated)
         unit, kept = self._units(amounts, filled, stated)
         values: dict[Scalar, Scalar] = {
             cell: number if own == unit or not own.name else self._converted(number, own, unit)
@@ -78,10 +80,21 @@ class NumberReader:
         if stated.name in ("p", "pence"):
             scales[Unit("£")] = 100, stated
         return {
-            cell: Amount(_shortest(number * scales[unit][0]), scales[unit][1])
+            cell: Amount(to_12_digits(number * scales[unit][0]), scales[unit][1])
             for cell, (number, unit) in (amounts.items() if scales else ())
             if unit in scales
         }
+
+    def _in_large_unit(self, amounts: _Amounts, stated: Unit) -> _Amounts:
+        """Where the header or every cell counts in 万, the column does: 120万 is 120 of them."""
+        for word, size in self._vocabulary.get("large_units", {}).items():
+            written = {cell: it for cell, it in amounts.items() if word in simplified(str(cell))}
+            if stated.name.startswith(word) or len(written) == len(amounts):
+                return {
+                    cell: Amount(to_12_digits(number / size), Unit(unit.prefix, word + unit.suffix))
+                    for cell, (number, unit) in written.items()
+                }
+        return {}
 
     def _is_zero(self, cell: Scalar) -> bool:
         return str(cell).lower() in self._vocabulary["zero"]
@@ -172,10 +185,8 @@ class NumberReader:
         return self._is_same(first, second) or convert(1, first.name, second.name, self._language) is not None
 
 
-def _shortest(number: float) -> int | float:
-    rounded = float(f"{number:.12g}")
-    return int(rounded) if rounded.is_integer() else rounded
-
-
 def _read(cell: Scalar, decimal: str, language: str) -> Amount | None:
+    around = load_phrasebook(language, "tables").get("around_amounts")
+    if around and isinstance(cell, str) and not (cell.isascii() or isinstance(cell, Formatted)):
+        cell = re.sub(around, "", simplified(cell))
     return read_amount(cell, "." if isinstance(cell, Formatted) else decimal, language)

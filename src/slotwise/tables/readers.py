@@ -3,7 +3,7 @@
 import io
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from slotwise.resources import collector_paused
 from slotwise.tables.alignment import refuse_slipped_cells
 from slotwise.tables.delimited import Delimited
 from slotwise.tables.grid import Grid, find_table
+from slotwise.tables.headers import Vocabulary
+from slotwise.tables.languages import language_of
 from slotwise.tables.parquet import parquet_rows
 from slotwise.tables.servers import select_all
 from slotwise.tables.settings import TableSettings
@@ -40,13 +42,22 @@ class _Request(NamedTuple):
     path: Path
     name: str
     settings: TableSettings
-    language: str
+    language: str | None
     previous: Table | None
+
+    def with_language(self, lines: Iterable[Iterable[object]]) -> "_Request":
+        """Return it with the language of these lines of cells, unless it has one."""
+        rows = iter(lines)
+        return self if self.language else self._replace(language=language_of(next(rows, ()), rows))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return load_phrasebook(self.language or "en", "tables")
 
     def from_grid(self, grid: Grid, semicolons: bool = False) -> Table:
         refuse_slipped_cells(grid, set(filter(self.settings.hides, grid.columns)))
         return Table.from_grid(
-            self.name, grid, self.settings, language=self.language, semicolons=semicolons, previous=self.previous
+            self.name, grid, self.settings, language=self.language or "en", semicolons=semicolons, previous=self.previous
         )
 
     def from_rows(self, rows: Sequence[Mapping[str, object]], numbers: Sequence[int] = ()) -> Table:
@@ -60,11 +71,12 @@ def read_table(
     settings: TableSettings | None = None,
     *,
     name: str = "",
-    language: str = "en",
+    language: str | None = None,
     previous: Table | None = None,
 ) -> Table:
     """Return the table in a file, named after the file unless `name` is given.
 
+    Without a `language`, it is Chinese or English as its headers and cells show.
     `previous` is the table as it was last read. Its columns keep their types where the cells allow, and it shows
     whether the file was saved only in part.
     """
@@ -73,6 +85,7 @@ def read_table(
         raise SlotwiseError(f"{path}: no such file. Check the path.")
     if path.suffix.lower() not in _READERS:
         raise unknown("kind of table file", path.suffix, _READERS, str(path))
+    language = language or (previous.language if previous else None)
     request = _Request(path, name or path.stem, settings or TableSettings(), language, previous)
     try:
         if path.stat().st_size > MAX_MEGABYTES * 10**6:
@@ -92,7 +105,8 @@ def read_table(
 
 def _read_delimited(request: _Request) -> Table:
     file = Delimited(request.path)
-    grid, widths = file.table(load_phrasebook(request.language, "tables"))
+    request = request.with_language(file.lines())
+    grid, widths = file.table(request.vocabulary)
     if grid.numbers:
         if request.previous:
             file.refuse_cut_short(request.previous.source_text, grid)
@@ -106,7 +120,8 @@ def _read_workbook(request: _Request) -> Table:
     tables = [name for name, sheet in sheets.items() if sheet.is_table]
     filled = [name for name, sheet in sheets.items() if sheet.rows]
     sheet = sheets[_choose("sheet", wanted, sheets if wanted else tables or (filled or list(sheets))[:1])]
-    return request.from_grid(find_table(sheet.lines(), load_phrasebook(request.language, "tables")))
+    request = request.with_language(line.cells.values() for line in sheet.lines())
+    return request.from_grid(find_table(sheet.lines(), request.vocabulary))
 
 
 def _read_json(request: _Request) -> Table:

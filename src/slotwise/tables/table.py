@@ -13,7 +13,9 @@ from slotwise.tables.columns import Column, ColumnReader
 from slotwise.tables.grid import Grid
 from slotwise.tables.headers import Vocabulary
 from slotwise.tables.inference import Findings, infer_domain
+from slotwise.tables.inner_amounts import with_inner_amounts
 from slotwise.tables.keys import check_key
+from slotwise.tables.languages import language_of
 from slotwise.tables.limits import refuse_oversize
 from slotwise.tables.repeats import joined, lists_all, numbered_groups
 from slotwise.tables.settings import TableSettings, is_within
@@ -39,14 +41,15 @@ class Table:
         rows: Sequence[Mapping[str, object]],
         settings: TableSettings | None = None,
         *,
-        language: str = "en",
+        language: str | None = None,
         numbers: Sequence[int] = (),
         previous: "Table | None" = None,
     ) -> "Table":
-        """Type and describe rows keyed by header. A missing key is a blank cell."""
+        """Type and describe rows keyed by header. A missing key is a blank cell. Any `language` overrules theirs."""
         settings = settings or TableSettings()
         cells, places = _cells_by_header(rows, settings)
         grid = Grid(cells, [numbers[at] if numbers else at + 1 for at in places])
+        language = language or language_of(cells, zip(*cells.values(), strict=True))
         return Table.from_grid(name, grid, settings, language=language, previous=previous)
 
     @staticmethod
@@ -76,8 +79,9 @@ class Table:
         visible = {header: _cleaned(header, it, settings, vocabulary, findings) for header, it in visible.items()}
         before = previous.columns if previous else ()
         columns = list(ColumnReader(grid._replace(columns=visible), settings, language, semicolons, before).read())
+        columns = with_inner_amounts(columns, [*grid.columns], settings, language)
         made = [column for column in columns if column.header not in visible]
-        # The times of a date column are listed with it, unless they are hidden by name.
+        # The times of a date column, and the amounts in a text column, are listed with it, unless hidden by name.
         hidden |= {it.header: [cell or "" for cell in it.cells] for it in made if settings.names_hidden(it.header)}
         columns = [column for column in columns if column.header not in hidden]
         lists = [header for header, column in settings.columns.items() if column.joins]

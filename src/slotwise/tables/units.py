@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from slotwise.language.words import UNSPACED
 
-_CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr|元", re.IGNORECASE)
+_CURRENCY_NAME = re.compile(r"(pound|dollar|euro)s?|gbp|usd|eur|chf|inr|万?元", re.IGNORECASE)
 _OF_YEARS = ("年", "AD", "CE", "BC", "BCE", "yyyy", "YYYY")
 
 
