@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 from slotwise.dialogue import Domain, Schema, Slot
 from slotwise.dialogue.caching import per_schema
 from slotwise.language.phrasebook import languages_with, load_phrasebook
+from slotwise.language.segmentation import dictionary_words
 from slotwise.language.slot_quantities import holds_years
 from slotwise.language.wordlists import word_lists
-from slotwise.language.words import Word, base_language, split_words
+from slotwise.language.words import Word, base_language, simplified, split_words
 
 _LONGEST_PHRASE = 8  # Words.
 _COMPARATIVE, _SUPERLATIVE = 1, 2
@@ -171,6 +172,8 @@ class Attributes:
         for slot in [*self._usable, *(it for it in self.domain.slots if it.role == "junk")]:
             words = self._stemmed(slot.spoken_name)
             labels[words] = (*labels.get(words, ()), slot)
+            for part in map(self._stemmed, self._chinese_parts(slot)):
+                parts[part] = (*parts.get(part, ()), slot)
             if len(words) == 1 and slot.is_quantity:  # It may be two words run together, as "sugarpercent" is.
                 parts |= {part: (slot,) for part in _halves(words[0]) if part not in parts and part[0] not in ignored}
             for part in _runs(words) if " " in slot.spoken_name else ():
@@ -178,6 +181,16 @@ class Attributes:
                     parts[part] = (*parts.get(part, ()), slot)
         nouns = {self._stemmed(noun): slots for it, slots in self._found[::-1] for noun in it.get("nouns", ())}
         return {phrase: slots for phrase, slots in (parts | nouns | labels).items() if phrase}
+
+    def _chinese_parts(self, slot: Slot) -> list[str]:
+        """A yes or no column without its 是否, or else the words of a longer label: the 地址 of 具体地址."""
+        label = simplified(slot.spoken_name)
+        if "flag_starts" not in self._book["labels"] or label.isascii():
+            return []
+        if slot.type == "boolean":
+            return [re.sub(self._book["labels"]["flag_starts"], "", label)]
+        vague = (*self._book["labels"]["vague"], simplified(self.domain.spoken_name))
+        return [word for word, _ in dictionary_words(label) if word[1:] and word not in vague]
 
     @cached_property
     def _plural_labels(self) -> set[str]:
@@ -212,7 +225,7 @@ class Attributes:
         degrees = self._book["degrees"]
         made = ((_COMPARATIVE, degrees.get("comparative", ())), (_SUPERLATIVE, degrees.get("superlative", ())))
         forms = [(form, grade) for grade, form in enumerate(adjective.split("|"))]
-        return [*forms, *((it.format(adjective), grade) for grade, templates in made for it in templates)]
+        return [*forms, *((it.format(forms[0][0]), grade) for grade, templates in made for it in templates)]
 
     def _folded(self, text: str) -> _Phrase:
         return tuple(word.text for word in split_words(text, self._language))
@@ -238,7 +251,7 @@ def _quantities(slots: Iterable[Slot]) -> tuple[Slot, ...]:
 
 
 def _labels(slot: Slot) -> tuple[str, str]:
-    label = slot.spoken_name.lower()
+    label = simplified(slot.spoken_name.lower())
     return label, f"{label} {''.join(slot.unit).strip().lower()}".strip()
 
 

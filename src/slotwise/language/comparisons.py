@@ -8,6 +8,9 @@ from slotwise.language.expressions import Bound
 from slotwise.language.wordlists import one_of, word_lists
 from slotwise.language.words import fold_text
 
+ABOUT, ABOUT_A_YEAR = 0.1, 2
+"""How far "about" reaches to either side: a share of an amount, and a number of years."""
+
 _REACH = 40  # Characters.
 
 
@@ -71,5 +74,6 @@ def _leading(phrases: frozenset[str], language: str) -> re.Pattern[str]:
 @lru_cache(maxsize=64)
 def _trailing(phrases: frozenset[str], language: str) -> re.Pattern[str]:
     lists = word_lists(language)
-    units = one_of([*lists.money, *(unit for sizes in lists.measures.values() for unit in sizes)])
+    counters = lists.cues.get("counters", ())
+    units = one_of([*lists.money, *(unit for sizes in lists.measures.values() for unit in sizes), *counters])
     return re.compile(rf"(?: ?(?:{units}|[%元块]))?,?[ -]?({one_of(phrases)})(?! ?[$£€¥₹]?\d)")

@@ -65,7 +65,10 @@ class IntentReader:
     def superlative(self) -> Degree | None:
         """The last that asks for an order, as "cheapest" does and "at least" does not."""
         barred = [self._span(it) for it in self._find_all("not_order", self._masked)]
-        return next((it for it in self._degrees[::-1] if it.is_superlative and not _overlaps(it.span, barred)), None)
+        plain = [self._span(it) for it in self._find_all("plain_order", self._masked) if not self._beyond()]
+        orders = [it for it in self._degrees[::-1] if it.is_superlative]
+        orders += [it for it in self._degrees[::-1] if it.span in plain]
+        return next((it for it in orders if not _overlaps(it.span, barred)), None)
 
     @property
     def questions(self) -> list[ColumnMention]:
@@ -190,6 +193,9 @@ class IntentReader:
 
     def _beyond(self) -> Reading | None:
         degree, text = self._comparative, self._masked
+        if degree and (found := self._find("beyond_what", text)):
+            side = self._span(found, "side")
+            return Reading("beyond", (self._span(found),), degree.slots[0], degree.descending, sides=(side,))
         if not degree or degree.is_plain or not _overlaps(degree.span, map(self._span, self._find_all("beyond", text))):
             return None
         than = next((it for it in self._find_all("than", text) if self._span(it)[0] >= degree.span[1]), None)

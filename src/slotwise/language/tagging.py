@@ -16,7 +16,7 @@ from rapidfuzz.distance import OSA
 from slotwise.language.cues import Cues
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.language.wordlists import word_lists
-from slotwise.language.words import UNSPACED, Word, base_language, fold_text, split_words
+from slotwise.language.words import Word, base_language, fold_text, simplified, split_words
 
 Kind = Literal["function", "ordinary", "thing", "number", "content"]
 Lead = Literal["", "feature", "topic", "name", "source"]
@@ -27,8 +27,7 @@ _LONGEST_PHRASE = 4  # Words, or Chinese characters.
 _SHORTEST_TYPO = 6
 _REMARK_WORDS = 2
 _PAUSE = re.compile(r"[,;!?()，。；！？]|[.:](?!\w)|\.\.| [-–—] ")
-_QUOTED = re.compile(r'["“「]([^"“”「」]{1,60})["”」]')
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_QUOTED = re.compile(r'["“「《]([^"“”「」《》]{1,60})["”」》]')
 _DERIVED = re.compile(r"(?<=[a-z]{3})(?:(?:ation|ion|ing|ed|er|or|y|e)s?|ies|(?<!s)s)$")
 
 
@@ -55,16 +54,13 @@ class Tag:
     matters: frozenset[int] = frozenset()
     """The groups of related words that it is in."""
 
-    @property
-    def is_unspaced(self) -> bool:
-        return bool(_UNSPACED.match(self.word.text))
-
 
 class _Lists(NamedTuple):
     cues: dict[str, frozenset[str]]
     kinds: dict[tuple[str, ...], Kind]
     matters: dict[tuple[str, ...], frozenset[int]]
     ordinary: list[str]
+    groups: dict[str, list[list[str]]]
 
 
 class Request(Cues):
@@ -74,14 +70,7 @@ class Request(Cues):
         super().__init__(text, language)
         self._own, words = _lists(language), split_words(text, language)
         self.tags = [Tag(word, self._kind(word)) for word in words]
-        for first, stop, kind in _longest([it.text for it in words], self._own.kinds):
-            for tag in self.tags[first:stop]:
-                tag.kind = kind if tag.kind == "content" or stop - first > 1 else tag.kind
-        for first, stop, matters in _matters(words, language):
-            tags = self.tags[first:stop]
-            is_content = tags[0].is_unspaced and any(it.kind == "content" for it in tags)
-            for tag in tags:
-                tag.matters, tag.kind = tag.matters | matters, "content" if is_content else tag.kind
+        self._mark_words()
         self._places: dict[str, list[range]] = {}
         clauses = self._clauses()
         self._mark_asides(clauses)
@@ -124,6 +113,30 @@ class Request(Cues):
         is_refused = self.tags[at].is_refused and self.is_after("refusing", first)
         return is_refused and not (is_correction or self.tags[at].question or self.tags[at].is_aside)
 
+    def is_whole(self, places: range) -> bool:
+        """Return whether the places cut no word in two, as they may where words are not spaced."""
+        return True
+
+    def may_be_value(self, places: range) -> bool:
+        """Return whether a listed value that these words spell may be meant."""
+        return True
+
+    def is_noun(self, at: int) -> bool:
+        return self.tags[at - 1].word.text in self._lists.articles
+
+    def may_refuse(self, at: int) -> bool:
+        """Return whether the tracker may be right that a word is refused, as it may be in words that no list has."""
+        return True
+
+    def _mark_words(self) -> None:
+        words = [tag.word for tag in self.tags]
+        for first, stop, kind in _longest([it.text for it in words], self._own.kinds):
+            for tag in self.tags[first:stop]:
+                tag.kind = kind if tag.kind == "content" or stop - first > 1 else tag.kind
+        for first, stop, matters in _matters(words, self._language):
+            for tag in self.tags[first:stop]:
+                tag.matters |= matters
+
     def _kind(self, word: Word) -> Kind:
         if word.spelled or not any(map(str.isalpha, word.text)):
             return "number"
@@ -139,11 +152,17 @@ class Request(Cues):
         return [it for it in self._places[cue] if it and it[0] in clause and barred.isdisjoint(it)]
 
     def _clauses(self) -> list[range]:
-        words, whole = [tag.word for tag in self.tags], range(len(self.tags))
-        firsts = {at for at in whole if not at or _PAUSE.search(self.text[words[at - 1].end : words[at].start])}
+        whole = range(len(self.tags))
+        firsts = {at for at in whole if not at or self._is_after_pause(at)}
         firsts |= {it[0] for it in self._found("clause_starts", whole, ["refusing", "not_refusing"])}
-        edges = [*sorted(firsts), len(words)]
+        edges = [*sorted(firsts), len(whole)]
         return list(map(range, edges, edges[1:]))
+
+    def _gap_before(self, at: int) -> str:
+        return self.text[self.tags[at - 1].word.end : self.tags[at].word.start] if at else ""
+
+    def _is_after_pause(self, at: int) -> bool:
+        return bool(_PAUSE.search(self._gap_before(at)))
 
     def _mark_asides(self, clauses: list[range]) -> None:
         """Beside a story, a clause that asks for nothing is more of it."""
@@ -178,19 +197,25 @@ class Request(Cues):
     def _asks(self, clause: range) -> bool:
         return self._opens("asking_how", clause) or self._opens("asking_what", clause)
 
+    def _question(self, clause: range) -> Question:
+        if not self._asks(clause) or self._opens("not_asking", clause):
+            return ""
+        return "how" if self._opens("asking_how", clause) else "what"
+
+    def _refusals(self, clause: range) -> set[int]:
+        """The places at which what is refused begins."""
+        return {it.stop for it in self._found("refusing", clause, ["not_refusing", "dropping"])}
+
+    def _refused_afterwards(self, clause: range) -> range:
+        return clause if self._found("refusing_after", clause) else range(0)
+
     def _mark_clause(self, number: int, clause: range) -> None:
-        question: Question = ""
-        if self._asks(clause) and not self._opens("not_asking", clause):
-            question = "how" if self._opens("asking_how", clause) else "what"
+        question, refusals = self._question(clause), self._refusals(clause)
         is_dropped = bool(self._found("dropping", clause))
-        refusals = {it.stop for it in self._found("refusing", clause, ["not_refusing", "dropping"])}
         ends = {it[0] for it in self._found("refusal_ends", clause)}
         alternatives = {it.stop for it in self._found("alternative", clause)}
         leads = {it.stop: lead for lead in _LEADS for it in self._found(lead, clause, ["not_topic"])}
-        in_names, is_all_refused = (
-            {it[0] for it in self._found("in_name", clause)},
-            self._found("refusing_after", clause),
-        )
+        in_names, refused = {it[0] for it in self._found("in_name", clause)}, self._refused_afterwards(clause)
         is_refused = is_alternative = has_content = is_led = False
         is_about_rows = not question and not is_dropped
         lead: Lead = ""
@@ -202,7 +227,7 @@ class Request(Cues):
             is_alternative |= at in alternatives or self.text[: tag.word.start].endswith("/")
             lead = leads.get(at, lead)
             tag.clause, tag.question, tag.is_dropped, tag.lead = number, question, is_dropped, lead
-            tag.is_refused, tag.is_alternative = is_refused or bool(is_all_refused), is_alternative
+            tag.is_refused, tag.is_alternative = is_refused or at in refused, is_alternative
             is_led |= leads.get(at) == "name" or (leads.get(at) == "topic" and is_about_rows)
             if at + 1 in in_names:
                 tag.lead, is_led = "name", True
@@ -231,6 +256,11 @@ def is_typo(word: str, language: str, others: Sequence[str]) -> bool:
 
 def is_listed(cue: str, text: str, language: str) -> bool:
     return fold_text(text, language) in _lists(language).cues.get(cue, ())
+
+
+def group_of(name: str, word: str, language: str) -> list[str]:
+    """Return the words that stand with this one among the language's `synonyms`, or its `kinds_of_row`."""
+    return [it for group in _lists(language).groups[name] if simplified(word) in group for it in group]
 
 
 def _matters(words: Sequence[Word], language: str) -> Iterator[tuple[int, int, frozenset[int]]]:
@@ -277,8 +307,10 @@ def _lists(language: str) -> _Lists:
     for number, group in enumerate(book.pop("related")):
         for form in (form for phrase in group.split(", ") for form in forms(phrase, graded)):
             matters[form] |= {number}
+    groups = {name: [it.split() for it in book.pop(name, ())] for name in ("synonyms", "kinds_of_row")}
+    kinds |= {form: "thing" for group in groups["kinds_of_row"] for word in group for form in forms(word)}
     cues = {name: frozenset(fold_text(it, language) for it in phrases) for name, phrases in book.items()}
-    return _Lists(cues, kinds, dict(matters), [*ordinary, *(f"{it}ing" for it in ordinary)])
+    return _Lists(cues, kinds, dict(matters), [*ordinary, *(f"{it}ing" for it in ordinary)], groups)
 
 
 def can_tag(language: str) -> bool:

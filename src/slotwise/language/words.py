@@ -9,7 +9,7 @@ from typing import NamedTuple
 from text_to_num import alpha2digit
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Kana and Chinese characters.
-WEEKDAY_DIGIT = r"(?:(?<=周)|(?<=星期)|(?<=礼拜))[1-7]"  # Folded, 周五三点 is 周53点.
+WEEKDAY_DIGIT = r"(?:(?<=周)|(?<=星期)|(?<=礼拜))[1-7](?![天次])"  # Folded, 周五三点 is 周53点.
 _ACCENTS = "\u0300-\u036f"
 _APOSTROPHES = "'’‘`´ʼ"
 _LETTER = rf"[^\W\d_{UNSPACED}]"
@@ -22,12 +22,16 @@ _HAN_NUMBER = rf"""
     | (?:{_HAN_DIGIT}|十)(?:{_HAN_DIGIT}|[十百千万萬亿](?![克米瓦])){{0,16}}+
       (?:点(?!两){_HAN_DIGIT}(?![十刻位人个]|{_HAN_DIGIT}))?
 """
+# The 千 of 千元以内 and the 万 of 销量过万 have no 一 before them.
+_SCALE_WORD = "(?:[百千]万|[百千万亿])"
+_BARE_SCALE = rf"(?<![\d\s多几数来]){_SCALE_WORD}(?=[元块]|以[上下内]|左右) | (?<=[过破]){_SCALE_WORD}(?=的|\W|\Z)"
 _NUMBER = r"\d{1,32}+(?:[:：.,;/\u00a0\u202f]\d{1,32}+){0,8}+"
 
 # Every repeat is bounded, so that no word is long enough to be slow to fold or to fill a cache.
 _WORD = re.compile(
     rf"""
       {_HAN_NUMBER}
+    | (?P<scale>{_BARE_SCALE})
     | {_NUMBER} (?={_LETTER}{{3,32}}+(?!\d))                    # the 4 of "4star", but not the 5 of "5pm"
     | (?:{_NUMBER}|{_CHARACTER}) {_CHARACTER}{{0,64}}+
       (?:[{_ACCENTS}]{_CHARACTER}{{0,32}}+){{0,8}}+
@@ -79,7 +83,7 @@ def split_words(text: str, language: str = "en") -> list[Word]:
 def _split_words(text: str, language: str) -> list[Word]:
     words: list[Word] = []
     for found in _WORD.finditer(text):
-        folded, spelled = _fold(found[0], language)
+        folded, spelled = _fold(f"一{found[0]}" if found["scale"] else found[0], language)
         if folded:
             words.append(Word(folded, found.start(), found.end(), spelled))
             if spelled and base_language(language) != "zh":

@@ -57,7 +57,12 @@ class _Request(NamedTuple):
     def from_grid(self, grid: Grid, semicolons: bool = False) -> Table:
         refuse_slipped_cells(grid, set(filter(self.settings.hides, grid.columns)))
         return Table.from_grid(
-            self.name, grid, self.settings, language=self.language or "en", semicolons=semicolons, previous=self.previous
+            self.name,
+            grid,
+            self.settings,
+            language=self.language or "en",
+            semicolons=semicolons,
+            previous=self.previous,
         )
 
     def from_rows(self, rows: Sequence[Mapping[str, object]], numbers: Sequence[int] = ()) -> Table:

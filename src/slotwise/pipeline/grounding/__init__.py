@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from slotwise.dialogue import Belief, Domain, State, Unused, trackable
+from slotwise.language.chinese_tagging import ChineseRequest
 from slotwise.language.tagging import Request, can_tag
+from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.changes import review_changes
+from slotwise.pipeline.grounding.chinese import ChineseTermFinder, chinese_request
+from slotwise.pipeline.grounding.chinese_amounts import read_amounts
 from slotwise.pipeline.grounding.conflicts import settle_conflicts
 from slotwise.pipeline.grounding.editing import apply_terms
 from slotwise.pipeline.grounding.quantities import read_ranges, unused_bounds
-from slotwise.pipeline.grounding.questions import review_requests
+from slotwise.pipeline.grounding.questions import add_named_requests, review_requests
 from slotwise.pipeline.grounding.terms import TermFinder, find_plain_names
 from slotwise.pipeline.state import TurnState
 from slotwise.tables import SqlDatabase
@@ -43,7 +47,7 @@ def ground(turn: TurnState, belief: Belief, database: SqlDatabase) -> Belief:
     if belief.act == "undo" and is_bare and notes:
         belief, earlier = replace(belief, state=earlier[-1] if earlier else before.state), earlier[:-1]
     elif can_tag(turn.schema.language):
-        request, state = Request(turn.heard.user, turn.schema.language), {}
+        request, state = _request(turn, database), {}
         domain = _focus(turn, belief, request, database)
         for other in turn.schema.domains:
             account = Account(turn, belief, other, database, request)
@@ -59,6 +63,11 @@ def ground(turn: TurnState, belief: Belief, database: SqlDatabase) -> Belief:
     return replace(belief, notes={**belief.notes, _NOTES: {"earlier": earlier, "claims": claims[-_CLAIMS_KEPT:]}})
 
 
+def _request(turn: TurnState, database: SqlDatabase) -> Request:
+    language = turn.schema.language
+    return chinese_request(turn, database) if base_language(language) == "zh" else Request(turn.heard.user, language)
+
+
 def _focus(turn: TurnState, belief: Belief, request: Request, database: SqlDatabase) -> Domain:
     """The table being talked about, or else the first that has most of the message's words."""
     domains = turn.schema.domains
@@ -71,19 +80,25 @@ def _focus(turn: TurnState, belief: Belief, request: Request, database: SqlDatab
 
 
 def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
-    find_plain_names(account)
+    request = account.request
+    if isinstance(request, ChineseRequest):
+        read_amounts(account, request)
+        add_named_requests(account)
+    else:
+        find_plain_names(account)
     review_changes(account, claims)
     read_ranges(account)
-    terms, unknown = TermFinder(account).find()
+    finder = ChineseTermFinder(account, request) if isinstance(request, ChineseRequest) else TermFinder(account)
+    terms, unknown = finder.find()
     apply_terms(account, terms)
     unknown = review_requests(account, unknown)
     settle_conflicts(account)
 
-    belief, request = account.belief, account.request
+    belief = account.belief
     reported = {at for places in unknown for at in places}
     others = [it for it in dict.fromkeys([*unused_bounds(account), *_idle_columns(account)]) if it[0] not in reported]
     for places in sorted([*unknown, *others], key=min)[:_MOST_REPORTED]:
-        is_question = bool(request.tags[places[0]].question) and not account.changed()
+        is_question = bool(request.tags[places[0]].question) and all(map(account.names_row, account.changed()))
         if is_question or not account.is_booking:
             account.unused.append(Unused(request.typed(places), "unanswered" if is_question else "unknown"))
     return replace(

@@ -153,8 +153,12 @@ class Account:
         value, before = self.values.get(slot), self.shown.get(slot)
         if value is None or not set(scalars(value)) - set(scalars(before or DONTCARE)) - {item}:
             self.put(slot, before)
-            return
-        parts: dict[str, Any] = dict(as_constraint(value))
+        else:
+            self.remove(slot, item)
+
+    def remove(self, slot: str, item: Scalar) -> None:
+        """Take a value out of a slot's constraint, whether it is wanted or refused there."""
+        parts: dict[str, Any] = dict(as_constraint(self.values.get(slot)))
         lists = {name: [it for it in part if it != item] for name, part in parts.items() if isinstance(part, list)}
         if len(lists.get("all_of", ())) == 1 and not lists.get("any_of"):
             lists["any_of"] = lists.pop("all_of")
@@ -189,7 +193,7 @@ class Account:
         finder, found = self.turn.finder, []
         for (kind, number, value), origin, start, end, _ in finder.mentions(self.request.text, self.turn.now):
             places = self.request.within(start, end)
-            if kind == "domain" or not places:
+            if kind == "domain" or not places or not self.request.may_be_value(places):
                 continue
             table, _, slot = finder.keys[number].partition(".")
             if table == self.domain.name and kind == "value" and self.slots[slot].type == "string":
@@ -199,11 +203,17 @@ class Account:
         return found
 
     @cached_property
+    def asked_columns(self) -> set[str]:
+        """Those for which a value is asked outside any story."""
+        tags = ((it.slot, self.tags[it.places[0]]) for it in self.mentions if it.origin == "exact")
+        return {slot for slot, tag in tags if tag.kind == "content" and not (tag.is_aside or tag.is_refused)}
+
+    @cached_property
     def nouns(self) -> set[int]:
         """The words for a table's rows."""
         stems = _nouns_of(self.turn.schema)
         mentions = self.turn.finder.mentions(self.request.text, self.turn.now)
-        nouns = {at for it in mentions if it.entry.kind == "domain" for at in self.request.within(it.start, it.end)}
+        nouns = {at for it in mentions if it.entry.kind == "domain" for at in self._whole_words((it.start, it.end))}
         nouns |= {at for at, it in enumerate(self._stems) if it in stems and it.isascii()}
         # Among parks, "parking" is no word for the rows.
         return {at for at in nouns if not (self.tags[at].matters and self.tags[at].word.text.endswith("ing"))}
@@ -224,14 +234,22 @@ class Account:
         attributes, words = attributes_of(self.turn.schema)[self.domain.name], [tag.word for tag in self.tags]
         for slots, (start, end) in (*attributes.columns(words), *attributes.questions(words)):
             for it in slots:
-                naming[it.name].update(self.request.within(start, end))
-        for degree in attributes.degrees(words):
-            naming[degree.slots[0].name].update(self.request.within(*degree.span))
+                naming[it.name].update(self._whole_words((start, end)))
+        for degree in (it for it in attributes.degrees(words) if it.span not in self.request.spans("resuming")):
+            naming[degree.slots[0].name].update(self._whole_words(degree.span))
         return naming
+
+    def _whole_words(self, span: tuple[int, int]) -> range:
+        places = self.request.within(*span)
+        return places if places and self.request.is_whole(places) else range(0)
 
     def is_named_in_full(self, slot: str) -> bool:
         stems = _labels_of(self.turn.schema)[self.key(slot)].stems
-        return bool(stems) and stems <= {self._stems[at] for at in self.naming[slot]}
+        return stems <= {self._stems[at] for at in self.naming[slot]} if stems else self._is_chinese_flag(slot)
+
+    def _is_chinese_flag(self, slot: str) -> bool:
+        """A Chinese label has no stems, and is named only in full."""
+        return bool(self.naming[slot]) and not self.slots[slot].spoken_name.isascii()
 
     def evidence(self, slot: str) -> set[int]:
         """The words that name a column, or are about the same matter."""

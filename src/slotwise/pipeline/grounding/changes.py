@@ -5,8 +5,9 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Scalar, Slot, as_constraint, scalars
+from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Scalar, Slot, Value, as_constraint, scalars
 from slotwise.language.wordlists import word_lists
+from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account, Mentioned, Term
 from slotwise.pipeline.grounding.quantities import add_missed_numbers, bounding_words, review_quantity
 
@@ -56,8 +57,18 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
             origin == "exact" and account.slots[slot_name] in changed and _is_outvoted(account, slot_name, places)
         )
         is_new = any(it.places == places for it in account.anchors)
-        if (is_held or is_replaced) and not is_new:
+        is_kept = is_held and item in _wanted(account.values.get(slot_name))
+        if (is_held or is_replaced) and not is_new and not (is_kept and _is_given_up(account, places)):
             account.spent.update(places)
+
+
+def _wanted(value: Value | None) -> list[Scalar]:
+    parts = as_constraint(value)
+    return [*parts.get("any_of", ()), *parts.get("all_of", ())]
+
+
+def _is_given_up(account: Account, places: range) -> bool:
+    return account.request.is_plainly_refused(places[0]) or account.tags[places[0]].is_dropped
 
 
 def _is_outvoted(account: Account, slot: str, places: range) -> bool:
@@ -137,7 +148,7 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
     elif bounded := bounding_words(account, slot, places):
         account.withdraw(slot.name, item)
         account.report(bounded)
-    elif _is_over(account, places) or any(_covers(account, it, places) for it in account.turn.used):
+    elif _is_over(account, slot, places) or any(_covers(account, it, places) for it in account.turn.used):
         account.withdraw(slot.name, item)
         account.claim(places)
     elif mention and _spells(account, mention, term.phrase):
@@ -166,8 +177,10 @@ def _covers(account: Account, span: tuple[int, int], places: range) -> bool:
     return span[0] <= start and end <= span[1]
 
 
-def _is_over(account: Account, places: range) -> bool:
-    """They are in a story of the past, and the message goes on to ask for something."""
+def _is_over(account: Account, slot: Slot, places: range) -> bool:
+    """They are in a story of the past, or any story that the request contradicts, and the message asks for more."""
+    if account.tags[places[0]].is_aside and slot.name in account.asked_columns:
+        return True
     asks = _has_content(account) or any(not tag.is_past and tag.word.text[0].isdigit() for tag in account.tags)
     return asks and account.tags[places[0]].is_past
 
@@ -193,6 +206,7 @@ def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
     is_outdone = any(evidence <= account.evidence(it) and _fit(account, it) > _fit(account, slot.name) for it in rivals)
     known = {at for it in account.mentions for at in it.places} | account.nouns | account.spent
     is_strange = any(it.kind == "content" and at not in known for at, it in enumerate(account.tags))
+    is_strange |= base_language(account.language) == "zh"  # A Chinese flag is named, or is about a listed matter.
     if (evidence and is_outdone) or (not evidence and is_strange and not account.was_asked(slot.name)):
         account.put(slot.name, account.shown.get(slot.name))
     elif evidence and all(account.tags[at].is_dropped for at in evidence) and slot.name in account.shown:

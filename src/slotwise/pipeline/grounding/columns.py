@@ -48,6 +48,7 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
     choices = list(rows)
     choices = prefer(it for it in choices if all(it in account.index.find(term.phrase) for term in group))
     whole = [it for it in choices if slots[it].informable and any(_whole(account, term, it) for term in group)]
+    whole = [it for it in whole if not (_is_free_list(slots[it]) and _is_a_family(account, group[0], slots[it]))]
     if is_anchored and _is_settled(account, tracked[0], whole):
         return tracked[:1]
     if tag.lead == "name":
@@ -141,9 +142,19 @@ def _whole(account: Account, term: Term, column: str) -> str | None:
 def _is_a_family(account: Account, term: Term, slot: Slot) -> bool:
     """As "Gran Reserva" is where a few rows are called just that, and many more have it in their names."""
     value = str(term.value) if term in account.anchors and term.slot == slot.name else _whole(account, term, slot.name)
-    if not value or slot.multiple or (slot.names_row and account.requests) or not is_in_others(account, slot, value):
+    if (
+        not value
+        or (slot.multiple and not _is_free_list(slot))
+        or (slot.names_row and account.requests)
+        or not is_in_others(account, slot, value)
+    ):
         return False
     return bool(account.count({slot.name: value}) * 2 < account.index.find(value)[slot.name].rows.sum())
+
+
+def _is_free_list(slot: Slot) -> bool:
+    """Its items are in anyone's words, as a list of dishes is, and not from a set of tags."""
+    return slot.multiple and len(slot.values) > _MOST_SHARED
 
 
 def is_in_others(account: Account, slot: Slot, value: str) -> bool:

@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
-from slotwise.dialogue import ANY_COLUMN, DONTCARE, Edit, Relation, as_constraint
+from slotwise.dialogue import (
+    ANY_COLUMN,
+    DONTCARE,
+    Edit,
+    Relation,
+    as_constraint,
+    phrases_of,
+    scalars,
+)
 from slotwise.language.cues import revise_as_said
 from slotwise.language.wordlists import word_lists
 from slotwise.pipeline.grounding.account import FEW_VALUES, Account, Term
@@ -21,6 +29,7 @@ def apply_terms(account: Account, terms: list[Term]) -> None:
     if before != (account.phrases, account.ranges):
         _keep_the_rest(account)
     anchors = [it for it in account.anchors if it.phrase]
+    anchors = [it for it in anchors if not (_is_a_slip(account, it) and _withdraws(account, it))]
     for group in _alternatives(account, sorted([*terms, *anchors], key=lambda it: it.places[0])):
         if group[0].phrase:
             _apply(account, group)
@@ -80,7 +89,17 @@ def _is_alternative(account: Account, term: Term, group: Sequence[Term]) -> bool
         term.places.stop == after.places[0]
         and account.tags[term.places[0]].clause < account.tags[after.places[0]].clause
     )
-    return len(group) > 1 and is_listed and _share(account, term, after)
+    return (len(group) > 1 and is_listed and _share(account, term, after)) or _exclude_each_other(account, term, after)
+
+
+def _exclude_each_other(account: Account, term: Term, after: Term) -> bool:
+    """No row is in both 北京和上海, so either will do."""
+    request, first = account.request, after.places[0]
+    is_joined = request.is_after("joining", first) or request.text[: account.tags[first].word.start].endswith("、")
+    one, other = account.index.find(term.phrase), account.index.find(after.phrase)
+    shared = [it for it in one if it in other and account.is_brief(it)] if is_joined else []
+    kinds = [it for it in shared if not account.names_row(it)] or shared
+    return any(not (one[it].rows & other[it].rows).any() and not account.slots[it].multiple for it in kinds)
 
 
 def _share(account: Account, one: Term, other: Term) -> bool:
@@ -95,6 +114,8 @@ def _is_refused(account: Account, group: Sequence[Term]) -> bool:
     """The tracker's reading stands, unless it misses a plain refusal or carries one on: "not the east, the west"."""
     term, tags = group[0], account.tags
     tag = tags[term.places[0]]
+    if not account.request.may_refuse(term.places[0]):
+        return False
     if term not in account.anchors:
         return tag.is_refused or any(
             _was_refused(account, it) for it in account.hints if set(it.places) & set(term.places)
@@ -158,6 +179,8 @@ def _takes_back(account: Account, term: Term) -> bool:
             if tag.is_dropped or tag.is_refused != (relation == "lacks"):
                 own[relation] = [it for it in phrases if not said or not said <= set(tokens_of(it))]
                 is_removed |= own[relation] != phrases and relation == "contains_any"
+    if _is_a_slip(account, term) and _withdraws(account, term):
+        return True
     if tag.is_dropped and term.phrase:
         for slot, value in list(account.values.items()):
             if isinstance(value, str) and said <= set(tokens_of(value)):
@@ -167,6 +190,25 @@ def _takes_back(account: Account, term: Term) -> bool:
     if is_spent := (tag.is_dropped and not is_choice) or is_removed:
         account.claim(term.places)
     return is_spent
+
+
+def _is_a_slip(account: Account, term: Term) -> bool:
+    return account.tags[term.places[0]].is_refused and account.request.is_after("mistaken", term.places[0])
+
+
+def _withdraws(account: Account, term: Term) -> bool:
+    """After 白菜, 不是白菜是包菜 takes it back, and does not rule it out. Return whether the words were held."""
+    said = tokens_of(term.phrase)
+    held = [
+        (key, item)
+        for key, value in account.held.items()
+        for item in (*scalars(value), *phrases_of(value).get("contains", ()))
+        if tokens_of(str(item)) == said
+    ]
+    for key, item in held:
+        account.remove(key, item)
+        account.claim(term.places)
+    return bool(held)
 
 
 def _keep_the_rest(account: Account) -> None:
@@ -185,6 +227,11 @@ def _drop_named_columns(account: Account) -> None:
             if is_freed or any(account.tags[at].is_dropped for at in account.evidence(slot.name)):
                 account.phrases.pop(key, None)
                 account.spent |= account.evidence(slot.name)
+    for key in (it for it in account.shown if account.values.get(it) == account.shown[it] != DONTCARE):
+        named = {at for at in account.naming[key] or account.evidence(key) if account.tags[at].is_dropped}
+        content = {at for at, tag in enumerate(account.tags) if tag.is_dropped and tag.kind in ("content", "number")}
+        if named and content <= account.evidence(key):
+            account.put(key, DONTCARE)
     for key in list(account.ranges):
         if any(account.tags[at].is_dropped for at in account.evidence(key)):
             del account.ranges[key]

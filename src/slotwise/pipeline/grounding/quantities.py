@@ -14,7 +14,7 @@ from slotwise.pipeline.grounding.account import Account, Term
 
 _LEAST_SCALE = 100
 _MOST_UNIT_WORDS = 2
-_OPPOSITE = {"gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
+OPPOSITE: dict[str, Bound] = {"gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
 
 
 def review_quantity(account: Account, slot: Slot) -> None:
@@ -97,7 +97,7 @@ def _ranges(account: Account, options: list[Option], is_excluded: bool) -> list[
         else:
             ranges.append({"gte": option.first, "lte": option.last})
     if is_excluded:
-        ranges = [{_OPPOSITE[name]: bound} for name, bound in ranges[0].items()]
+        ranges = [{OPPOSITE[name]: bound} for name, bound in ranges[0].items()]
     return cast(list[Bounds], ranges)
 
 
@@ -216,7 +216,7 @@ def _rescaled(account: Account, slot: Slot, value: Value) -> Value:
 def _as_year(account: Account, slot: Slot, value: Value, places: range) -> Value:
     """A year with no word of comparison is that year, which the tracker may take for a limit as it would a price."""
     parts = as_constraint(value)
-    if not holds_years(slot) or slot.name in account.shown or len(parts) != 1 or not parts.keys() <= _OPPOSITE.keys():
+    if not holds_years(slot) or slot.name in account.shown or len(parts) != 1 or not parts.keys() <= OPPOSITE.keys():
         return value
     others = account.in_clause(range(len(account.tags)), places) - set(places)
     known = {at for it in account.mentions for at in it.places} | account.nouns | account.naming[slot.name]

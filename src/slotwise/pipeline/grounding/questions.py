@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from slotwise.language.wordlists import word_lists
 from slotwise.pipeline.grounding.account import Account, Term
 
 
@@ -27,6 +26,37 @@ def _points_at_row(account: Account, places: range) -> bool:
     return bool(account.in_clause(pronouns, places))
 
 
+def add_named_requests(account: Account) -> None:
+    """A question asks for the columns that it names, or else for the one that its words are about: 导演是谁, 在哪."""
+    free = _asking_words(account)
+    slots = [it for it in account.slots.values() if it.requestable and it.name not in account.changed()]
+    slots = [it for it in slots if it.type != "boolean" and (it.is_described or it.role == "link")]
+    named = {min(words): it for it in slots[::-1] if (words := account.naming[it.name] & free)}
+    related = [it for it in slots if account.evidence(it.name) & free and not it.names_row]
+    related.sort(key=lambda it: it.role not in ("price", "contact"))
+    meant = [it for it in slots if account.naming[it.name] & free] or related
+    if meant and not any(account.key(it.name) in account.requests for it in meant):
+        account.requests = [account.key(it.name) for it in [named[at] for at in sorted(named)] or related[:1]]
+
+
+def _asking_words(account: Account) -> set[int]:
+    """Not the 导演 of 诺兰导演的有哪些, which stands after a value and says where that belongs."""
+    request, tags = account.request, account.tags
+    taken = account.spent | {at for span in account.turn.used for at in request.within(*span)}
+    taken |= {at for it in account.mentions if it.origin == "exact" for at in it.places}
+    for end in (request.within(*span)[0] for span in request.spans("attributive")):
+        if not (request.is_after("asking_how", end) or any(tags[at].question == "how" for at in range(end, len(tags)))):
+            taken |= account.in_clause(range(end), range(end, end + 1))
+    asking = {at for at, tag in enumerate(tags) if tag.question}
+    # A message that ends with a column's name asks for it too: 三体的作者.
+    last = max((at for at, tag in enumerate(tags) if tag.kind != "function"), default=0)
+    for named in (it for it in account.naming.values() if last in it and not tags[last].is_dropped):
+        first = next(at for at in range(last, -2, -1) if at not in named)
+        if last > first + 1 and (first < 0 or request.is_after("possessive", first + 1)):
+            asking.update(range(first + 1, last + 1))
+    return set() if account.turn.intent else asking - taken
+
+
 def review_requests(account: Account, unknown: list[range]) -> list[range]:
     """Drop the requests that the words do not bear out. Return the runs of words that are still unaccounted for."""
     asked = {key: account.slots[name] for key in account.requests if (name := key.partition(".")[2]) in account.slots}
@@ -38,12 +68,14 @@ def review_requests(account: Account, unknown: list[range]) -> list[range]:
         account.requests = [
             key for key in account.requests if not account.in_clause(borne_out.get(key, ()), unknown[0])
         ]
+    for places in (it for it in unknown if _is_asked_of(account, it)):
+        account.requests = [key for key in account.requests if places.stop not in borne_out.get(key, ())]
     for key, slot in ((key, slot) for key, slot in asked.items() if key in account.requests):
         if borne_out[key] or slot.name in mentioned or not slot.is_described:
             continue
         # "How many does it sleep?" may be about any column. A word that the lists know is about its own matter.
         loose = [it for it in unknown if account.tags[it[0]].question == "how"]
-        loose = [it for it in loose if not any(account.tags[at].matters for at in it)]
+        loose = [it for it in loose if not (any(account.tags[at].matters for at in it) or _is_asked_of(account, it))]
         if loose and slot.type != "boolean" and not any(borne_out.values()):
             unknown.remove(loose[0])
         elif unknown or (slot.type == "boolean" and any(borne_out.values())):
@@ -56,9 +88,16 @@ def review_requests(account: Account, unknown: list[range]) -> list[range]:
 
 def _is_the_subject(account: Account, places: range, borne_out: Mapping[str, set[int]]) -> bool:
     """As in "how much is the warranty?", which is not about the row's price."""
-    tag, articles = account.tags[places[0]], word_lists(account.language).articles
-    is_noun = bool(tag.matters) or account.tags[places[0] - 1].word.text in articles
+    tag = account.tags[places[0]]
+    is_noun = bool(tag.matters) or account.request.is_noun(places[0])
     return bool(tag.question) and is_noun and not any(places.stop in it for it in borne_out.values())
+
+
+def _is_asked_of(account: Account, places: range) -> bool:
+    """The same in Chinese, where the subject stands just before the question word: 物业费多少钱."""
+    request = account.request
+    starts = (request.within(*span)[0] for span in request.spans("asking_of"))
+    return request.is_noun(places[0]) and places.stop in starts
 
 
 def _asked_words(account: Account) -> range:

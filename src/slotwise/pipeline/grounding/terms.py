@@ -12,7 +12,6 @@ from slotwise.pipeline.grounding.account import FEW_VALUES, Account, Term
 from slotwise.pipeline.grounding.quantities import is_bounded
 from slotwise.tables.index import Found, is_whole
 
-_LONGEST_PHRASE, _LONGEST_UNSPACED = 8, 14
 _MOST_WORDS = 24
 _SHORTEST_TYPO, _SHORTEST_WITH_TWO_TYPOS, _SHORTEST_TYPO_IN_PROSE = 5, 9, 7
 _SHORTEST_PART = 3
@@ -30,7 +29,7 @@ def find_plain_names(account: Account) -> None:
 
     is_alone = sum(tag.kind != "function" for tag in tags) == 1
     for at, tag in enumerate(tags):
-        if tag.kind != "ordinary" or tag.is_aside or tag.is_unspaced or at in account.nouns:
+        if tag.kind != "ordinary" or tag.is_aside or at in account.nouns:
             continue
         typed = request.typed(range(at, at + 1))
         is_marked = (at > 0 and typed.istitle()) or is_alone or request.is_after("source", at)
@@ -44,6 +43,8 @@ def find_plain_names(account: Account) -> None:
 
 
 class TermFinder:
+    _longest_phrase = 8  # Words.
+
     def __init__(self, account: Account) -> None:
         self._account, self._tags = account, account.tags
         self._anchored = {at: it for it in account.anchors for at in it.places}
@@ -67,7 +68,7 @@ class TermFinder:
         pointers = {at for at in self._open if self._points_to_column(at, terms)}
         terms = [it for it in terms if not pointers.issuperset(it.places)]
         terms = [self._as_tracked(it) or it for it in terms]
-        unknown = list(map(self._as_word, _runs(self._open - found - pointers, self._account)))
+        unknown = list(_runs(self._open - found - pointers, self._account))
         unknown = [it for it in self._less_guessed(terms, unknown) if self._is_worth_reporting(it, found)]
         counted = [it for it in unknown if self._is_loose_number(it[0] - 1, found) and it[0] not in self._hinted]
         unknown = [it for it in unknown if it in counted or not self._is_absent_name(it, terms, unknown)]
@@ -84,14 +85,6 @@ class TermFinder:
         stops = [it.stop for it in after if it[0] == term.places.stop]
         is_hedged = (starts or stops) and not self._account.is_value(term.places)
         return range(min([term.places[0], *starts]), max([term.places.stop, *stops])) if is_hedged else range(0)
-
-    def _as_word(self, places: range) -> range:
-        """A Chinese word's second character may be one that is ordinary by itself."""
-        after = self._tags[places.stop : places.stop + 1] if len(places) == 1 else []
-        is_cut = any(
-            it.is_unspaced and it.kind != "function" and it.word.start == self._tags[places[0]].word.end for it in after
-        )
-        return range(places[0], places.stop + 1) if is_cut and self._tags[places[0]].is_unspaced else places
 
     def _points_to_column(self, at: int, terms: list[Term]) -> bool:
         """As "graphics" does in "Nvidia graphics", and "acting" beside an actor's name."""
@@ -144,8 +137,7 @@ class TermFinder:
             return len(tag.word.text) >= _SHORTEST_CODE and not is_bounded(account, at)
         if tag.kind == "thing" and is_listed("mixed_rows", account.domain.spoken_name, account.language):
             return True
-        is_in_value = any(at in it.places and it.places[1:] and it.origin == "exact" for it in account.mentions)
-        return tag.kind == "content" or (tag.is_unspaced and is_in_value)
+        return tag.kind == "content"
 
     def _phrase(self, places: range) -> str:
         if all(self._words[at] == self._as_typed(at) for at in places):
@@ -159,7 +151,7 @@ class TermFinder:
     def _mended(self, at: int) -> str:
         """The table's own word for one that it lacks. A word that the lists know is no typo."""
         tag, word = self._tags[at], self._words[at]
-        if tag.kind != "content" or tag.is_unspaced or not word.isalpha() or self._find(word):
+        if tag.kind != "content" or not word.isalpha() or self._find(word):
             return word
         mended = []
         for other in self._account.index.similar(tag.word.text):
@@ -185,8 +177,7 @@ class TermFinder:
 
     def _longest_from(self, first: int) -> Term | None:
         tags, account = self._tags, self._account
-        longest = _LONGEST_UNSPACED if tags[first].is_unspaced else _LONGEST_PHRASE
-        for stop in range(min(first + longest, len(tags)), first, -1):
+        for stop in range(min(first + self._longest_phrase, len(tags)), first, -1):
             places = range(first, stop)
             if not self._may_be_phrase(places):
                 continue
@@ -194,8 +185,6 @@ class TermFinder:
             is_code = all(tags[at].kind in ("number", "function") for at in places)
             phrase = self._phrase(places)
             if not (found := self._find(phrase, in_prose=is_free and not is_code)):
-                continue
-            if self._is_part_of_a_word(places):
                 continue
             inner = [it for it in account.anchors if it.places[0] in places]
             if inner and self._is_better_apart(places, inner, found):
@@ -205,14 +194,6 @@ class TermFinder:
             hints = [self._hinted[at] for at in places if at in self._hinted]
             return Term(places, phrase, hints[0].slot if hints else None)
         return None
-
-    def _is_part_of_a_word(self, places: range) -> bool:
-        """Two Chinese characters may be part of a longer word that the table lacks, as 罗斯 is of 俄罗斯."""
-        if len(places) != 2 or not self._tags[places[0]].is_unspaced or self._account.is_value(places):
-            return False
-        valued = {at for it in self._account.mentions if it.origin == "exact" for at in it.places}
-        beside = {places[0] - 1, places.stop} & self._open - valued
-        return any(self._tags[at].clause == self._tags[places[0]].clause for at in beside)
 
     def _may_be_phrase(self, places: range) -> bool:
         tags, first, last = self._tags, places[0], places[-1]
@@ -226,9 +207,10 @@ class TermFinder:
         if self._open.isdisjoint(places):  # "2 in 1"
             kinds = [tags[at].kind for at in places if at not in self._anchored and not tags[at].is_aside]
             return kinds == ["number", "function", "number"]
-        if tags[first].is_unspaced:
-            is_led = tags[first].lead == "name" and self._open.issuperset(places)
-            return is_led or sum(at in self._open for at in places) * 2 > max(len(places), 2)
+        return self._has_open_ends(places)
+
+    def _has_open_ends(self, places: range) -> bool:
+        tags, first, last = self._tags, places[0], places[-1]
         if len(places) == 2 and self._account.index.find("".join(self._words[at] for at in places)):
             return True  # "touch screen"
         request = self._account.request
@@ -271,8 +253,6 @@ class TermFinder:
         account, tags = self._account, [self._tags[at] for at in places]
         if tags[0].is_dropped or account.quiet.issuperset(places) or account.belief.act == "restart":
             return False
-        if tags[0].is_unspaced:
-            return len(tags) > 1
         if any(at in self._hinted and self._tags[at].kind != "number" for at in places):
             return True
         is_unit = len(tags) == 1 and places[0] > 0 and self._tags[places[0] - 1].word.text[0].isdigit()
