@@ -11,6 +11,7 @@ import pytest
 
 from slotwise import Assistant, SlotwiseError, backup
 from slotwise.actions.outbox import undelivered
+from slotwise.assistant import finding
 from slotwise.assistant.exchange import Redaction
 from slotwise.assistant.records import Records
 from slotwise.assistant.review import corrected_dialogues
@@ -50,3 +51,8 @@ def test_it_knows_its_domain_and_the_columns_of_its_turns(bot):
         bot.store.admit("another", claim=True)
     assert "£85" in str(list(Records(bot.store).exported()))
     assert "£85" not in str(list(Records(bot.store, Redaction("inn.rate".__eq__)).exported()))
+
+
+def test_its_conversations_are_found_by_their_words_and_their_bookings(bot):
+    for words in ("ida MARSH", bot.ledger.bookings()[0].reference):
+        assert [it.sender for it in finding.latest(bot.store, finding.Filter(words), 9).conversations] == ["booked"]

@@ -82,7 +82,7 @@ def test_rasas_channel_keeps_senders_apart_and_needs_one(town):
     assert town.call("GET", "/webhooks/rest/").body == {"status": "ok"}
     for sender, text in [("ada", "a Thai restaurant"), (7, "a place to stay in the north"), ("ada", "in the centre")]:
         (reply,) = town.call("POST", RASA, {"sender": sender, "message": text, "metadata": {}}).body
-        assert set(reply) == {"recipient_id", "text"}
+        assert set(reply) - {"buttons"} == {"recipient_id", "text"}
         assert reply["recipient_id"] == str(sender)
     assert "Thai" in reply["text"]
     streamed = town.call("POST", f"{RASA}?stream=true", {"sender": "ada", "message": "thanks"})
@@ -104,6 +104,18 @@ def test_rasas_commands_start_afresh_and_a_blank_message_is_no_turn(town, comman
     say("a restaurant in the centre")
     states = [turn["state"] for turn in town.call("GET", f"/conversations/{id_}").body["turns"]]
     assert states == [{"restaurant": {"food": "Thai"}}, {}, {"restaurant": {"area": "centre"}}]
+
+
+def test_rasas_channel_has_buttons_where_there_are_likely_answers(town):
+    def say(text):
+        return town.call("POST", RASA, {"sender": "presser", "message": text}).body[0]
+
+    openings = town.call("POST", "/conversations").body["buttons"]
+    assert say("")["buttons"] == say("/restart")["buttons"] == openings != []
+    buttons = say("an Italian restaurant")["buttons"]
+    assert buttons == say("")["buttons"]
+    assert (buttons[0], buttons[-1]["title"]) == ({"title": "Cheap", "payload": "cheap"}, "See more")
+    assert "buttons" not in say("goodbye")
 
 
 def test_the_pages_files_have_their_types_whatever_the_system_says(start, tmp_path):
@@ -152,10 +164,11 @@ def test_tracking_stores_nothing_and_can_go_on_from_its_last_answer(town, admin)
         ({"area": {"lt": "north"}}, "unknown relation"),
         ({"area": {"any_of": []}}, "names no value"),
         ({"phone": "1"}, "unknown slot"),
+        ({"price": {"gt": 120, "lt": 80}}, "nothing is both"),
     ],
 )
 def test_a_correction_is_checked_against_the_schema(town, admin, constraint, expected):
-    town.say(id_ := town.start_talking(), "a hotel")
+    town.say(id_ := town.start_talking(), "a hotel or a yurt")
     body = town.call(
         "PUT", f"/admin/conversations/{id_}/turns/1/correction", {"state": {"hotel": constraint}}, admin
     ).body

@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from slotwise.analysis.mistakes import Judged, Kind, by_familiarity, by_slot, by_turn, judged_turns
-from slotwise.analysis.suspects import Inspector, Noise
+from slotwise.analysis.suspects import Inspector, Noise, Suspect
 from slotwise.corpora import Corpus
 from slotwise.dialogue import Dialogue, State, Turn, nest
 from slotwise.metrics import Prediction, score
@@ -73,7 +73,18 @@ def render_page(
         amendments=Counter(outcome for _, it in amended for outcome in it.amended.values()),
         maps=[(dialogue.id, it, pieces) for dialogue, it in amended[:MOST_MAPS] if (pieces := attended(dialogue, it))],
         dialogues=dialogues,
+        findings=_findings,
+        slots=sorted({slot for _, own in dialogues for _, slot in _findings(own)}),
     )
+
+
+def _findings(turns: Iterable[tuple[Judged, Iterable[Suspect]]]) -> list[tuple[str, str]]:
+    """Each kind of error, doubtful label or amendment in a dialogue, with its slot."""
+    found: set[tuple[str, str]] = set()
+    for turn, suspects in turns:
+        found |= {(mistake.kind, slot) for slot, mistake in turn.mistakes.items()}
+        found |= {(it.kind, it.slot) for it in suspects} | {("amended", slot) for slot in turn.amended}
+    return sorted(found)
 
 
 def _plot(groups: Mapping[str, Ratio]) -> str:

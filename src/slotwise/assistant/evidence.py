@@ -1,10 +1,16 @@
 """Why the state is as it is: the words that each value was read from, and how sure the tracker was."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
-from slotwise.dialogue import Belief, flatten
+from slotwise.dialogue import DONTCARE, Belief, Span, Turn, Value, flatten, phrases_of, scalars
+from slotwise.language.mentions import Entry
+from slotwise.language.wordlists import word_lists
+from slotwise.language.words import split_words
 from slotwise.pipeline import TurnState
+from slotwise.policy.form.message import Message
 
 NOTHING_UNDERSTOOD = 0.5
 """The most that a turn's confidence is if nothing came of it, since the tracker is often sure of a miss."""
@@ -26,12 +32,50 @@ def evidence_after(known: Mapping[str, Evidence], turn: TurnState) -> dict[str, 
     for key, value in flatten(belief.state).items():
         if held.get(key) == value and key in known:
             evidence[key] = known[key]
-        elif span := belief.spans.get(key):
+        elif span := belief.spans.get(key) or _sought(turn, key, value):
             text = getattr(turn.after.turns[span.turn], span.speaker)
             evidence[key] = Evidence(belief.probability_of(key), text, span.start, span.end)
         else:
             evidence[key] = Evidence(belief.probability_of(key))
     return evidence
+
+
+def _sought(turn: TurnState, key: str, value: Value) -> Span | None:
+    """Find words for a value whose tracker gave none: in this message or, after an undo, the latest that has any."""
+    turns, finder = turn.after.turns, turn.finder
+    is_restored, slot = turn.after.belief.act == "undo", turn.schema.slots.get(key)
+    is_truth = slot is not None and slot.type == "boolean"
+    if not (turn.was_tracked and (is_restored or is_truth)):
+        return None
+
+    def says_it(entry: Entry) -> bool:
+        is_own = entry.kind != "domain" and finder.keys[entry.number] == key
+        return is_own and (is_truth or value == DONTCARE or (entry.kind == "value" and entry.value in scalars(value)))
+
+    # An undo goes back to before the message that it undoes.
+    for at in reversed(range(len(turns) - 2)) if is_restored else [len(turns) - 1]:
+        text = turns[at].user
+        if is_restored and isinstance(value, bool) and _is_negative(text, turn.schema.language) == value:
+            continue
+        spans = [(it.start, it.end) for it in finder.mentions(text, turns[at].now) if says_it(it.entry)]
+        for phrase in chain(*phrases_of(value).values()):
+            spans += [it.span() for it in re.finditer(re.escape(phrase), text, re.IGNORECASE)]
+        if spans:
+            return Span(at, "user", *max(spans, key=lambda it: it[1] - it[0]))
+        # A bare "yes" has its meaning from the question, and "for my car" has no one word that says "parking".
+        if is_truth and text and (not is_restored or _is_answer(turn, turns[at], says_it)):
+            return Span(at, "user", 0, len(text))
+    return None
+
+
+def _is_negative(text: str, language: str) -> bool:
+    return any(word.text in word_lists(language).negations for word in split_words(text, language))
+
+
+def _is_answer(turn: TurnState, said: Turn, says_it: Callable[[Entry], bool]) -> bool:
+    message = Message(said.user, turn.schema.language, turn.now)
+    is_asked = any(says_it(it.entry) for it in turn.finder.mentions(said.system, None))
+    return is_asked and (message.is_yes() or message.is_only("no"))
 
 
 def confidence_of(turn: TurnState) -> float:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from slotwise.assistant.conversation import Insight
+from slotwise.assistant.display import Display
 from slotwise.assistant.evidence import Evidence
 from slotwise.dialogue import Database, Row, Schema, State, flatten, nest, phrases_of
 from slotwise.policy.form import Booking
@@ -32,6 +33,10 @@ class Exchange(BaseModel):
     unused: list[str] = []
     unsure: bool = False
     insight: Insight | None
+    display: Display | None = None
+    """What a chat window shows beside the reply."""
+    key: str | None = None
+    """The message's idempotency key, by which a client that lost the answer knows the turn."""
 
 
 class Redaction(NamedTuple):
@@ -95,7 +100,10 @@ def _redacted(exchange: Exchange, hidden: Collection[str], redaction: Redaction)
         # The column that named the row may be among the hidden.
         is_shown = any(booking.row_name in without(row).values() for row in exchange.rows)
         booking = replace(booking, key=without(booking.key), row_name=booking.row_name if is_shown else "")
+    if display := exchange.display:
+        display = Display(chips=[it for it in display.chips if it.slot in state.get(it.table, {})])
     changes = {
+        "display": display,
         "reply": withheld,
         "state": state,
         "requests": [key for key in exchange.requests if key not in hidden],

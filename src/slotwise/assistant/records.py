@@ -60,10 +60,6 @@ class Records:
                 return saved and str(saved)
         raise no_such_conversation()
 
-    def latest(self, limit: int, offset: int = 0) -> list[Summary]:
-        newest_first = CONVERSATIONS.select().order_by(CONVERSATIONS.c.active_at.desc(), CONVERSATIONS.c.id)
-        return self._summaries(newest_first.limit(limit).offset(offset))
-
     def every(self, condition: sql.ColumnElement[bool] | None = None) -> Iterator[Summary]:
         """A page at a time, with no connection held between them."""
         query = CONVERSATIONS.select().where(sql.true() if condition is None else condition)

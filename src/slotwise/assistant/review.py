@@ -1,6 +1,6 @@
 """The owner's corrections of past turns, and the dialogues that they make for `slotwise adapt`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, groupby
 
 import sqlalchemy as sql
@@ -14,6 +14,7 @@ from slotwise.store import Store
 from slotwise.store.tables import CONVERSATIONS, TURNS
 
 _IS_CORRECTED = TURNS.c.correction.is_not(None)
+_Turn = tuple[Exchange, State | None]
 
 
 class Reviewed(BaseModel):
@@ -34,7 +35,7 @@ def least_confident(
         found = connection.execute(query).all()
         is_listed = TURNS.c.conversation.in_({it.conversation for it in found})
         mended = connection.scalars(sql.select(TURNS.c.conversation).where(is_listed, _IS_CORRECTED).distinct()).all()
-    truths = {(id_, it.number): truth for id_ in mended for it, _, truth in _replayed(Records(store, redaction), id_)}
+    truths = {(id_, it.turn.number): it.state for id_ in mended for it in reviewed(Records(store, redaction), id_)}
     listed = ((it, read_exchange(it, redaction)) for it in found)
     return [
         Reviewed(
@@ -47,12 +48,43 @@ def least_confident(
     ]
 
 
-def correct(store: Store, id_: str, number: int, state: State | None) -> None:
-    """Record what the state should have been after a turn, or with None take that back. The talk is not affected."""
-    is_this = (TURNS.c.conversation == id_) & (TURNS.c.number == number) & TURNS.c.confidence.is_not(None)
+def reviewed(records: Records, id_: str) -> list[Reviewed]:
+    """Return all of a conversation's turns, each with its state as it would be exported."""
+    turns = _replayed(records.exchanges(id_))
+    return [Reviewed(conversation=id_, turn=turn, correction=own, state=truth) for turn, own, truth in turns]
+
+
+def correct(store: Store, id_: str, number: int, state: State | None, *, carry: bool = False) -> None:
+    """Record what the state should have been after a turn, or with None take that back. The talk is not affected.
+
+    With `carry` it also reaches the later turns' corrections, in the slots that those did not themselves change.
+    """
+    later = _carried(Records(store).exchanges(id_), number, state) if carry else {}
+    is_tracked = (TURNS.c.conversation == id_) & TURNS.c.confidence.is_not(None)
     with store.writing() as connection:
-        if not connection.execute(TURNS.update().where(is_this).values(correction=state)).rowcount:
-            raise NotFoundError("There is no such turn, or the tracker did not read it. Choose one from the review.")
+        for at, correction in {number: state, **later}.items():
+            update = TURNS.update().where(is_tracked, TURNS.c.number == at).values(correction=correction)
+            if not connection.execute(update).rowcount:
+                raise NotFoundError(
+                    "There is no such turn, or the tracker did not read it. Choose one from the review."
+                )
+
+
+def _carried(turns: Iterable[_Turn], number: int, state: State | None) -> dict[int, State]:
+    """The later corrections, as they are once that of this turn is `state`."""
+    tracked: dict[str, Value] = {}
+    carried: dict[int, State] = {}
+    old = new = tracked
+    for exchange, correction in turns:
+        old, new = _advanced(old, tracked, exchange), _advanced(new, tracked, exchange)
+        tracked = flatten(exchange.state)
+        if exchange.number == number:
+            new = new if state is None else flatten(state)
+        elif correction is not None:
+            new = _changed(new, old, flatten(correction))
+            carried |= {exchange.number: nest(new)} if new != flatten(correction) else {}
+        old = old if correction is None else flatten(correction)
+    return carried
 
 
 def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_STORED) -> Iterator[Dialogue]:
@@ -63,7 +95,7 @@ def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_
     records, numbers = Records(store, redaction), count(1)
     has_one = CONVERSATIONS.c.id.in_(sql.select(TURNS.c.conversation).where(_IS_CORRECTED))
     for summary in records.every(has_one):
-        for _, session in groupby(_replayed(records, summary.id), lambda it: _starts_afresh(it[0])):
+        for _, session in groupby(_replayed(records.exchanges(summary.id)), lambda it: _starts_afresh(it[0])):
             turns: list[Turn] = []
             labels: list[Labels] = []
             needed = 0
@@ -84,18 +116,20 @@ def _starts_afresh(exchange: Exchange) -> bool:
     return exchange.insight is None
 
 
-def _replayed(records: Records, id_: str) -> Iterator[tuple[Exchange, State | None, State]]:
+def _replayed(turns: Iterable[_Turn]) -> Iterator[tuple[Exchange, State | None, State]]:
     """Each turn with its correction and its state as far as is known."""
     tracked: dict[str, Value] = {}
     truth: dict[str, Value] = {}
-    for exchange, correction in records.exchanges(id_):
-        before, tracked = tracked, flatten(exchange.state)
-        if correction is not None:
-            truth = flatten(correction)
-        else:
-            is_restart = _starts_afresh(exchange) or (exchange.insight and exchange.insight.act == "restart")
-            truth = tracked if is_restart else _changed(truth, before, tracked)
+    for exchange, correction in turns:
+        truth = _advanced(truth, tracked, exchange) if correction is None else flatten(correction)
+        tracked = flatten(exchange.state)
         yield exchange, correction, nest(truth)
+
+
+def _advanced(truth: Mapping[str, Value], tracked: Mapping[str, Value], exchange: Exchange) -> dict[str, Value]:
+    """The true state after an uncorrected turn, given the true and the tracked state before it."""
+    is_restart = _starts_afresh(exchange) or (exchange.insight and exchange.insight.act == "restart")
+    return flatten(exchange.state) if is_restart else _changed(truth, tracked, flatten(exchange.state))
 
 
 def _changed(state: Mapping[str, Value], old: Mapping[str, Value], new: Mapping[str, Value]) -> dict[str, Value]:

@@ -11,11 +11,13 @@ import sqlalchemy as sql
 
 from slotwise.assistant.assistant import Assistant
 from slotwise.assistant.conversation import Proposal
+from slotwise.assistant.display import display_of
 from slotwise.assistant.exchange import Exchange, for_visitor, read_exchange
 from slotwise.assistant.records import no_such_conversation
 from slotwise.errors import SlotwiseError
 from slotwise.policy.form import NotRecordedError
 from slotwise.store import Store, StoreError
+from slotwise.store.lookups import lookups_of
 from slotwise.store.tables import CONVERSATIONS, TURNS
 from slotwise.tables.cells import tidy
 
@@ -116,16 +118,19 @@ class _NextTurn:
             effect[0].ask(effect[1])
         number, now, insight = self.taken + 1, datetime.now(UTC), None if self.afresh else conversation.insight()
         told = vars(answer) | {"order": answer.order and answer.order._asdict()}  # `to_dict` would copy every row.
-        exchange = Exchange.model_validate(told | {"number": number, "at": now, "text": self.text, "insight": insight})
+        told |= {"number": number, "at": now, "text": self.text, "key": self.key, "insight": insight}
+        exchange = Exchange.model_validate(told | {"display": display_of(conversation)})
         saved = self.store.erasable(conversation.saved())
         progress = {"turns": number, "saved": saved, "active_at": now.timestamp(), "is_held": False}
+        confidence = insight.confidence if insight else None
         turn = {
             "conversation": self.id_,
             "number": number,
             "idempotency_key": self.key,
             "exchange": self.store.erasable(exchange.model_dump_json()),
-            "confidence": insight and insight.confidence,
+            "confidence": confidence,
             "visible": list(service.database.schema.slots),
+            **lookups_of(told | {"booking": answer.booking and vars(answer.booking)}, confidence),
         }
         with self.store.writing(alone=bool(effect)) as connection:
             self._update(connection, _ADVANCE, was_held=self.is_held, **progress)

@@ -2,15 +2,20 @@
 
 import json
 from collections.abc import Iterable
-from typing import Annotated, Any
+from dataclasses import replace
+from datetime import date
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
 from slotwise.actions.ledger import spreadsheet_of
-from slotwise.assistant import Assistant, review
+from slotwise.assistant import Assistant, finding, review
+from slotwise.assistant.booked import BookedPage, Sort, find_bookings
 from slotwise.assistant.erasure import Erased
 from slotwise.assistant.exchange import for_owner
+from slotwise.assistant.finding import Listing
+from slotwise.assistant.plausibility import refuse_implausible
 from slotwise.assistant.records import Records
 from slotwise.corpora.jsonl import as_record
 from slotwise.policy.form import Booking
@@ -29,14 +34,33 @@ class _Csv(Response):
     media_type = "text/csv"
 
 
+async def _filter(
+    words: bodies.Words = "", since: bodies.Moment | None = None, until: bodies.Moment | None = None
+) -> finding.Filter:
+    return finding.Filter(words, since, until)
+
+
+_Wanted = Annotated[finding.Filter, Depends(_filter)]
+_Carry = Annotated[bool, Query(description="Change later corrections too, in the slots that they left as they were.")]
+
+
 def admin_routes(assistant: Assistant) -> APIRouter:
+    """Return the routes, which need the admin token."""
     router = APIRouter(prefix="/admin", tags=["Administration"], dependencies=[Depends(AtLeast(Role.ADMIN))])
     store, records = assistant.store, Records(assistant.store)
 
     @router.get("/conversations")
-    def list_conversations(limit: Limit = 50, offset: Offset = 0) -> bodies.Listing:
-        """The latest first."""
-        return bodies.Listing(conversations=records.latest(limit, offset))
+    def list_conversations(wanted: _Wanted, empty: bool = True, limit: Limit = 50, offset: Offset = 0) -> Listing:
+        """The latest first. `words` may also be a booking's reference, or a conversation's id or sender."""
+        return finding.latest(store, replace(wanted, empty=empty), limit, offset)
+
+    @router.get("/conversations/{id}")
+    def read_a_whole_conversation(id_: ConversationId) -> bodies.WholeConversation:
+        """With its corrections and its bookings."""
+        summary, turns = records.summary(id_), review.reviewed(Records(store, for_owner(assistant.database)), id_)
+        references = dict.fromkeys(it.turn.booking.reference for it in turns if it.turn.booking)
+        bookings = [booking for it in references if (booking := assistant.ledger.find(it))]
+        return bodies.WholeConversation(conversation=summary, turns=turns, bookings=bookings)
 
     @router.get("/conversations.jsonl", response_class=_Lines)
     def export_conversations() -> Response:
@@ -61,16 +85,27 @@ def admin_routes(assistant: Assistant) -> APIRouter:
         redaction = for_owner(assistant.database)
         return review.least_confident(store, corrected=corrected, limit=limit, offset=offset, redaction=redaction)
 
+    @router.get("/review/conversations")
+    def review_conversations(
+        wanted: _Wanted, corrected: bool = False, limit: Limit = 20, offset: Offset = 0
+    ) -> Listing:
+        """Those with no correction, or those with one, by their least confident turn."""
+        return finding.least_sure(store, wanted, corrected, limit, offset)
+
     @router.put("/conversations/{id}/turns/{number}/correction")
-    def correct_a_turn(id_: ConversationId, number: TurnNumber, correction: bodies.Correction) -> bodies.Correction:
+    def correct_a_turn(
+        id_: ConversationId, number: TurnNumber, correction: bodies.Correction, carry: _Carry = False
+    ) -> bodies.Correction:
         """Say what the whole state should have been after it. The conversation itself goes on as it was."""
         state = checked_state(assistant.schema, correction.state)
-        review.correct(store, id_, number, state)
+        if turns := [turn for turn, _ in records.exchanges(id_, limit=number)]:
+            refuse_implausible(assistant.schema, state, (it.text for it in turns), turns[-1].state)
+        review.correct(store, id_, number, state, carry=carry)
         return bodies.Correction(state=state)
 
     @router.delete("/conversations/{id}/turns/{number}/correction", status_code=204)
-    def withdraw_a_correction(id_: ConversationId, number: TurnNumber) -> None:
-        review.correct(store, id_, number, None)
+    def withdraw_a_correction(id_: ConversationId, number: TurnNumber, carry: _Carry = False) -> None:
+        review.correct(store, id_, number, None, carry=carry)
 
     @router.get("/corrections.jsonl", response_class=_Lines)
     def export_corrections() -> Response:
@@ -82,6 +117,20 @@ def admin_routes(assistant: Assistant) -> APIRouter:
     def list_bookings() -> list[Booking]:
         """Oldest first."""
         return assistant.ledger.bookings()
+
+    @router.get("/bookings/search")
+    def search_bookings(
+        words: bodies.Words = "",
+        day: date | None = None,
+        status: Literal["confirmed", "cancelled"] | None = None,
+        sort: Sort = "-made_at",
+        limit: Limit = 50,
+        offset: Offset = 0,
+    ) -> BookedPage:
+        """A stay is found on each of its nights. A minus before `sort` means descending."""
+        bookings = assistant._service().bookings
+        actions = bookings.actions if bookings else {}
+        return find_bookings(store, actions, words=words, day=day, status=status, sort=sort, limit=limit, offset=offset)
 
     @router.get("/bookings.csv", response_class=_Csv)
     def export_bookings() -> Response:

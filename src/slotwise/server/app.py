@@ -30,11 +30,13 @@ from slotwise.server.rasa import rasa_routes
 from slotwise.server.rights import AtLeast, Authenticator, Role
 from slotwise.server.searching import search_routes
 from slotwise.server.settings import Settings
+from slotwise.server.teaching import teaching_routes
 from slotwise.server.threads import limit_threads
 from slotwise.store import StoreError
 
 _STATIC = Path(__file__).with_name("static")
-_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+# A table's pictures may be on any host.
+_PAGE_POLICY = "default-src 'self'; img-src * data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _log = logging.getLogger("slotwise")
 
@@ -60,6 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.authenticator, app.state.store = Authenticator(settings), assistant.store
     for routes in (conversation_routes, search_routes, rasa_routes, tracking_routes, admin_routes):
         app.include_router(routes(assistant), responses=bodies.PROBLEMS)
+    app.include_router(teaching_routes(assistant, settings.domain), responses=bodies.PROBLEMS)
     app.include_router(_service_routes(assistant), responses=bodies.PROBLEMS)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_exception_handler(SlotwiseError, _explain)

@@ -8,12 +8,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from starlette.responses import JSONResponse
 
 from slotwise.assistant import MAX_MESSAGE_LENGTH
+from slotwise.assistant.display import Button
 from slotwise.assistant.exchange import Exchange
 from slotwise.assistant.records import Summary
+from slotwise.assistant.review import Reviewed
 from slotwise.dialogue import Belief, State
+from slotwise.policy.form import Booking
 
 MAX_TRACKED_TURNS = 50
-_LARGEST = 2**31 - 1
+LARGEST = 2**31 - 1
 _PRINTABLE = r"^[^\x00-\x1f\x7f]+$"
 
 
@@ -26,9 +29,10 @@ def _within_the_calendar(moment: datetime) -> datetime:
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_LENGTH)]
 Moment = Annotated[datetime, AfterValidator(_within_the_calendar)]
 ConversationId = Annotated[str, Path(alias="id", pattern=r"^[0-9a-zA-Z]{1,64}$")]
-TurnNumber = Annotated[int, Path(ge=1, le=_LARGEST)]
+TurnNumber = Annotated[int, Path(ge=1, le=LARGEST)]
 Limit = Annotated[int, Query(ge=1, le=200)]
-Offset = Annotated[int, Query(ge=0, le=_LARGEST)]
+Offset = Annotated[int, Query(ge=0, le=LARGEST)]
+Words = Annotated[str, Query(max_length=200, description="Each must occur, in any order and case.")]
 IdempotencyKey = Annotated[
     str | None,
     Header(max_length=200, pattern=_PRINTABLE, description="A message sent again with the same key takes effect once."),
@@ -53,6 +57,7 @@ class RasaMessage(BaseModel, coerce_numbers_to_str=True):
 class RasaReply(BaseModel):
     recipient_id: str
     text: str
+    buttons: list[Button] | None = Field(None, description="Likely answers. It is absent if there are none.")
 
 
 class SaidTurn(_Request):
@@ -84,6 +89,8 @@ class Erasure(_Request):
 class Started(BaseModel):
     id: str
     greeting: str
+    buttons: list[Button] = Field(description="Examples of how to begin.")
+    language: str
 
 
 class Transcript(BaseModel):
@@ -91,8 +98,10 @@ class Transcript(BaseModel):
     turns: list[Exchange]
 
 
-class Listing(BaseModel):
-    conversations: list[Summary]
+class WholeConversation(BaseModel):
+    conversation: Summary
+    turns: list[Reviewed]
+    bookings: list[Booking] = Field(description="Those that it made, changed or cancelled, as they stand now.")
 
 
 class Deleted(BaseModel):

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, HTTPException
 
 from slotwise.assistant import Assistant
+from slotwise.assistant.display import Openings
 from slotwise.assistant.exchange import Exchange, for_visitor
 from slotwise.assistant.records import Records
 from slotwise.assistant.taking import take_turn
@@ -21,6 +22,7 @@ from slotwise.tables.states import checked_state
 
 def conversation_routes(assistant: Assistant) -> APIRouter:
     router, records = APIRouter(prefix="/conversations", tags=["Conversations"]), Records(assistant.store)
+    openings = Openings(assistant)
 
     def shown(exchange: Exchange, role: Role) -> Exchange:
         return exchange if role > Role.GUEST else exchange.model_copy(update={"insight": None})
@@ -28,7 +30,8 @@ def conversation_routes(assistant: Assistant) -> APIRouter:
     @router.post("", status_code=201)
     def start_a_conversation(_: Caller) -> bodies.Started:
         """Whoever has its id, and may chat, can continue, read and delete it."""
-        return bodies.Started(id=records.start(), greeting=assistant.greeting)
+        buttons, language = openings.current(), assistant.schema.language
+        return bodies.Started(id=records.start(), greeting=assistant.greeting, buttons=buttons, language=language)
 
     @router.post("/{id}/messages")
     def send_a_message(

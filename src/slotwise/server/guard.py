@@ -16,11 +16,7 @@ MAX_BODY_BYTES = 64 * 1024
 MAX_IN_FLIGHT = 200
 _BODY_SECONDS = 10
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via")
-_HEADERS = [
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"no-referrer"),
-    (b"cache-control", b"no-store"),
-]
+_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
 _log = logging.getLogger("slotwise")
 
 
@@ -38,11 +34,13 @@ class Guard:
             await self._app(scope, receive, send)
             return
         began, status = time.perf_counter(), 0
+        # A browser may keep the scripts, which each page of a site loads, if it asks whether they have changed.
+        caching = (b"cache-control", b"no-cache" if scope["path"].startswith("/static/") else b"no-store")
 
         async def sending(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
+                status, message["headers"] = message["status"], [*message["headers"], *_HEADERS, caching]
             await send(message)
 
         try:

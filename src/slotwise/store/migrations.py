@@ -8,10 +8,12 @@ from typing import Any
 import sqlalchemy as sql
 
 from slotwise.domains.holds import days_reached
+from slotwise.store.lookups import lookups_of
 from slotwise.store.tables import BOOKINGS, CONVERSATIONS, FORMAT, SELF, SOLD, TABLES, TURNS, VERSION, WORDS
 from slotwise.tables.keys import loose, loose_key
 
 _PAGE = 200
+_IS_THIS_TURN = (TURNS.c.conversation == sql.bindparam("id")) & (TURNS.c.number == sql.bindparam("turn"))
 
 
 def format_of(connection: sql.Connection) -> int:
@@ -34,6 +36,7 @@ def upgrade(connection: sql.Connection, padding: str) -> None:
         connection.execute(SELF.insert().values(domain="", probe=b""))
     if 0 < version < 3:
         _from_format_2(connection)
+        _add_lookups(connection)
     connection.execute(VERSION.update().values(version=FORMAT))
 
 
@@ -59,6 +62,22 @@ def _from_format_2(connection: sql.Connection) -> None:
             index.create(connection)
 
 
+def _add_lookups(connection: sql.Connection) -> None:
+    _add_columns(connection, TURNS.c.said, TURNS.c.reference, TURNS.c.is_missed)
+    key, after = (TURNS.c.conversation, TURNS.c.number), ("", 0)
+    page = sql.select(*key, TURNS.c.exchange, TURNS.c.confidence).order_by(*key).limit(_PAGE)
+    while turns := connection.execute(page.where(sql.tuple_(*key) > after)).all():
+        after = turns[-1].conversation, turns[-1].number
+        changes = [
+            {"id": id_, "turn": number, **lookups_of(json.loads(exchange), confidence)}
+            for id_, number, exchange, confidence in turns
+        ]
+        connection.execute(TURNS.update().where(_IS_THIS_TURN), changes)
+    for index in TURNS.indexes:
+        if "confidence" not in index.columns:
+            index.create(connection)
+
+
 def _from_format_1(connection: sql.Connection) -> None:
     SELF.create(connection)
     _add_columns(connection, BOOKINGS.c.loose_name, CONVERSATIONS.c.is_held, TURNS.c.visible)
@@ -70,13 +89,14 @@ def _from_format_1(connection: sql.Connection) -> None:
     ]:
         connection.execute(BOOKINGS.update().where(BOOKINGS.c.reference == sql.bindparam("wanted")), changes)
 
-    is_this = (TURNS.c.conversation == sql.bindparam("id")) & (TURNS.c.number == sql.bindparam("turn"))
     page = sql.select(CONVERSATIONS.c.id, CONVERSATIONS.c.saved).order_by(CONVERSATIONS.c.id).limit(_PAGE)
     after = ""
     while saved := {it.id: it.saved for it in connection.execute(page.where(CONVERSATIONS.c.id > after))}:
         after = list(saved)[-1]
         latest = {id_: set(_fitted_columns(text)) for id_, text in saved.items()}
-        turns = connection.execute(TURNS.select().where(TURNS.c.conversation.in_(saved)))
+        turns = connection.execute(
+            sql.select(TURNS.c.conversation, TURNS.c.number, TURNS.c.exchange).where(TURNS.c.conversation.in_(saved))
+        )
         if changes := [
             {
                 "id": turn.conversation,
@@ -85,7 +105,7 @@ def _from_format_1(connection: sql.Connection) -> None:
             }
             for turn in turns
         ]:
-            connection.execute(TURNS.update().where(is_this), changes)
+            connection.execute(TURNS.update().where(_IS_THIS_TURN), changes)
 
 
 def _fitted_columns(saved: str | None) -> Iterator[str]:

@@ -73,6 +73,10 @@ TURNS = sql.Table(
     sql.Column("confidence", sql.Double, index=True),  # Null where the tracker did not read the message.
     sql.Column("correction", sql.JSON(none_as_null=True)),
     sql.Column("visible", sql.JSON, nullable=False, server_default="[]"),  # Each `table.column` not hidden then.
+    # Its `lookups_of`. The words come after `exchange`, so that its padding makes them erasable too.
+    sql.Column("said", sql.Text, nullable=False, server_default=""),
+    sql.Column("reference", sql.Text, index=True),
+    sql.Column("is_missed", sql.Boolean, nullable=False, server_default=sql.false(), index=True),
     sql.UniqueConstraint("conversation", "idempotency_key"),
 )
 

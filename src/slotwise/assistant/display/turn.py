@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from slotwise.assistant.conversation import Conversation
 from slotwise.assistant.display.buttons import Button, button, buttons_after
 from slotwise.assistant.display.cards import Card, cards_of
 from slotwise.dialogue import Domain
@@ -30,9 +31,9 @@ class Display(BaseModel):
     buttons: list[Button] = []
 
 
-def display_of(turn: TurnState) -> Display:
-    """Return what goes with the turn's reply. Only the table policy's replies have any."""
-    if not turn.agent.guides:
+def display_of(conversation: Conversation) -> Display:
+    """Return what goes with the conversation's last reply. Only the table policy's replies have any."""
+    if (turn := conversation._last) is None or not turn.agent.guides:
         return Display()
     before, after = (PolicyState.model_validate(it.response.memory) for it in (turn.before, turn.after))
     display = Display(buttons=buttons_after(turn, after))

@@ -1,30 +1,35 @@
-// Which view is shown, by the address's fragment.
+// Which view is shown, by the address's fragment: #view, or #view/conversation.
 
-import { useToken } from "./api.js";
-import { openBookings } from "./bookings.js";
-import { openChat } from "./chat.js";
-import { openReview } from "./review.js";
-import { find, guarded } from "./view.js";
+import { onSignIn, useToken } from "./page/api.js";
+import { bookingsView } from "./page/bookings.js";
+import { chatView } from "./page/chat.js";
+import { conversationsView } from "./page/conversations.js";
+import { missedView } from "./page/missed.js";
+import { reviewView } from "./page/review.js";
+import { find, guarded } from "./page/view.js";
 
-const VIEWS = new Map([["chat", openChat], ["review", openReview], ["bookings", openBookings]]);
+// Each fills its section, and gives the function that opens it.
+const VIEWS = { chat: chatView, conversations: conversationsView, bookings: bookingsView, missed: missedView, review: reviewView };
+const openers = new Map(Object.entries(VIEWS).map(([name, view]) => [name, view(find(`${name}-view`))]));
 
 const open = guarded(() => {
+  find("sign-in").hidden = true;
   if (location.hash.startsWith("#token=")) {
-    useToken(decodeURIComponent(location.hash.slice("#token=".length)));
+    const token = decodeURIComponent(location.hash.slice("#token=".length));
     history.replaceState(null, "", "#chat");
+    useToken(token);
   }
-  const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "chat";
-  for (const view of VIEWS.keys()) {
+  const [given, id] = location.hash.slice(1).split("/");
+  const name = openers.has(given) ? given : "chat";
+  for (const view of openers.keys()) {
+    const link = document.querySelector(`nav a[href="#${view}"]`);
     find(`${view}-view`).hidden = view !== name;
-    document.querySelector(`nav a[href="#${view}"]`).ariaCurrent = view === name ? "page" : null;
+    link.ariaCurrent = view === name ? "page" : null;
+    if (view === name) document.title = `${link.textContent} · slotwise`;
   }
-  return VIEWS.get(name)();
+  return openers.get(name)(id);
 });
 
-find("sign-in").onsubmit = (event) => {
-  useToken(find("token").value);
-  find("token").value = "";
-  open(event);
-};
+onSignIn(open);
 addEventListener("hashchange", open);
 open();

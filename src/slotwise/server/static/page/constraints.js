@@ -1,5 +1,7 @@
 // A state as a list of constraints, each one {key, relation, value}, and back.
 
+import { cellText } from "./view.js";
+
 export const RELATIONS = {
   is: "is",
   any_of: "is one of",
@@ -67,4 +69,13 @@ function valueOf(key, constraints) {
     parts[name] = isList ? [...(parts[name] ?? []), name === "ranges" ? rangeOf(key, value) : value] : value;
   }
   return parts;
+}
+
+// For each `table.column`, its value in words: "is over 50 and is under 80".
+export function slotsInWords(state) {
+  const inWords = (own) =>
+    [...Map.groupBy(own, (constraint) => constraint.relation)]
+      .map(([relation, alike]) => `${RELATIONS[relation]} ${alike.map((it) => cellText(it.value)).join(", ")}`.trim())
+      .join(" and ");
+  return new Map([...Map.groupBy(constraintsOf(state), (constraint) => constraint.key)].map(([key, own]) => [key, inWords(own)]));
 }
