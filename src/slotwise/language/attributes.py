@@ -208,7 +208,13 @@ class Attributes:
 
     @cached_property
     def _asks(self) -> dict[_Phrase, tuple[Slot, ...]]:
-        return {self._folded(ask): slots for it, slots in self._found[::-1] for ask in it.get("asks", ())}
+        by_unit: dict[_Phrase, tuple[Slot, ...]] = {
+            self._folded(ask.format(unit)): (slot,)
+            for slot in self._usable[::-1]
+            for unit in (_units(slot) if slot.type == "number" else ())
+            for ask in self._book["labels"].get("asking_by_unit", ())
+        }
+        return by_unit | {self._folded(ask): slots for it, slots in self._found[::-1] for ask in it.get("asks", ())}
 
     @cached_property
     def _adjectives(self) -> dict[_Phrase, list[_Adjective]]:
@@ -253,6 +259,12 @@ def _quantities(slots: Iterable[Slot]) -> tuple[Slot, ...]:
 def _labels(slot: Slot) -> tuple[str, str]:
     label = simplified(slot.spoken_name.lower())
     return label, f"{label} {''.join(slot.unit).strip().lower()}".strip()
+
+
+def _units(slot: Slot) -> set[str]:
+    """What a Chinese column counts: 公里 under 万公里, and 页 under 页数."""
+    label = simplified(slot.spoken_name)
+    return {slot.unit[1].strip().removeprefix("万"), label[:-1] if label.endswith(("数", "级")) else ""} - {""}
 
 
 def _halves(word: str) -> Iterator[_Phrase]:

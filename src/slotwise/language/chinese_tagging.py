@@ -1,7 +1,7 @@
 """The tags of a Chinese request, whose words are not spaced and whose questions keep the order of a statement."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from slotwise.language.segmentation import Segment, segments
@@ -124,7 +124,8 @@ class ChineseRequest(Request):
             return "content"
         # The dictionary has 想看 and 找个 as verbs, and 两百元 and 几套 as numerals.
         known = (self.is_listed(range(at, at + 1)) or (part == "m" and self.tags[at].kind == "number") for at in places)
-        is_made_up = part[0] in "vlm" and all(known)
+        is_made_up = part[0] in "vlma" and all(known)
+        is_made_up |= self.tags[places[0]].kind == "number" and self.folded(places[1:]) in self.phrases("counters")
         return "ordinary" if is_made_up or _GRAMMATICAL.fullmatch(part) else "content"
 
     def _is_after_pause(self, at: int) -> bool:
@@ -169,7 +170,7 @@ class ChineseRequest(Request):
 
     def _mark_clause(self, number: int, clause: range) -> None:
         super()._mark_clause(number, clause)
-        for at in self._listed_after(clause) if self.has("either") else ():
+        for at in filter(self.is_joined, clause) if self.has("either") else ():
             self.tags[at].is_alternative = True
         for cue in self._found("name", clause):  # Any words may be in a name: 名字里带小王的.
             for at in range(cue.stop, clause.stop):
@@ -178,11 +179,6 @@ class ChineseRequest(Request):
                     break
                 self.tags[at].kind = "content"
 
-    def _listed_after(self, clause: range) -> Iterator[int]:
-        """The second and later items of 杭州、南京和成都."""
-        yield from (at for at in clause if "、" in self._gap_before(at))
-        yield from (it.stop for it in self._found("joining", clause) if it.stop in clause)
-
     def _mark_asides(self, clauses: list[range]) -> None:
         """Beside a story, a short clause is still a search: 我要带孩子, 北京."""
         super()._mark_asides(clauses)
@@ -190,6 +186,10 @@ class ChineseRequest(Request):
         for clause in clauses:
             if is_chatty and not (self._found("wanting", clause) or self._asks(clause)):
                 for at in clause:
+                    self.tags[at].is_aside = True
+            for cue in self._found("for_whom", clause):  # 给上初中的儿子
+                whom = next((it.start for it in self._found("narrating", clause) if it.start >= cue.stop), cue.stop)
+                for at in range(cue.stop, whom):
                     self.tags[at].is_aside = True
             is_terse = len(clause) <= _LONGEST_TERSE and any(self.is_name(at) for at in clause)
             is_refusal = self._refusals(clause) or self._refused_afterwards(clause) or self._found("dropping", clause)

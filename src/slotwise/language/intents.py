@@ -118,6 +118,7 @@ class IntentReader:
             it.span() for it in (comparing, vague, *self._find_all("which", text), *_SENTENCE_END.finditer(text)) if it
         ]
         cuts += [it.span() for it in self._find_all("average", text)] + ([self._within(column.span)] if column else [])
+        cuts += [self._within(it.span) for it in self._degrees if degree and it != degree and it.slots == degree.slots]
         sides = self._sides([it.span() for it in joints], cuts)
         rest = rest_of(self._text, [*map(self._original, cuts), *self.nouns], self._language)
         if len(sides) == 1 or ((rest or is_tentative or vague) and not sides):
@@ -212,6 +213,8 @@ class IntentReader:
         if found is None:
             return None
         rating = self._attributes.named("rating") if found.groupdict().get("best") else ()
+        if found.groupdict().get("column"):
+            rating = next((it.slots for it in self.columns if it.span == self._span(found, "column")), ())
         return Reading("list", (self._span(found),), next(iter(rating), None), number=_number(found))
 
     @cached_property

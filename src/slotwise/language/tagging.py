@@ -104,6 +104,10 @@ class Request(Cues):
         found = self._found(cue, range(at))
         return any(it.stop == at and self.tags[it[0]].clause == self.tags[at].clause for it in found)
 
+    def is_joined(self, at: int) -> bool:
+        """Return whether a word goes on a list in a way that may mean "or", as in 北京和上海."""
+        return self.is_after("joining", at) or "、" in self._gap_before(at)
+
     def is_plainly_refused(self, at: int) -> bool:
         """As in "isn't free". A message that opens "no Italian" may be a correction that lacks its comma."""
         first, reach = at, self.phrases("refusal_reaches")

@@ -13,8 +13,8 @@ from slotwise.language.tagging import Request, can_tag
 from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.changes import review_changes
-from slotwise.pipeline.grounding.chinese import ChineseTermFinder, chinese_request
-from slotwise.pipeline.grounding.chinese_amounts import read_amounts
+from slotwise.pipeline.grounding.chinese import ChineseTermFinder, chinese_request, keep_unfreed
+from slotwise.pipeline.grounding.chinese_amounts import read_amounts, read_free
 from slotwise.pipeline.grounding.conflicts import settle_conflicts
 from slotwise.pipeline.grounding.editing import apply_terms
 from slotwise.pipeline.grounding.quantities import read_ranges, unused_bounds
@@ -82,7 +82,9 @@ def _focus(turn: TurnState, belief: Belief, request: Request, database: SqlDatab
 def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
     request = account.request
     if isinstance(request, ChineseRequest):
+        keep_unfreed(account)
         read_amounts(account, request)
+        read_free(account, request)
         add_named_requests(account)
     else:
         find_plain_names(account)

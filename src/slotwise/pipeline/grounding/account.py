@@ -289,6 +289,13 @@ class Account:
     def names_row(self, key: str) -> bool:
         return any(slot.names_row for slot in self.domain.slots_under(key))
 
+    @property
+    def has_named_row(self) -> bool:
+        """Whether the message or the search so far names one row, or the message points at the one on offer."""
+        named = (it.slot for it in self.mentions if it.origin == "exact")
+        is_pointed_at = self.request.has("that_row") and self.turn.before.response.memory.get("offered")
+        return bool(is_pointed_at) or any(self.names_row(it) for it in (*named, *self.shown))
+
     def was_asked(self, slot: str) -> bool:
         return self.turn.before.response.memory.get("asked") == self.key(slot)
 

@@ -74,7 +74,8 @@ def _is_given_up(account: Account, places: range) -> bool:
 def _is_outvoted(account: Account, slot: str, places: range) -> bool:
     """The tracker took another value for the column, and no "or" or "and" joins the two."""
     others = [it.places for it in account.anchors if it.slot == slot]
-    if not others or any(account.tags[it[0]].is_alternative for it in (places, *others)):
+    firsts = [it[0] for it in (places, *others)]
+    if not others or any(account.tags[at].is_alternative or account.request.is_joined(at) for at in firsts):
         return False
     is_refused = account.tags[places[0]].is_refused
     if "none_of" in as_constraint(account.values.get(slot)):
@@ -201,6 +202,8 @@ def _spells(account: Account, mention: Mentioned, typed: str) -> bool:
 
 def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
     """Given words that it does not know, the tracker may pick any yes/no column."""
+    if account.key(slot.name) in account.overruled:
+        return
     evidence = account.evidence(slot.name)
     rivals = (it.name for it in changed if it.type == "boolean" and it is not slot)
     is_outdone = any(evidence <= account.evidence(it) and _fit(account, it) > _fit(account, slot.name) for it in rivals)

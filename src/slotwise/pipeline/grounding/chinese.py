@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from slotwise.dialogue import Slot
+from slotwise.dialogue import DONTCARE, Slot
 from slotwise.language.chinese_tagging import ChineseRequest
 from slotwise.language.segmentation import is_in_dictionary
 from slotwise.language.tagging import group_of, is_listed
@@ -14,7 +14,7 @@ from slotwise.pipeline.grounding.account import Account, Term
 from slotwise.pipeline.grounding.terms import TermFinder
 from slotwise.pipeline.state import TurnState
 from slotwise.tables import SqlDatabase
-from slotwise.tables.index import Found, TextIndex
+from slotwise.tables.index import Found, TextIndex, is_whole
 
 _RUN = re.compile(rf"[{UNSPACED}][{UNSPACED}\d]*")
 _SPACE_IN_CHINESE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
@@ -55,6 +55,15 @@ def _is_a_part(said: str, cell: str, slot: Slot) -> bool:
     return said in runs and (not slot.names_row or len(said) * 2 >= sum(map(len, runs)))
 
 
+def keep_unfreed(account: Account) -> None:
+    """Chinese frees a column in few words, so the tracker is believed only if the message has one of them."""
+    cues = ("dropping", "indifferent", "correcting", "refusing", "refusing_after", "no", "refusing_next")
+    if account.belief.act not in ("restart", "undo") and not any(map(account.request.has, cues)):
+        for slot, value in list(account.values.items()):
+            if value == DONTCARE != account.shown.get(slot):
+                account.put(slot, account.shown.get(slot))
+
+
 class ChineseTermFinder(TermFinder):
     """A phrase is made of whole words, so that 罗斯 is not found for 俄罗斯."""
 
@@ -87,7 +96,8 @@ class ChineseTermFinder(TermFinder):
         """The words that say which column is meant, as 门票 does beside a question about the price."""
         account = self._account
         busy = (it for it in account.slots if account.key(it) in account.requests or it in account.changed())
-        return self._named.union(*map(account.evidence, busy))
+        price = account.domain.price
+        return self._named.union(*map(account.evidence, [*busy, *([price.name] if price else [])]))
 
     def _is_open(self, at: int) -> bool:
         account, request, tag = self._account, self._request, self._tags[at]
@@ -214,7 +224,22 @@ class ChineseTermFinder(TermFinder):
         return any(it.value is None for it in inner) and self._tags[places[0]].kind == "number"
 
     def _longest_from(self, first: int) -> Term | None:
-        return super()._longest_from(first) or self._core_of(first)
+        tag, word = self._tags[first], self._request.segments[first].places
+        if (
+            tag.question == "how"
+            and tag.matters
+            and not self._request.is_name(first)
+            and not self._account.is_value(word)
+        ):
+            return None  # 首付多少 is no search for the rows that mention 首付.
+        whole, core = super()._longest_from(first), self._core_of(first)
+        is_plainer = core and whole and whole.places == word and not self._is_a_value(whole) and self._is_a_value(core)
+        return core if is_plainer else whole or core
+
+    def _is_a_value(self, term: Term) -> bool:
+        found = self._find(term.phrase, in_prose=False).items()
+        cells = (cell for column, it in found if not self._account.names_row(column) for cell in it.cells)
+        return any(is_whole(term.phrase, it) for it in cells)
 
     def _core_of(self, first: int) -> Term | None:
         """The table may have a word without its ordinary ends: the 温泉 of 泡温泉, and the 科幻 of 科幻片."""
@@ -225,10 +250,9 @@ class ChineseTermFinder(TermFinder):
         fronts = [0, *([1] if is_listed("loose_starts", self._words[first], account.language) else [])]
         ends = [it for it in (1, 2) if is_listed("loose_ends", request.typed(word[-it:]), account.language)]
         for core in (range(first + front, word.stop - end) for end in (0, *ends) for front in fronts):
-            phrase = self._phrase(core) if core else ""
-            is_word = len(core) > 1 or any(phrase in it.cells for it in self._find(phrase, in_prose=False).values())
-            if is_word and self._find(phrase):
-                return Term(word, phrase)
+            term = Term(word, self._phrase(core) if core else "")
+            if self._find(term.phrase) and (len(core) > 1 or self._is_a_value(term)):
+                return term
         return None
 
     def _is_loose_number(self, at: int, found: set[int]) -> bool:
@@ -252,8 +276,8 @@ class ChineseTermFinder(TermFinder):
     def _is_absent_name(self, places: range, terms: list[Term], unknown: list[range]) -> bool:
         tag = self._tags[places[0]]
         hint = self._hinted.get(places[0])
-        is_cut = hint is not None and not set(places) <= set(hint.places)
-        if is_cut or self._with_hedge(Term(places, "")) or any(self._tags[at].kind == "number" for at in places):
+        is_unfit = places != hint.places if hint else self._request.segments[places[0]].part.startswith("a")
+        if is_unfit or self._with_hedge(Term(places, "")) or any(self._tags[at].kind == "number" for at in places):
             return False
         if self._request.is_proper(places) and not (tag.question or tag.is_refused or tag.lead == "feature"):
             terms.append(Term(places, self._phrase(places)))

@@ -10,11 +10,13 @@ from slotwise.language.chinese_tagging import ChineseRequest
 from slotwise.language.comparisons import ABOUT, ABOUT_A_YEAR, Surroundings
 from slotwise.language.measures import MONEY
 from slotwise.language.slot_quantities import Option, fits, holds_years
+from slotwise.language.tagging import is_listed
 from slotwise.language.words import simplified
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.quantities import OPPOSITE
 
 _AND_MORE = re.compile("多(?!少)|来[万块元]")
+_IN_THOUSANDS = re.compile(r"[\d.]+[kw]")
 _REACH = 8  # Characters between an amount and its column's name.
 
 
@@ -32,6 +34,7 @@ def read_amounts(account: Account, request: ChineseRequest) -> None:
             account.claim(_with_unit(request, places, chosen[0]), chosen[0].name)
         elif not chosen and _is_incidental(account, places):
             settled.update(places)
+    account.unused = [it for it in account.unused if account.spent.isdisjoint(_places_of(request, it.words))]
     for slot in (it for it in account.slots.values() if it.type == "number"):
         source = account.source(slot.name)
         if slot.name in edits:
@@ -39,6 +42,42 @@ def read_amounts(account: Account, request: ChineseRequest) -> None:
             account.requests = [it for it in account.requests if it != account.key(slot.name)]
         elif source and settled.issuperset(source):
             account.put(slot.name, account.shown.get(slot.name))
+
+
+def read_free(account: Account, request: ChineseRequest) -> None:
+    """Take 免费 and 不要钱 for the column that says so, or else for a price of nothing, unless they are a value."""
+    flags = (it for it in account.slots.values() if it.type == "boolean" and it.informable)
+    flag = next((it for it in flags if is_listed("free_flags", it.spoken_name, account.language)), None)
+    for places in (request.within(*it) for it in request.spans("free")):
+        tag, price = request.tags[places[0]], account.domain.price
+        is_of_a_feature = any(it.kind == "content" and it.matters for it in request.tags[places.stop : places.stop + 1])
+        if account.is_value(places) or is_of_a_feature or tag.is_dropped or (tag.question and account.has_named_row):
+            continue
+        if flag:
+            account.put(flag.name, not tag.is_refused)
+        elif price and price.informable and account.count({price.name: 0}):
+            account.put(price.name, {"gt": 0} if tag.is_refused else 0)
+        else:
+            continue
+        account.claim(places)
+
+
+def _places_of(request: ChineseRequest, words: str) -> range:
+    start = request.text.find(words)
+    return request.within(start, start + len(words))
+
+
+def _as_meant(account: Account, slot: Slot, option: Option) -> Option:
+    """The w of 10w is 万, and 三年以内 looks back in a table that has no later years."""
+    first, last, year = float(option.first), float(option.last), account.turn.now.year
+    said = account.request.text[option.expression.start : option.expression.end]
+    if said.lower().endswith("w") and "w" not in slot.unit[1].lower():
+        size = 1 if "万" in slot.unit[1] else 10**4
+        scaled = option._replace(first=rounded(first * size), last=rounded(last * size))
+        return scaled._replace(fit="in_unit") if slot.role == "price" else scaled
+    if holds_years(slot) and slot.range and first == year < last and slot.range[1] <= year:
+        return option._replace(first=rounded(2 * year - last), last=year)
+    return option
 
 
 def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tuple[Slot, Option]]]:
@@ -51,8 +90,9 @@ def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tupl
         is_own = slot.type == "number" and finder.keys[option.slot] == account.key(slot.name)
         is_free = not (request.is_name(places[0]) or tag.is_past or tag.is_dropped or places[0] in used)
         is_amount = tag.kind != "content" or option.fit == "in_unit" or option.expression.type == "date"
+        is_amount |= bool(_IN_THOUSANDS.fullmatch(tag.word.text))
         if is_own and is_free and is_amount and option.fit not in ("other_unit", "other_reading"):
-            said[places].append((slot, option))
+            said[places].append((slot, _as_meant(account, slot, option)))
     is_choice = any(request.tags[it[0]].is_alternative for it in sorted(said, key=min)[1:])
     longest = {it: own for it, own in said.items() if not any(set(it) < set(other) for other in said)}
     return {} if is_choice else longest
@@ -79,7 +119,8 @@ def _is_and_more(account: Account, places: range) -> bool:
 def _column(
     account: Account, places: range, options: Sequence[tuple[Slot, Option]], amounts: Sequence[range]
 ) -> tuple[Slot, Option] | None:
-    if account.tags[places[0]].is_aside and not _is_compared(account, places):
+    is_range = any(option.is_range and option.expression.ends for _, option in options)
+    if account.tags[places[0]].is_aside and not (is_range or _is_compared(account, places)):
         return None
     others = {at for it in amounts if it != places for at in it if not _is_incidental(account, it)}
     merits = [_merit(account, places, slot, option, others) for slot, option in options]
@@ -145,7 +186,8 @@ def _around(account: Account, places: range) -> Surroundings:
 def _edits(account: Account, request: ChineseRequest, places: range, slot: Slot, option: Option) -> list[Edit]:
     around, is_refused = _around(account, places), account.tags[places[0]].is_refused
     low, high = sorted((float(option.first), float(option.last)))
-    bound = option.expression.bound or around.bound
+    is_recent = holds_years(slot) and low < high == account.turn.now.year
+    bound = None if is_recent else option.expression.bound or around.bound
     held = [it for it in OPPOSITE.values() if it in as_constraint(account.shown.get(slot.name))]
     if bound and not option.expression.ends:
         edge = rounded(high if bound in ("gt", "lte") else low)

@@ -100,7 +100,11 @@ def _turn_between_rows(account: Account, wanted: Sequence[str]) -> None:
 
 
 def _speaks_of_it(account: Account) -> bool:
-    return account.request.has("that_row") or any(tag.question for tag in account.tags)
+    slots = [slot for key in account.changed() for slot in account.domain.slots_under(key)]
+    kinds = tuple(account.request.phrases("feature_lists"))
+    is_feature = all(it.type == "boolean" or it.spoken_name.endswith(kinds) for it in slots)
+    is_asked = account.request.has("asking_if_has") and is_feature
+    return is_asked or account.request.has("that_row") or any(tag.question for tag in account.tags)
 
 
 def _look_inside(account: Account) -> None:

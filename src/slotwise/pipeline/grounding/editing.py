@@ -94,8 +94,7 @@ def _is_alternative(account: Account, term: Term, group: Sequence[Term]) -> bool
 
 def _exclude_each_other(account: Account, term: Term, after: Term) -> bool:
     """No row is in both 北京和上海, so either will do."""
-    request, first = account.request, after.places[0]
-    is_joined = request.is_after("joining", first) or request.text[: account.tags[first].word.start].endswith("、")
+    is_joined = account.request.is_joined(after.places[0])
     one, other = account.index.find(term.phrase), account.index.find(after.phrase)
     shared = [it for it in one if it in other and account.is_brief(it)] if is_joined else []
     kinds = [it for it in shared if not account.names_row(it)] or shared
@@ -193,7 +192,10 @@ def _takes_back(account: Account, term: Term) -> bool:
 
 
 def _is_a_slip(account: Account, term: Term) -> bool:
-    return account.tags[term.places[0]].is_refused and account.request.is_after("mistaken", term.places[0])
+    """As in 不是白菜 and 不要白菜了."""
+    request, ends = account.request, (account.request.within(*it)[0] for it in account.request.spans("no_longer"))
+    is_over = request.is_after("mistaken", term.places[0]) or account.in_clause(ends, term.places)
+    return account.tags[term.places[0]].is_refused and bool(is_over)
 
 
 def _withdraws(account: Account, term: Term) -> bool:

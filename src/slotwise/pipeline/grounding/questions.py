@@ -29,13 +29,19 @@ def _points_at_row(account: Account, places: range) -> bool:
 def add_named_requests(account: Account) -> None:
     """A question asks for the columns that it names, or else for the one that its words are about: 导演是谁, 在哪."""
     free = _asking_words(account)
+    for flag in (it.name for it in account.slots.values() if it.type == "boolean" and account.has_named_row):
+        if account.evidence(flag) & free:  # 故宫免费吗 is no search.
+            account.put(flag, account.shown.get(flag))
     slots = [it for it in account.slots.values() if it.requestable and it.name not in account.changed()]
-    slots = [it for it in slots if it.type != "boolean" and (it.is_described or it.role == "link")]
+    slots = [it for it in slots if it.is_described or it.role == "link"]
+    slots = [it for it in slots if it.type != "boolean" or account.has_named_row]
     named = {min(words): it for it in slots[::-1] if (words := account.naming[it.name] & free)}
     related = [it for it in slots if account.evidence(it.name) & free and not it.names_row]
+    related += [it for it in slots if it.role == "prose" and free and account.request.has("asking_about")]
     related.sort(key=lambda it: it.role not in ("price", "contact"))
     meant = [it for it in slots if account.naming[it.name] & free] or related
-    if meant and not any(account.key(it.name) in account.requests for it in meant):
+    tracked = [it for it in meant if account.key(it.name) in account.requests]
+    if meant and len(tracked) < max(len(named), 1):
         account.requests = [account.key(it.name) for it in [named[at] for at in sorted(named)] or related[:1]]
 
 
@@ -50,7 +56,11 @@ def _asking_words(account: Account) -> set[int]:
     asking = {at for at, tag in enumerate(tags) if tag.question}
     # A message that ends with a column's name asks for it too: 三体的作者.
     last = max((at for at, tag in enumerate(tags) if tag.kind != "function"), default=0)
-    for named in (it for it in account.naming.values() if last in it and not tags[last].is_dropped):
+    for named in (
+        it
+        for it in account.naming.values()
+        if last in it and tags[last].kind == "content" and not tags[last].is_dropped
+    ):
         first = next(at for at in range(last, -2, -1) if at not in named)
         if last > first + 1 and (first < 0 or request.is_after("possessive", first + 1)):
             asking.update(range(first + 1, last + 1))
