@@ -192,6 +192,7 @@ class ChineseRequest(Request):
                 for at in range(cue.stop, whom):
                     self.tags[at].is_aside = True
             is_terse = len(clause) <= _LONGEST_TERSE and any(self.is_name(at) for at in clause)
+            is_terse &= not self._found("narrating", clause)
             is_refusal = self._refusals(clause) or self._refused_afterwards(clause) or self._found("dropping", clause)
             if (is_terse or is_refusal) and not self._found("past", clause):
                 for at in clause:

@@ -1,6 +1,7 @@
 """Cutting Chinese text into words, by jieba's dictionary and a table's own names."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -65,8 +66,20 @@ def segments(
     return found
 
 
-def _parts(text: str, words: Iterable[Word]) -> dict[int, str]:
-    """The part of speech of each dictionary word, by the place at which it starts."""
+def _parts(text: str, words: Sequence[Word]) -> dict[int, str]:
+    """The part of speech of each dictionary word, by the place at which it starts.
+
+    The dictionary runs numerals on, as in 万左右, so what follows a number in one is cut into characters.
+    """
     tagged = dictionary_words(text)
-    starts = dict(zip(accumulate((len(it) for it, _ in tagged), initial=0), (it for _, it in tagged), strict=False))
-    return {at: starts.get(word.start, "x") for at, word in enumerate(words) if word.start in starts or not at}
+    edges = list(accumulate((len(it) for it, _ in tagged), initial=0))
+    parts: dict[int, str] = {}
+    is_after_number = False
+    for at, word in enumerate(words):
+        number = bisect_right(edges, word.start) - 1
+        is_start = edges[number] == word.start
+        if is_start or is_after_number or not at:
+            parts[at] = tagged[number][1] if is_start else "x"
+        is_numeral = word.text[0].isdigit() and (tagged[number][1] == "m" or text[word.start].isdigit())
+        is_after_number = is_numeral or (is_after_number and not is_start)
+    return parts

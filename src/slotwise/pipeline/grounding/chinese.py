@@ -251,7 +251,7 @@ class ChineseTermFinder(TermFinder):
         ends = [it for it in (1, 2) if is_listed("loose_ends", request.typed(word[-it:]), account.language)]
         for core in (range(first + front, word.stop - end) for end in (0, *ends) for front in fronts):
             term = Term(word, self._phrase(core) if core else "")
-            if self._find(term.phrase) and (len(core) > 1 or self._is_a_value(term)):
+            if core != word and self._find(term.phrase) and (len(core) > 1 or self._is_a_value(term)):
                 return term
         return None
 
