@@ -13,7 +13,7 @@ def init(
         Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2025, if no cell shows it.")
     ] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark, if no cell shows it.")] = None,
-    language: Annotated[str, typer.Option(help="Of the tables and the chat: en or zh.")] = "en",
+    language: Annotated[str | None, typer.Option(help="Of the chat: en or zh. By default, the first table's.")] = None,
 ) -> None:
     """Write a commented domain.toml for some tables, and say what was inferred, guessed or left unread."""
     from slotwise.domains.decisions import decisions, doubts

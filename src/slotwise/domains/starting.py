@@ -39,11 +39,16 @@ class Source(NamedTuple):
             yield f"{place}, row {self.table.numbers[at]}, column {column.header!r}: {text!r} {fate}"
 
 
-def start_domain(paths: Sequence[Path], out: Path, settings: TableSettings, language: str = "en") -> list[Source]:
-    """Write `out`, which must be new. A file with several sheets gives a table for each."""
+def start_domain(
+    paths: Sequence[Path], out: Path, settings: TableSettings, language: str | None = None
+) -> list[Source]:
+    """Write `out`, which must be new. A file with several sheets gives a table for each.
+
+    Without a `language`, the domain has that of its first table.
+    """
     refuse_existing(out)
     sources: dict[str, Source] = {}
-    for source in (source for path in paths for source in _sources(path, settings, language)):
+    for source in _all_sources(paths, settings, language):
         if (first := sources.setdefault(source.table.name, source)) is not source:
             raise SlotwiseError(f"{first.path} and {source.path} would both be {source.table.name!r}. Rename one.")
     first_name = next(iter(sources))
@@ -51,19 +56,22 @@ def start_domain(paths: Sequence[Path], out: Path, settings: TableSettings, lang
         name=_value("-".join([*re.findall(r"\w+", first_name[:40]), secrets.token_hex(3)])),
         tables="\n".join(line for source in sources.values() for line in _table(source, out.parent)),
         table=_value(first_name),
-        language=_value(language),
+        language=_value(sources[first_name].table.language),
     )
     with atomically(out) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return list(sources.values())
 
 
-def _sources(path: Path, settings: TableSettings, language: str) -> list[Source]:
-    try:
-        return [Source(path, settings, read_table(path, settings, language=language))]
-    except SeveralTablesError as several:
-        sheets = (settings.model_copy(update={"sheet": name}) for name in several.names)
-        return [Source(path, each, read_table(path, each, name=each.sheet, language=language)) for each in sheets]
+def _all_sources(paths: Sequence[Path], settings: TableSettings, language: str | None) -> Iterator[Source]:
+    for path in paths:
+        try:
+            yield Source(path, settings, table := read_table(path, settings, language=language))
+            language = table.language
+        except SeveralTablesError as several:
+            for each in (settings.model_copy(update={"sheet": name}) for name in several.names):
+                yield Source(path, each, table := read_table(path, each, name=each.sheet, language=language))
+                language = table.language
 
 
 def _table(source: Source, folder: Path) -> Iterator[str]:
