@@ -39,7 +39,7 @@ def buttons_after(turn: TurnState, memory: PolicyState) -> list[Button]:
     language, draft, bookings = turn.schema.language, turn.after.notes.draft, turn.agent.bookings
     if turn.after.doubted:
         return [button(language, "yes"), button(language, "no")]
-    if bookings and draft and draft.asked:
+    if bookings and draft and draft.asked and draft.action in bookings.actions:
         return _for_form(draft, bookings.actions[draft.action], language)
     if not turn.was_tracked or memory.domain is None or turn.after.belief.act in ("bye", "thanks"):
         return []

@@ -49,7 +49,7 @@ def display_of(conversation: Conversation) -> Display:
         rows = turn.database.rows(domain.name, constraints, order=order, limit=len(places), offset=places.start)
         display.cards = cards_of(rows, turn.schema, domain, order)
         if not search.settled and search.named < turn.database.count(domain.name, constraints):
-            display.more = button(turn.schema.language, "more")
+            display.more = button(turn.schema.language, "more" if len(rows) > 1 else "others")
     return display
 
 

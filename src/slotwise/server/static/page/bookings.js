@@ -17,7 +17,7 @@ export const described = ({ row_name, details }) =>
 // Those that no column of its own shows. A long one opens when it is pressed.
 function detailsOf({ booking, guest, day, time }) {
   const rest = Object.entries({ ...booking.details, total: booking.total }).filter(([, value]) => value != null && ![guest, day, time].includes(value));
-  const whole = (text) => (text.length > LONGEST_SHOWN ? make("details", {}, make("summary", {}, shortened(text)), text) : text);
+  const whole = (text) => (text.length > LONGEST_SHOWN ? make("details", {}, make("summary", {}, shortened(text)), `…${text.slice(LONGEST_SHOWN)}`) : text);
   return make("dl", {}, ...rest.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, whole(cellText(value))))));
 }
 

@@ -53,7 +53,8 @@ export function browsing(section, { view, path, controls, query, show, prompt })
     marked(list.element);
     fill(detail);
     await reload();
-    if (id && id === openId) detail.focus();
+    if (id && id === openId) detail.focus({ preventScroll: true });
+    scrollTo(0, 0);
   }
 
   section.append(filters, make("div", { className: "split" }, list.element, detail));

@@ -25,8 +25,9 @@ export function listing({ path, filters, query, draw, empty }) {
     const page = await call("GET", `${path}?${new URLSearchParams(given)}`).finally(() => own === latest && (element.ariaBusy = null));
     if (own !== latest) return;
     if (offset && offset >= page.total) return load(offset - PAGE);
-    shown = offset;
     fill(items, page.total ? draw(page) : hint(empty));
+    if (offset !== shown) items.scrollTop = 0;
+    shown = offset;
     range.textContent = page.total ? `${offset + 1}–${Math.min(offset + PAGE, page.total)} of ${page.total.toLocaleString()}` : "None found";
     [previous.disabled, next.disabled] = [!offset, offset + PAGE >= page.total];
   }

@@ -3,7 +3,7 @@
 import { button, fill, make } from "../shared/dom.js";
 import { call } from "./api.js";
 import { teach } from "./teaching.js";
-import { counted, field, guarded, hint, options } from "./view.js";
+import { counted, guarded, hint, options } from "./view.js";
 
 const KINDS = {
   words: ["Unused words", "No row has them. If one means a value, add it as a synonym."],
@@ -12,7 +12,7 @@ const KINDS = {
 };
 
 export function missedView(section) {
-  const days = make("select", {}, ...options([["30", "The last 30 days"], ["7", "The last 7 days"], ["36500", "All that is stored"]]));
+  const days = make("select", { ariaLabel: "Period" }, ...options([["30", "The last 30 days"], ["7", "The last 7 days"], ["36500", "All that is stored"]]));
   const lists = make("div", { className: "columns" });
   let latest = 0;
 
@@ -36,6 +36,6 @@ export function missedView(section) {
   }
 
   days.onchange = guarded(load);
-  section.append(make("div", { className: "row filters" }, field("What visitors asked for and did not get", days)), lists);
+  section.append(make("div", { className: "row filters" }, make("h2", {}, "What visitors asked for and did not get"), days), lists);
   return load;
 }

@@ -2,6 +2,8 @@
 
 import { button, make } from "../shared/dom.js";
 
+const NEWS_SECONDS = 6;
+
 export const find = (id) => document.getElementById(id);
 export const hint = (...children) => make("p", { className: "hint" }, ...children);
 export const row = (...children) => make("div", { className: "row" }, ...children);
@@ -9,7 +11,14 @@ export const field = (label, control) => make("label", {}, label, control);
 export const options = (pairs) => pairs.map(([value, text]) => make("option", { value }, text ?? value));
 export const cellText = (cell) => (typeof cell === "boolean" ? (cell ? "yes" : "no") : String(cell ?? ""));
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
-export const tell = (text) => (find("news").textContent = text);
+
+let fading;
+
+export function tell(text) {
+  find("news").textContent = text;
+  clearTimeout(fading);
+  fading = setTimeout(() => (find("news").textContent = ""), 1000 * NEWS_SECONDS);
+}
 
 export function moment(iso) {
   const text = new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
