@@ -77,7 +77,8 @@ def test_no_copy_of_a_row_that_sqlite_has_moved_outlasts_it(path, bytes_of):
                     connection.execute(CONVERSATIONS.insert(), {"id": id_, "turns": 0, "started_at": 1, "active_at": 1})
                 id_ = rng.choice(live)
                 connection.execute(CONVERSATIONS.update().where(CONVERSATIONS.c.id == id_), {"saved": words(id_)})
-                connection.execute(TURNS.insert(), {"conversation": id_, "number": number, "exchange": words(id_)})
+                turn = {"conversation": id_, "number": number, "exchange": words(id_), "said": f"<{id_}>" * 5}
+                connection.execute(TURNS.insert(), turn)
         for _ in range(12):
             deleted.add(id_ := live.pop(rng.randrange(len(live))))
             Records(store).delete(id_)
