@@ -11,6 +11,7 @@ from slotwise.assistant.booked import find_bookings
 from slotwise.assistant.finding import Filter
 from slotwise.assistant.plausibility import refuse_implausible
 from slotwise.assistant.records import Records
+from slotwise.assistant.search import given_setting
 from slotwise.assistant.taking import take_turn
 from slotwise.domains import load_domain
 from slotwise.domains.file import read_domain_file
@@ -63,6 +64,14 @@ def test_conversations_and_bookings_are_found(bot, tmp_path):
     assert guests(day=date(2027, 3, 6)) == guests(status="confirmed") == guests(words="zoë oak") == [("ZOË Ash", zoe)]
     Records(bot.store).delete(al)
     assert guests(day=date(2027, 3, 7)) == [("Al Reed", None)]
+
+
+def test_removing_a_chip_is_not_exported_as_the_next_messages_meaning(bot):
+    id_, _ = talk(bot, "in the north")
+    take_turn(bot, id_, "/state {}", setting=given_setting(bot.schema, {}, None, None))
+    review.correct(bot.store, id_, 3, take_turn(bot, id_, "under £100").state)
+    (dialogue,) = review.corrected_dialogues(bot.store, bot.schema)
+    assert dialogue.labels[-1].state == {"lodge": {"area": "north", "price": {"lt": 100}}}
 
 
 def test_what_was_missed_is_counted_by_conversation(bot):

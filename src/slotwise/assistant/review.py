@@ -99,11 +99,16 @@ def corrected_dialogues(store: Store, schema: Schema, redaction: Redaction = AS_
             turns: list[Turn] = []
             labels: list[Labels] = []
             needed = 0
+            spoken: dict[str, Value] = {}
+            before = spoken
             for exchange, correction, truth in session:
+                old, before = before, flatten(truth)
                 if exchange.insight and exchange.insight.heard:
+                    # A change that no words made, as by removing a chip, must not become the next message's label.
+                    spoken = before if exchange.insight.act == "restart" else _changed(spoken, old, before)
                     # These two acts explain a change of state, unless the owner says that the change was wrong.
                     act = exchange.insight.act if correction in (None, exchange.state) else None
-                    state = trackable(nest({key: it for key, it in flatten(truth).items() if key in schema.slots}))
+                    state = trackable(nest({key: it for key, it in spoken.items() if key in schema.slots}))
                     turns.append(exchange.insight.heard)
                     labels.append(Labels(state, acts=(act,) if act in ("restart", "undo") else None))
                     needed = needed if correction is None else len(turns)
