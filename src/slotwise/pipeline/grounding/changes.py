@@ -9,7 +9,12 @@ from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Scalar, Slot, Value, 
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account, Mentioned, Term
-from slotwise.pipeline.grounding.quantities import add_missed_numbers, bounding_words, review_quantity
+from slotwise.pipeline.grounding.quantities import (
+    add_bounded_times,
+    add_missed_numbers,
+    bounding_words,
+    review_quantity,
+)
 
 _MOST_BETWEEN = 3  # Words from one alternative to the next.
 
@@ -27,6 +32,7 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
         account.spent.update(request.within(start, start + len(unused.words)))
 
     changed = [it for it in account.slots.values() if account.values.get(it.name) != account.shown.get(it.name)]
+    changed = [it for it in changed if account.key(it.name) not in account.overruled]
     for slot in changed:
         value, before = account.values.get(slot.name, DONTCARE), account.shown.get(slot.name, DONTCARE)
         if slot.type == "boolean" and value != DONTCARE:
@@ -41,6 +47,7 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
     _add_named_flags(account)
     _review_either_flag(account)
     add_missed_numbers(account)
+    add_bounded_times(account)
 
     order = account.belief.order
     for slot in (it for it in account.slots.values() if it.type != "string"):
@@ -202,8 +209,6 @@ def _spells(account: Account, mention: Mentioned, typed: str) -> bool:
 
 def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
     """Given words that it does not know, the tracker may pick any yes/no column."""
-    if account.key(slot.name) in account.overruled:
-        return
     evidence = account.evidence(slot.name)
     rivals = (it.name for it in changed if it.type == "boolean" and it is not slot)
     is_outdone = any(evidence <= account.evidence(it) and _fit(account, it) > _fit(account, slot.name) for it in rivals)

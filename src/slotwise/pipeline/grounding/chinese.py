@@ -87,9 +87,7 @@ class ChineseTermFinder(TermFinder):
             return False
         one, other = (self._find(it.phrase, in_prose=False) for it in (first, second))
         is_listed_apart = one.keys() == other.keys() and [account.slots[it].multiple for it in one] == [True]
-        return is_listed_apart and not any(
-            self._request.is_name(it.places[0]) or account.is_value(it.places) for it in (first, second)
-        )
+        return is_listed_apart and not (self._request.is_name(first.places[0]) or account.is_value(first.places))
 
     @cached_property
     def _of_columns(self) -> set[int]:

@@ -89,7 +89,8 @@ def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tupl
         tag = request.tags[places[0]]
         is_own = slot.type == "number" and finder.keys[option.slot] == account.key(slot.name)
         is_free = not (request.is_name(places[0]) or tag.is_past or tag.is_dropped or places[0] in used)
-        is_amount = tag.kind != "content" or option.fit == "in_unit" or option.expression.type == "date"
+        is_with_unit = option.fit == "in_unit" and request.segments[places[-1]].places.stop <= places.stop + 2
+        is_amount = tag.kind != "content" or is_with_unit or option.expression.type == "date"
         is_amount |= bool(_IN_THOUSANDS.fullmatch(tag.word.text))
         if is_own and is_free and is_amount and option.fit not in ("other_unit", "other_reading"):
             said[places].append((slot, _as_meant(account, slot, option)))

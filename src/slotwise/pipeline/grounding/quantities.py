@@ -57,6 +57,19 @@ def add_missed_numbers(account: Account) -> None:
                 account.requests = [it for it in account.requests if it != account.key(slot.name)]
 
 
+def add_bounded_times(account: Account) -> None:
+    """Take a time whose column and bound stand just before it, as in "leaving after 15:00"."""
+    for slot in (it for it in account.slots.values() if it.type == "time" and it.informable and it.comparison == "eq"):
+        for option in (it for it in _options(account, slot) if it.fit != "other_reading" and not it.is_range):
+            places, value = _places(account, option), account.values.get(slot.name)
+            tag, bound = account.tags[places[0]], _around(account, places).bound
+            is_missed = value in (account.shown.get(slot.name), option.first) and account.spent.isdisjoint(places)
+            is_plain = option.expression.certainty == "clear" and not (tag.is_refused or tag.is_aside)
+            if bound and is_missed and is_plain and places[0] - 2 in account.evidence(slot.name):
+                account.put(slot.name, revise(account.shown.get(slot.name), [Edit(bound, option.first)]))
+                account.claim(range(places[0] - 2, places.stop), slot.name)
+
+
 def _stands_alone(account: Account, places: range) -> bool:
     """It is not the 2049 of a title."""
     text = account.request.typed(range(max(places[0] - 1, 0), places.stop))
