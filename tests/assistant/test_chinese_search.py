@@ -132,6 +132,11 @@ def test_what_the_table_lacks_is_reported(bot, lines, unused, matches):
     assert (answer.unused, answer.matches, answer.requests) == ([unused], matches, [])
 
 
+def test_a_named_row_with_words_that_no_cell_has(bot):
+    answer = play(bot, "俄式木屋，名字里带“鲸鱼”的")
+    assert (answer.matches, "找不到" in answer.reply or "没有" in answer.reply) == (0, True)
+
+
 def test_part_of_a_word_is_not_found(bot):
     assert play(bot, "罗斯").matches == 1
     assert play(bot, "俄罗斯").matches == 0

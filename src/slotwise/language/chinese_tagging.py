@@ -11,6 +11,7 @@ from slotwise.language.tagging import Kind, Question, Request
 _GRAMMATICAL = re.compile("[rdpcuyeoq].?")
 _VERB_OR_TIME = re.compile("[vtsz].?|ad")
 _PROPER = re.compile("n[rstz].*")
+_CONTENT_LISTS = ("free", "free_flags", "feature_lists", "mixed_rows", "loose_ends", "place")
 _SHORTEST_NAME = 3  # The dictionary takes many shorter words for people's names.
 _LONGEST_TERSE = 6
 _CLAUSES_OF_A_STORY = 3
@@ -56,6 +57,7 @@ class ChineseRequest(Request):
         words, folded = self._key(places), self.folded(places)
         is_unbroken = not any(self._gap_before(at) for at in places[1:])
         is_known = words in self._own.kinds or words in self._own.matters or self._is_cue(folded)
+        is_known |= folded in self.phrases("free")
         return is_unbroken and (is_known or folded in self._lists.function_words)
 
     def folded(self, places: range) -> str:
@@ -98,13 +100,14 @@ class ChineseRequest(Request):
 
     def _is_cue(self, folded: str) -> bool:
         lists = self._lists
-        books = (self._own.cues, lists.cues, lists.bounds_before, lists.bounds_after, lists.amount_cues)
+        own = {name: it for name, it in self._own.cues.items() if name not in _CONTENT_LISTS or len(folded) == 1}
+        books = (own, lists.cues, lists.bounds_before, lists.bounds_after, lists.amount_cues)
         return any(folded in phrases for book in books for phrases in book.values())
 
     def _may_be_name(self, places: range) -> bool:
-        """A value such as 其他 is more often just that word."""
-        is_ordinary = self._own.kinds.get(self._key(places)) == "ordinary" or self._is_cue(self.folded(places))
-        return len(places) > 1 and not is_ordinary
+        """A value such as 其他 or 推荐 is more often just that word."""
+        folded = self.folded(places)
+        return len(places) > 1 and not self._is_cue(folded) and folded not in self.phrases("seldom_values")
 
     def _mark_words(self) -> None:
         for places, part in dict.fromkeys(self.segments):
@@ -118,7 +121,7 @@ class ChineseRequest(Request):
         if part == "listed":
             if self.folded(places) in self._lists.function_words:
                 return "function"
-            is_content = key in self._own.matters and not self._is_cue(self.folded(places))
+            is_content = self.folded(places) in self.phrases("free") or not self._is_cue(self.folded(places))
             return kinds.get(key) or ("content" if is_content else "ordinary")
         if part == "name" or len(places) == 1:
             return "content"

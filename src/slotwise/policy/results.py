@@ -56,6 +56,8 @@ class Results:
     def is_one_named_row(self) -> bool:
         if self.available != 1 or self._pool is None or self.naming is None:
             return False
+        if not self.constraints.keys() <= {slot.name for slot in self.domain.slots}:
+            return False  # No one cell says what the row has in place of words that are sought in several.
         return isinstance(name := self._pool[0].get(self.naming), str) and name != DONTCARE
 
     def rows(self, limit: int, offset: int = 0) -> list[Row]:

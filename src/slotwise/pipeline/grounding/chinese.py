@@ -195,8 +195,10 @@ class ChineseTermFinder(TermFinder):
             return self._tags[beside[-1]].kind == "number"
         if word[0] in self._account.nouns or tag.kind == "thing":
             return word.start > beside.start and self._is_most_of_a_name(range(beside.start, word.stop))
+        if len(word) > 1:  # The phrase must then be most of a name.
+            return tag.kind == "ordinary"
         is_modifier = word.start < beside.start and is_listed("modifiers", tag.word.text, self._account.language)
-        return len(word) == 1 and tag.kind == "ordinary" and (is_modifier or self._is_stray(beside[0]))
+        return tag.kind == "ordinary" and (is_modifier or self._is_stray(beside[0]))
 
     def _is_most_of_a_name(self, places: range) -> bool:
         phrase = self._phrase(places)
