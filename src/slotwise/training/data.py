@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 
 from slotwise.corpora import Corpus, load_corpus, read_seeds
+from slotwise.corpora.catalogue import data_folder
 from slotwise.corpora.values import map_slots
 from slotwise.dialogue import Database, Dialogue, Row, Scalar, Schema, Slot, Value, flatten, nest, trackable
 from slotwise.domains import load_domain
@@ -41,7 +42,7 @@ def load_training_data(
         datasets, corpora = _read(recipe, corpus, on_stage)
         for name, count in simulation.domains.items():
             on_stage(f"Simulating dialogues about {name}")
-            database, book = open_domain(name)
+            database, book = open_domain(name.replace("$SLOTWISE_DATA", str(data_folder())))
             dialogues = simulate(database, count, seed=recipe.seed, behaviour=simulation.behaviour, phrasebook=book)
             datasets.append(TrainingData(database.schema, list(dialogues)))
         done = 0
@@ -133,6 +134,8 @@ def _simulate_made_up(
 
 def _training_data(corpus: Corpus, source: Source, seed: int) -> TrainingData:
     dialogues = [each for each in corpus.split("train") if not (source.skip and fnmatchcase(each.id, source.skip))]
+    if source.most_domains:
+        dialogues = [it for it in dialogues if len(it.domains or _domains_used(it) or ()) <= source.most_domains]
     if source.dialogues is not None and source.dialogues < len(dialogues):
         dialogues = Random(seed).sample(dialogues, source.dialogues)
     if source.requests_from:

@@ -78,6 +78,8 @@ class Source(_Strict):
     """Take a seeded sample of the train split."""
     skip: str | None = None
     """Leave out the dialogues whose id matches this glob."""
+    most_domains: PositiveInt | None = None
+    """Leave out the dialogues that use more."""
     own_domains: bool = False
     """Show the model only the domains that each dialogue uses."""
     requests_from: str | None = None
@@ -101,7 +103,9 @@ class Simulation(_Strict):
     written_each: NonNegativeInt = 0
     """How many of the conversations written about its subject are played over each, at most."""
     domains: dict[str, PositiveInt] = {}
-    """Real tables or domain files to talk about too, each with its number of dialogues."""
+    """Real tables or domain files to talk about too, each with its number of dialogues.
+
+    A path may begin with `$SLOTWISE_DATA`."""
     behaviour: Behaviour = Behaviour()
 
 
