@@ -43,6 +43,7 @@ _COMPARES = re.compile(
 )
 # The highest rank may be the least number or the greatest.
 _RANKING = re.compile(r"rank|pos|place|pick|seed|grid|finish")
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")  # A letter that is not Latin.
 _BLANKS = frozenset({"", "-", "n/a", "na", "none", "tba", "unknown"})
 _TOKENISERS_SPACES = re.compile(r" (?=[,)%:]|'s\b)|(?<=\() | (?=[-/] \w)|(?<=\w [-/]) ")
 _PUNCTUATION = re.compile(r"[\s,'\"()]|\.(?!\d)")
@@ -106,7 +107,7 @@ def _dialogues(records: Any, files: Mapping[str, Traversable], tables: dict[str,
         examples = {variable["name"]: variable["example"] for variable in record["variables"]}
         for place, question in enumerate(record["sentences"]):
             table, text = question["table-id"], " ".join(question["original"].split())
-            if question["question-split"] != "train" or table not in files:
+            if question["question-split"] != "train" or table not in files or _OTHER_SCRIPT.search(text):
                 continue
             if table not in tables:
                 with parsing(files[table]):
