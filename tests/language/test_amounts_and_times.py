@@ -50,7 +50,8 @@ def read(text, kind):
         ("2万5", [25_000]),
         ("零下八度", [-8]),
         ("一个半小时", [1.5]),
-        ("三四千", ["unreadable"]),
+        ("三四千", [(3000, 4000)]),
+        ("几千", ["unreadable"]),
     ],
 )
 def test_amounts_in_a_message(text, expected):

@@ -10,7 +10,7 @@ from slotwise.language.expressions import Expression, Interval
 from slotwise.language.measures import MONEY, convert, is_money, units_said
 from slotwise.language.phrasebook import languages_with, load_phrasebook
 from slotwise.language.wordlists import one_of, word_lists
-from slotwise.language.words import UNSPACED, WEEKDAY_DIGIT, Folded, base_language
+from slotwise.language.words import UNSPACED, WEEKDAY_DIGIT, Folded, base_language, fold_text
 
 _MOST_DIGITS = 15  # Longer runs of digits are codes, and a float would not hold them.
 _LONGEST_CELL = 50
@@ -134,8 +134,17 @@ def read_amounts(folded: Folded, language: str, claimed: Collection[int] = ()) -
         found.append(Expression("number", *span, (Interval(low, low + 9),), "possible"))
     for vague in patterns.unread.finditer(text):
         span = folded.span(*vague.span())
-        found = [it for it in found if not it.overlaps(*span)] + [Expression("number", *span, problem="unreadable")]
+        found = [it for it in found if not it.overlaps(*span)] + [_rough(vague[0], span, folded, language)]
     return sorted(found, key=lambda it: it.start)
+
+
+def _rough(said: str, span: tuple[int, int], folded: Folded, language: str) -> Expression:
+    """Two digits side by side give both ends, as 两三百 gives 200 and 300. Any other vague amount is unreadable."""
+    ends = [fold_text(digit + said[2:], language) for digit in said[:2]] if said[2:] else []
+    if not (ends and all(map(str.isdecimal, ends))):
+        return Expression("number", *span, problem="unreadable")
+    units = tuple(units_said(folded.original, *span, language))
+    return Expression("number", *span, (Interval(int(ends[0]), int(ends[1])),), units=units)
 
 
 def shortest(number: float) -> int | float:

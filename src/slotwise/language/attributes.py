@@ -144,7 +144,7 @@ class Attributes:
 
     def _is_high(self, end: str, slots: tuple[Slot, ...]) -> bool:
         if end in ("high", "low"):
-            return end == "high"
+            return (end == "high") != any(it.get("inverted") and slots[0] in own for it, own in self._found)
         is_low_better = any(it.get("better") == "low" and slots[0] in own for it, own in self._found)
         return (end == "good") != is_low_better
 

@@ -57,7 +57,7 @@ class ChineseRequest(Request):
         words, folded = self._key(places), self.folded(places)
         is_unbroken = not any(self._gap_before(at) for at in places[1:])
         is_known = words in self._own.kinds or words in self._own.matters or self._is_cue(folded)
-        is_known |= folded in self.phrases("free")
+        is_known |= (folded,) in self._own.kinds or folded in self.phrases("free")
         return is_unbroken and (is_known or folded in self._lists.function_words)
 
     def folded(self, places: range) -> str:
@@ -77,10 +77,13 @@ class ChineseRequest(Request):
 
     def may_refuse(self, at: int) -> bool:
         """Where the clause has a refusal that the lists know, it refuses just what they say."""
-        clause = [tag for tag in self.tags if tag.clause == self.tags[at].clause]
-        has_negation = any(tag.word.text in self._lists.negations and tag.kind != "content" for tag in clause)
-        is_unread = has_negation and not any(tag.is_refused or tag.question for tag in clause)
-        return self.tags[at].is_refused or (is_unread and not self.has("not_refusing") and not self.is_denial)
+        places = [it for it, tag in enumerate(self.tags) if tag.clause == self.tags[at].clause]
+        clause, tags = range(places[0], places[-1] + 1), self.tags[places[0] : places[-1] + 1]
+        has_negation = any(tag.word.text in self._lists.negations and tag.kind != "content" for tag in tags)
+        is_read = self._refusals(clause) or any(tag.is_refused or tag.question for tag in tags)
+        return self.tags[at].is_refused or (
+            has_negation and not (is_read or self.has("not_refusing") or self.is_denial)
+        )
 
     def is_incidental(self, at: int) -> bool:
         """Return whether a word says what someone does, or when, in a message that tells a story too."""
@@ -107,7 +110,8 @@ class ChineseRequest(Request):
     def _may_be_name(self, places: range) -> bool:
         """A value such as 其他 or 推荐 is more often just that word."""
         folded = self.folded(places)
-        return len(places) > 1 and not self._is_cue(folded) and folded not in self.phrases("seldom_values")
+        is_unit = (folded,) in self._own.kinds
+        return len(places) > 1 and not (is_unit or self._is_cue(folded) or folded in self.phrases("seldom_values"))
 
     def _mark_words(self) -> None:
         for places, part in dict.fromkeys(self.segments):
@@ -122,7 +126,7 @@ class ChineseRequest(Request):
             if self.folded(places) in self._lists.function_words:
                 return "function"
             is_content = self.folded(places) in self.phrases("free") or not self._is_cue(self.folded(places))
-            return kinds.get(key) or ("content" if is_content else "ordinary")
+            return kinds.get(key) or kinds.get((self.folded(places),)) or ("content" if is_content else "ordinary")
         if part == "name" or len(places) == 1:
             return "content"
         # The dictionary has 想看 and 找个 as verbs, and 两百元 and 几套 as numerals.
@@ -173,6 +177,8 @@ class ChineseRequest(Request):
 
     def _mark_clause(self, number: int, clause: range) -> None:
         super()._mark_clause(number, clause)
+        for at in self._refused_twice(clause):
+            self.tags[at].is_refused = False
         for at in filter(self.is_joined, clause) if self.has("either") else ():
             self.tags[at].is_alternative = True
         for cue in self._found("name", clause):  # Any words may be in a name: 名字里带小王的.
@@ -181,6 +187,14 @@ class ChineseRequest(Request):
                 if is_past_it or self.tags[at].kind == "function":
                     break
                 self.tags[at].kind = "content"
+
+    def _refused_twice(self, clause: range) -> range:
+        """Both 不要没电梯的 and 没电梯的不要 ask for one."""
+        lack = next(iter(self._found("lacking", clause, ["not_refusing"])), None)
+        if lack is None or lack.stop not in self._refusals(clause):
+            return range(0)
+        is_last = any(it.stop == clause.stop and it.start > lack.stop for it in self._found("refusing_after", clause))
+        return range(lack.start, clause.stop) if is_last or self.is_after("refusing", lack.start) else range(0)
 
     def _mark_asides(self, clauses: list[range]) -> None:
         """Beside a story, a short clause is still a search: 我要带孩子, 北京."""

@@ -151,7 +151,8 @@ class IntentReader:
             named = [it.slots for it in self.columns if it.span in groups.values() and it.span != groups.get("kept")]
             slots = self._kinds if "kinds" in groups else next(iter(named), ())
             slots = tuple(it for it in slots if not it.names_row and it.role not in ("prose", "contact"))
-            if slots and not ("text_column" in groups and slots[0].type != "string"):
+            is_flag = slots and "choice_column" in groups and slots[0].type == "boolean"
+            if slots and not is_flag and not ("text_column" in groups and slots[0].type != "string"):
                 (start, end), kept = self._span(found), groups.get("kept")
                 return Reading("values", ((start, kept[0]), (kept[1], end)) if kept else ((start, end),), slots[0])
         return None
@@ -215,6 +216,8 @@ class IntentReader:
         rating = self._attributes.named("rating") if found.groupdict().get("best") else ()
         if found.groupdict().get("column"):
             rating = next((it.slots for it in self.columns if it.span == self._span(found, "column")), ())
+            if rating and rating == self._attributes.named("rank"):
+                return None  # The number bounds that column.
         return Reading("list", (self._span(found),), next(iter(rating), None), number=_number(found))
 
     @cached_property

@@ -14,7 +14,7 @@ from slotwise.tables.units import NO_UNIT, Unit
 
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00(?:\.0+)?)?Z?$")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("￥"): ord("¥"), ord("￡"): ord("£")}
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF])
 _CONTROLS = dict.fromkeys([*range(32), *range(127, 160), *range(8234, 8239), *range(8294, 8298)], " ")
 _HALF_CHARACTERS = dict.fromkeys(range(0xD800, 0xE000), "\N{REPLACEMENT CHARACTER}")

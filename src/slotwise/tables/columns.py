@@ -75,7 +75,6 @@ class ColumnReader:
         self._settings = settings
         self._vocabulary = vocabulary
         self._previous = {column.header: column for column in previous}
-        self._truths = dict.fromkeys(vocabulary["yes"], True) | dict.fromkeys(vocabulary["no"], False)
         self._dates = DateReader(vocabulary, language, settings.dates, self._other_columns)
         self._numbers = NumberReader(language, settings.decimal, semicolons, self._other_columns)
 
@@ -169,7 +168,8 @@ class ColumnReader:
             roles = ("name", "identifier", "count", "quantity", "money", "measure")
             if not suggests(header, self._vocabulary, *roles):
                 return ["boolean"], ""
-        not_words = [cell for cell in filled if str(cell).lower() not in self._truths]
+        truths = self._truths(header)
+        not_words = [cell for cell in filled if str(cell).lower() not in truths]
         if suggests(header, self._vocabulary, "name", "identifier", "contact"):
             return [] if not_words else ["boolean"], ""
         others = [cell for cell in not_words if str(cell) not in ("0", "1")]
@@ -190,6 +190,16 @@ class ColumnReader:
         if codes and Counter(len(str(cell)) for cell in filled).most_common(1)[0][0] == len(str(codes[0])):
             return [], _text_because(codes[0], "number") if all(str(cell).isdigit() for cell in filled) else ""
         return ["time", "date", "number"], ""
+
+    def _truths(self, header: str) -> dict[str, bool]:
+        return {
+            word: name == "yes"
+            for name in ("yes", "no")
+            for word in (
+                *self._vocabulary[name],
+                *(it.format(header) for it in self._vocabulary.get(f"{name}_with_header", ())),
+            )
+        }
 
     def _is_ticked(self, header: str, filled: Counter[Scalar]) -> bool:
         """Whether some cells have a mark such as 1 or x, and the others are left empty for "no"."""
@@ -218,7 +228,7 @@ class ColumnReader:
         if kind == "boolean" and self._is_ticked(header, filled):
             values = {**dict.fromkeys(filled, True), "": False}
         elif kind == "boolean":
-            truths = self._truths | {"1": True, "0": False}
+            truths = self._truths(header) | {"1": True, "0": False}
             values = read_each(filled, lambda cell: truths.get(str(cell).lower()))
         elif kind == "time":
             values = _times(filled, self._read_time, is_declared=bool(declared.type))

@@ -187,6 +187,6 @@ class NumberReader:
 
 def _read(cell: Scalar, decimal: str, language: str) -> Amount | None:
     around = load_phrasebook(language, "tables").get("around_amounts")
-    if around and isinstance(cell, str) and not (cell.isascii() or isinstance(cell, Formatted)):
+    if around and isinstance(cell, str) and not isinstance(cell, Formatted):
         cell = re.sub(around, "", simplified(cell))
     return read_amount(cell, "." if isinstance(cell, Formatted) else decimal, language)

@@ -151,7 +151,8 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
         it.value in taken and it.origin == "exact" and set(places) < set(it.places) for it in account.mentions
     )
     is_pronoun = account.held and account.request.span(places) in account.request.spans("that_row")
-    if is_nested or is_pronoun or _is_no_code(account, slot, str(item), places):
+    is_amount = any(_covers(account, it[1:], places[:1]) for it in account.claims) and term.phrase[0].isdigit()
+    if is_nested or is_pronoun or is_amount or _is_no_code(account, slot, str(item), places):
         account.withdraw(slot.name, item)
     elif bounded := bounding_words(account, slot, places):
         account.withdraw(slot.name, item)
@@ -219,6 +220,9 @@ def _review_flag(account: Account, slot: Slot, changed: Sequence[Slot]) -> None:
         account.put(slot.name, account.shown.get(slot.name))
     elif evidence and all(account.tags[at].is_dropped for at in evidence) and slot.name in account.shown:
         account.put(slot.name, DONTCARE)
+    elif account.values[slot.name] is False and account.naming[slot.name]:
+        if not account.request.may_refuse(min(account.naming[slot.name])):
+            account.put(slot.name, True)
     elif account.values[slot.name] is True and (named := account.naming[slot.name]):
         is_negative = not word_lists(account.language).negations.isdisjoint(slot.spoken_name.split())
         if account.request.is_plainly_refused(min(named)) and not is_negative:

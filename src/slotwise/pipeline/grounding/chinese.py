@@ -18,7 +18,7 @@ from slotwise.tables.index import Found, TextIndex, is_whole
 
 _RUN = re.compile(rf"[{UNSPACED}][{UNSPACED}\d]*")
 _SPACE_IN_CHINESE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
-_SHORTEST_TYPO = 3
+_SHORTEST_TYPO = _LONGEST_FEATURE = 3
 _LONGEST_NAME = 16
 _SEARCHED_CHARACTERS = 200
 
@@ -282,4 +282,8 @@ class ChineseTermFinder(TermFinder):
         if self._request.is_proper(places) and not (tag.question or tag.is_refused or tag.lead == "feature"):
             terms.append(Term(places, self._phrase(places)))
             return True
-        return super()._is_absent_name(places, terms, unknown)
+        # A shop may have no 牛奶, but a table that says nothing of 包间 does not show that no restaurant has one.
+        is_mixed = is_listed("mixed_rows", self._account.domain.spoken_name, self._account.language)
+        is_feature = self._request.has("asking_if_has") and not (is_mixed or hint or tag.lead in ("name", "topic"))
+        is_feature &= places[0] > 0 and len(places) <= _LONGEST_FEATURE and not self._words[places[0]].isascii()
+        return not is_feature and super()._is_absent_name(places, terms, unknown)

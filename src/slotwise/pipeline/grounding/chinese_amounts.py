@@ -17,6 +17,7 @@ from slotwise.pipeline.grounding.quantities import OPPOSITE
 
 _AND_MORE = re.compile("多(?!少)|来[万块元]")
 _IN_THOUSANDS = re.compile(r"[\d.]+[kw]")
+_FAR_MORE = 100
 _REACH = 8  # Characters between an amount and its column's name.
 
 
@@ -28,8 +29,11 @@ def read_amounts(account: Account, request: ChineseRequest) -> None:
     settled |= {at for at, tag in enumerate(request.tags) if tag.kind != "number" and tag.word.spelled}
     for places, options in said.items():
         chosen = _column(account, places, options, list(said))
-        if chosen and (own := _edits(account, request, places, *chosen)):
-            edits[chosen[0].name] += own
+        if chosen and _is_a_code(account, places, *chosen):
+            settled.update(places)
+        elif chosen and (own := _edits(account, request, places, *chosen)):
+            for name in (chosen[0].name, *_joined_to(account, places, chosen[0])):
+                edits[name] += own
             settled.update(places)
             account.claim(_with_unit(request, places, chosen[0]), chosen[0].name)
         elif not chosen and _is_incidental(account, places):
@@ -75,6 +79,8 @@ def _as_meant(account: Account, slot: Slot, option: Option) -> Option:
         size = 1 if "万" in slot.unit[1] else 10**4
         scaled = option._replace(first=rounded(first * size), last=rounded(last * size))
         return scaled._replace(fit="in_unit") if slot.role == "price" else scaled
+    if "万" in simplified(said) and not any(slot.unit) and slot.range and 0 < slot.range[1] * _FAR_MORE < last:
+        return option._replace(first=rounded(first / 10**4), last=rounded(last / 10**4))  # The column counts in 万.
     if holds_years(slot) and slot.range and first == year < last and slot.range[1] <= year:
         return option._replace(first=rounded(2 * year - last), last=year)
     return option
@@ -88,9 +94,11 @@ def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tupl
         slot, places = finder.slots[option.slot], request.within(option.expression.start, option.expression.end)
         tag = request.tags[places[0]]
         is_own = slot.type == "number" and finder.keys[option.slot] == account.key(slot.name)
-        is_free = not (request.is_name(places[0]) or tag.is_past or tag.is_dropped or places[0] in used)
+        # A cell may list 60平米, but 60平米以上 is an amount.
+        is_name = request.is_name(places[0]) and not (option.fit == "in_unit" and _is_compared(account, places))
+        is_free = not (is_name or tag.is_past or tag.is_dropped or places[0] in used)
         is_with_unit = option.fit == "in_unit" and request.segments[places[-1]].places.stop <= places.stop + 2
-        is_amount = tag.kind != "content" or is_with_unit or option.expression.type == "date"
+        is_amount = tag.kind != "content" or is_with_unit or option.expression.type == "date" or option.is_range
         is_amount |= bool(_IN_THOUSANDS.fullmatch(tag.word.text))
         if is_own and is_free and is_amount and option.fit not in ("other_unit", "other_reading"):
             said[places].append((slot, _as_meant(account, slot, option)))
@@ -149,14 +157,41 @@ def _merit(account: Account, places: range, slot: Slot, option: Option, others: 
 
     is_moved = slot.name in account.shown and account.request.has("replacing") and fits(slot, option)
     return (
-        nearness(account.naming[slot.name]) * (is_in_unit or fits(slot, option)),
+        nearness(account.naming[slot.name]) * fits(slot, option),
+        is_in_unit and fits(slot, option),
+        is_in_unit and nearness(account.naming[slot.name]),
         is_in_unit,
         nearness(account.naming[slot.name]),
         nearness(account.evidence(slot.name)),
         is_moved or (is_plausible and account.was_asked(slot.name)),
         is_plausible and not set(places).isdisjoint(account.source(slot.name)),
-        is_plausible and slot.role == "price" and not _has_counter(account, places),
+        is_plausible and slot.role == "price" and not (_has_counter(account, places) or _has_subject(account, places)),
     )
+
+
+def _has_subject(account: Account, places: range) -> bool:
+    """Whether what stands before an amount is no thing in the table, and so says what is measured: 油耗8以下."""
+    content = {at for at in account.in_clause(range(places.start), places) if account.tags[at].kind == "content"}
+    word = range(max(max(content, default=0) - 1, 0), max(content, default=0) + 1)
+    return (
+        bool(content) and places.start - word.stop < _REACH // 2 and not account.index.find(account.request.typed(word))
+    )
+
+
+def _is_a_code(account: Account, places: range, slot: Slot, option: Option) -> bool:
+    """As 5G is, where no row has 5 GB and many names have 5G."""
+    is_single = not (option.is_range or _is_compared(account, places))
+    is_coded = account.tags[places[0]].kind == "content" and account.index.find(account.request.typed(places).lower())
+    return bool(is_single and is_coded) and not account.count({slot.name: option.first})
+
+
+def _joined_to(account: Account, places: range, slot: Slot) -> list[str]:
+    """The other columns of 口味和服务都在9分以上."""
+    request, named = account.request, account.in_clause(account.naming[slot.name], places)
+    if not (named and request.is_joined(min(named)) and request.has("each")):
+        return []
+    before = {min(named) - 1, min(named) - 2}
+    return [it.name for it in account.slots.values() if it.type == "number" and account.naming[it.name] & before][:1]
 
 
 def _has_counter(account: Account, places: range) -> bool:
@@ -170,17 +205,21 @@ def _counts(account: Account, places: range, slot: Slot) -> bool:
 
 
 def _with_unit(request: ChineseRequest, places: range, slot: Slot) -> range:
-    after = request.segments[places.stop : places.stop + 1]
+    stop = request.segments[places[-1]].places.stop
+    after = request.segments[stop : stop + 1] if stop == places.stop else []
     is_unit = after and (len(after[0].places) == 1 or request.folded(after[0].places) in "".join(slot.unit))
-    return range(places.start, after[0].places.stop) if is_unit and not request.is_name(places.stop) else places
+    return range(places.start, after[0].places.stop if is_unit and not request.is_name(stop) else stop)
 
 
 def _around(account: Account, places: range) -> Surroundings:
-    """The 前 of 300万前海 begins a name, and bounds nothing."""
-    request = account.request
-    words = (it for it in account.tags[places.stop + 1 :] if it.kind == "content")
-    name = [it for it in account.tags[places.stop : places.stop + 1] if it.word.text in "前后" and it.kind == "content"]
-    end = next((it.word.start for it in (*name, *words)), len(request.text))
+    """The 内 of 8G内存 begins another word, and bounds nothing."""
+    request, tags = account.request, account.tags
+    words = (
+        at
+        for at in range(places.stop, len(tags))
+        if tags[at].kind == "content" and request.is_whole(range(at, len(tags)))
+    )
+    end = next((tags[at].word.start for at in words), len(request.text))
     return Surroundings(request.text[:end], *request.span(places), account.language)
 
 
