@@ -241,10 +241,10 @@ def ablations(recipe):
 
 def claim(experiment):
     for result in stored("claims", experiment):
-        groups = result.get("groups", {})
+        groups, split = result.get("groups", {}), re.search(r"split:([\w-]+)", result["signature"])[1]
         yield {
             "Variant": result["variant"],
-            "Dev joint goal accuracy": with_interval(result, "joint_goal_accuracy"),
+            f"Joint goal accuracy, {split}": with_interval(result, "joint_goal_accuracy"),
             **({"L2": result["metrics"]["joint_goal_l2"]} if "joint_goal_l2" in result["metrics"] else {}),
             **{f"{group} (of {whole})": 100 * right / whole for group, (right, whole) in groups.items()},
         }
