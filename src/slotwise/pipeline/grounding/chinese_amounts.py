@@ -79,7 +79,8 @@ def _as_meant(account: Account, slot: Slot, option: Option) -> Option:
         size = 1 if "万" in slot.unit[1] else 10**4
         scaled = option._replace(first=rounded(first * size), last=rounded(last * size))
         return scaled._replace(fit="in_unit") if slot.role == "price" else scaled
-    if "万" in simplified(said) and not any(slot.unit) and slot.range and 0 < slot.range[1] * _FAR_MORE < last:
+    is_bare_price = slot.role == "price" and not any(slot.unit)
+    if is_bare_price and "万" in simplified(said) and slot.range and 0 < slot.range[1] * _FAR_MORE < last:
         return option._replace(first=rounded(first / 10**4), last=rounded(last / 10**4))  # The column counts in 万.
     if holds_years(slot) and slot.range and first == year < last and slot.range[1] <= year:
         return option._replace(first=rounded(2 * year - last), last=year)
@@ -182,7 +183,7 @@ def _is_a_code(account: Account, places: range, slot: Slot, option: Option) -> b
     """As 5G is, where no row has 5 GB and many names have 5G."""
     is_single = not (option.is_range or _is_compared(account, places))
     is_coded = account.tags[places[0]].kind == "content" and account.index.find(account.request.typed(places).lower())
-    return bool(is_single and is_coded) and not account.count({slot.name: option.first})
+    return bool(is_single and (is_coded or account.is_value(places))) and not account.count({slot.name: option.first})
 
 
 def _joined_to(account: Account, places: range, slot: Slot) -> list[str]:

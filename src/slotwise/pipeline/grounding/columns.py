@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from slotwise.dialogue import Slot
+from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account, Term
 from slotwise.tables.cells import fold
 from slotwise.tables.index import Mask, is_whole
@@ -88,6 +89,8 @@ def columns_for(account: Account, group: Sequence[Term]) -> list[str]:
     kinds = [it for it in choices if 0 < len(slots[it].values) * _FAR_MORE <= len(union) and share(it) >= 1 / 2]
     if kinds and not whole and best not in kinds:
         return [max(kinds, key=share)]
+    if slots[best].role == "contact" and base_language(account.language) == "zh":
+        return choices  # A Chinese address often ends with its row's name.
     return [best] if share(best) >= _NEARLY_ALL else choices
 
 
