@@ -1,4 +1,6 @@
+import os
 from functools import cache
+from itertools import count
 
 import pytest
 
@@ -93,3 +95,51 @@ def places(tmp_path_factory, packaged):
         return Assistant(folder, packaged, now="2027-03-03T12:00", store=folder / "store.sqlite")
 
     return opened
+
+
+class Business:
+    """An assistant with a store of its own. Today is Wednesday 3 March 2027, and it is ten past twelve."""
+
+    def __init__(self, folder, model, store, rows, action, table, top, now):
+        self.folder, self._saves = folder, count(1)
+        self._head = f'name = "business"\n{top}\n[tables.place]\nfile = "rows.csv"\nkey = "id"\n{table}\n'
+        self.save(rows, action)
+        self.bot = Assistant(folder, model, now=now, store=store)
+
+    def save(self, rows=None, action=None):
+        """Write the table or the action, which then look old enough to be read again."""
+        for name, text in (("rows.csv", rows), ("domain.toml", action and f"{self._head}[actions.booking]\n{action}")):
+            if text:
+                (self.folder / name).write_text(text, encoding="utf-8")
+                os.utime(self.folder / name, (next(self._saves),) * 2)
+
+    def talk(self, *lines, **moment):
+        """Return the last answer of a new conversation, which is saved and restored between its turns."""
+        self._saved = None
+        return self.go_on(*lines, **moment)
+
+    def go_on(self, *lines, **moment):
+        for line in lines:
+            chat = self.bot.conversation(self._saved)
+            answer, self._saved = chat.say(line, **moment), chat.saved()
+            print(f"> {line}\n{answer.reply}")
+        return answer
+
+    def book(self, *lines, **moment):
+        booking = self.talk(*lines, "Ida Voss", "yes", **moment).booking
+        assert booking
+        return booking
+
+
+@pytest.fixture
+def business(tmp_path, packaged):
+    """A function from a table's text and an action's lines to a `Business`."""
+    opened = []
+
+    def open_one(rows, action, table="", top="", now="2027-03-03T12:10", store=tmp_path / "store.sqlite"):
+        opened.append(Business(tmp_path, packaged, store, rows, action, table, top, now))
+        return opened[-1]
+
+    yield open_one
+    for it in opened:
+        it.bot.store.close()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from slotwise.actions.ledger import Sold
 from slotwise.dialogue import Row
 from slotwise.policy.form import Booking
 from slotwise.policy.nlg import TemplateNLG
@@ -23,11 +24,15 @@ class Match(NamedTuple):
 
 
 class BookedRows:
-    def __init__(self, table: Table) -> None:
-        self.table, self._nlg = table, TemplateNLG(table.language)
-        self._names = next((slot.name for slot in table.domain.slots if slot.names_row), None)
+    """`naming` is the column that says what is booked, where that is not the one that names the rows."""
 
-    def match(self, booking: Booking) -> Match:
+    def __init__(self, table: Table, naming: str | None = None) -> None:
+        self.table, self._nlg = table, TemplateNLG(table.language)
+        named_by = next((slot.name for slot in table.domain.slots if slot.names_row), None)
+        self._names, self._is_renamed = naming or named_by, naming not in (None, named_by)
+        self._name_at: dict[int, str] = {}
+
+    def match(self, booking: Booking | Sold) -> Match:
         keyed, name = self._by_key.get(loose_key(booking.key.values()), []), loose(booking.row_name)
         if exact := [position for position in keyed if self._is_called(position, name)]:
             # Loosely, "013" is "13" and (1, 2) is (2, 1), and a table may have both.
@@ -40,7 +45,18 @@ class BookedRows:
         return self.table.domain.key_of(self.table.row(position))
 
     def name(self, position: int) -> str:
-        return self._nlg.name(self.table.domain, self.table.row(position))
+        if position not in self._name_at:
+            self._name_at[position] = self.name_of(self.table.row(position))
+        return self._name_at[position]
+
+    def name_of(self, row: Row) -> str:
+        if self._is_renamed and (cell := row[str(self._names)]) is not None:
+            return str(cell)
+        return self._nlg.name(self.table.domain, row)
+
+    def named(self, name: str) -> list[int]:
+        """The rows that have this name."""
+        return self._by_name.get(loose(name), [])
 
     def whole(self, position: int) -> Row:
         """The row with its hidden cells."""
@@ -64,5 +80,5 @@ class BookedRows:
         for column in (it for it in self.table.columns if it.header == self._names):
             for position, cell in enumerate(column.cells):
                 if cell is not None:
-                    found[loose(self._nlg.name(self.table.domain, {column.header: cell}))].append(position)
+                    found[loose(self.name_of({column.header: cell}))].append(position)
         return found

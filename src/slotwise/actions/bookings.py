@@ -3,49 +3,102 @@
 import logging
 import runpy
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from datetime import date
+from datetime import date, tzinfo
+from functools import partial
 from pathlib import Path
 
 import sqlalchemy as sql
 
 from slotwise.actions.booked_rows import BookedRows
-from slotwise.actions.ledger import Ledger
-from slotwise.dialogue import Row
-from slotwise.domains.actions import Capacity
-from slotwise.domains.file import DomainFile
+from slotwise.actions.ledger import Ledger, Sold
+from slotwise.dialogue import Row, Value
+from slotwise.domains.file import DomainFile, time_zone
+from slotwise.domains.holds import STOCK, period_of
+from slotwise.domains.timetable import Timetable
 from slotwise.errors import SlotwiseError
-from slotwise.policy.form.booking import Booking, Bookings, FullError, GoneError, RefusedError, holds_of
+from slotwise.policy.form.availability.diary import Diary, holds_of
+from slotwise.policy.form.booking import Booking, Bookings, Claim, FullError, GoneError, RefusedError
 from slotwise.tables import SqlDatabase
-from slotwise.tables.cells import read_amount
 from slotwise.tables.headers import words
 
+_FEW_ROWS = 20  # For more, all the days' bookings are read.
 _log = logging.getLogger("slotwise")
 
 
 class StoredBookings(Bookings):
-    def __init__(self, file: DomainFile, folder: Path, database: SqlDatabase, ledger: Ledger) -> None:
-        names = dict(zip(file.tables, database.tables, strict=True))
-        actions = {
-            name: action.model_copy(update={"table": names[file.table_of(name)], "label": action.label or words(name)})
-            for name, action in file.actions.items()
-        }
+    """A domain file's actions, with the bookings that a ledger has of them. `zone` replaces the file's."""
+
+    def __init__(
+        self, file: DomainFile, folder: Path, database: SqlDatabase, ledger: Ledger, zone: tzinfo | None = None
+    ) -> None:
+        tables = dict(zip(file.tables, database.tables.values(), strict=True))
+        actions, timetables, self._rows = {}, {}, dict[str, BookedRows]()
+        for name, action in file.actions.items():
+            table, naming = tables[file.table_of(name)], None
+            actions[name] = action.model_copy(update={"table": table.name, "label": action.label or words(name)})
+            if action.capacity:
+                timetable = timetables[name] = Timetable(table, actions[name], action.capacity)
+                actions[name], naming = timetable.action, timetable.naming
+            self._rows[name] = BookedRows(table, naming)
         super().__init__(database, actions)
-        self.ledger = ledger
+        self.ledger, self.timetables, self._database = ledger, timetables, database
+        self.zone = zone or (time_zone(file.timezone) if file.timezone else None)
         self._callbacks = {name: _load(folder, it.callback) for name, it in file.actions.items() if it.callback}
-        self._rows = {name: BookedRows(table) for name, table in database.tables.items()}
 
     def find(self, reference: str) -> Booking | None:
         """Return a booking of a declared action, with the key and the name that its row has today."""
         if (booking := self.ledger.find(reference)) is None or booking.action not in self.actions:
             return None
-        rows = self._rows[self.actions[booking.action].table]
-        if not self._is_on(booking, rows.table.name) or (position := rows.match(booking).row) is None:
+        if (position := self.position(booking)) is None:
             return booking
+        rows = self._rows[booking.action]
         return replace(booking, table=rows.table.name, key=rows.key(position), row_name=rows.name(position))
+
+    def position(self, booking: Booking) -> int | None:
+        rows = self._rows[booking.action]
+        return rows.match(booking).row if self._is_on(booking, rows.table.name) else None
+
+    def positions(self, action: str, constraints: Mapping[str, Value]) -> list[int]:
+        return list(self._database.positions(self.actions[action].table, constraints).tolist())
+
+    def row(self, action: str, position: int) -> Row:
+        return self._rows[action].table.row(position)
+
+    def name_at(self, action: str, position: int) -> str:
+        return self._rows[action].name(position)
+
+    def name(self, action: str, row: Row) -> str:
+        return self._rows[action].name_of(row)
+
+    def claims(
+        self,
+        booking: Booking,
+        rows: Sequence[int],
+        first: date | None,
+        last: date | None,
+        within: sql.Connection | None = None,
+    ) -> list[Claim]:
+        timetable, booked = self.timetables[booking.action], self._rows[booking.action]
+        # A slot that has only an id for a name may have been booked under another.
+        is_told = len(rows) <= _FEW_ROWS and (timetable.naming or not timetable.has_slot_rows)
+        wanted = [(booked.key(it), booked.name(it)) for it in rows] if is_told else []
+        with nullcontext(within) if within else self.ledger.store.reading() as connection:
+            if timetable.capacity.stock is None:
+                if first and last:
+                    rivals = self.ledger.reaching(first, last, wanted, connection)
+                else:
+                    rivals = self.ledger.undated(booking.action, wanted, connection)
+                return [self._claim(it, booking.action) for it in rivals if self._is_rival(it, booking.action)]
+            sold = [it for it in self.ledger.sold(wanted, connection) if self._is_rival(it, booking.action)]
+            claims = [Claim("", booked.match(it).held, {STOCK: it.quantity}) for it in sold]
+            own = self.ledger.find(booking.reference, connection) if booking.revision > 1 else None
+        if own and own.status == "confirmed" and STOCK in own.holds:
+            claims.append(Claim(own.reference, booked.match(own).held, own.holds))
+        return claims
 
     def record(self, booking: Booking) -> None:
         """Record the next revision, or raise `NotRecordedError` or `SlotwiseError`. The same one again does nothing."""
@@ -77,27 +130,10 @@ class StoredBookings(Bookings):
             self._check(booking, connection)
             self.ledger.put(booking, connection)
 
-    def full_day(self, booking: Booking, within: sql.Connection | None = None) -> date | None:
-        """The first on which there is no room for it."""
-        action = self.actions[booking.action]
-        if not (action.capacity and booking.holds and self._is_on(booking, action.table)):
-            return None
-        rows = self._rows[action.table]
-        if (position := rows.match(booking).row) is None:
-            return None
-        taken = Counter(booking.holds)
-        for rival in self.ledger.rivals(booking, rows.key(position), rows.name(position), within):
-            # An action that is no longer declared may be this one under its old name.
-            is_alike = rival.action == booking.action or (rival.holds and rival.action not in self.actions)
-            if is_alike and self._is_on(rival, action.table) and position in rows.match(rival).held:
-                taken.update(rival.holds or holds_of(rival.details, action.capacity))
-        room = _room(rows.whole(position), action.capacity)
-        return next((date.fromisoformat(day) for day in booking.holds if taken[day] > room), None)
-
     def mismatches(self, today: date) -> list[str]:
         """Describe each row that has bookings to come and that the domain no longer has as it was booked."""
         counts: Counter[str] = Counter()
-        for booking in self.ledger.standing():
+        for booking in self.ledger.standing(today):
             if booking.holds and max(booking.holds) >= today.isoformat() and (fault := self._mismatch(booking)):
                 key = ", ".join(f"{header} {cell}" for header, cell in booking.key.items())
                 counts[f"{booking.row_name} ({key}) {fault}"] += 1
@@ -108,37 +144,72 @@ class StoredBookings(Bookings):
             return f"was booked by the action {booking.action!r}, which is no longer declared"
         if not self._is_on(booking, table := self.actions[booking.action].table):
             return f"is in the table {booking.table!r}, and the action now books {table!r}"
-        rows = self._rows[table]
-        if (match := rows.match(booking)).is_exact:
+        rows, timetable = self._rows[booking.action], self.timetables.get(booking.action)
+        match = rows.match(booking)
+        if timetable and timetable.has_slot_rows:
+            if any(_is_at(timetable, it, booking) for it in self._claim(booking, booking.action).rows):
+                return None
+            if match.is_exact:
+                return "has another date or time than it was booked for"
+        if match.is_exact:
             return None
         if not match.held:
             return "is no longer in the table"
         named = (f"{rows.name(it)} ({', '.join(map(str, rows.key(it).values()))})" for it in match.held[:5])
         return f"has changed its key or its name, so room is kept in {' and '.join(named)}"
 
-    def _is_on(self, booking: Booking, table: str) -> bool:
+    def _is_on(self, booking: Booking | Sold, table: str) -> bool:
         """A table that the domain no longer has may be this one under its old name."""
-        return booking.table == table or booking.table not in self._rows
+        return booking.table == table or booking.table not in self._database.tables
+
+    def _is_rival(self, other: Booking | Sold, action: str) -> bool:
+        """An action that is no longer declared may be this one under its old name."""
+        is_alike = other.action == action or (other.action not in self.actions and bool(getattr(other, "holds", True)))
+        return is_alike and self._is_on(other, self.actions[action].table)
+
+    def _claim(self, booking: Booking, action: str) -> Claim:
+        """One that was made under no capacity, or under one of another kind, takes room by its details."""
+        timetable, rows = self.timetables[action], self._rows[action]
+        match = rows.match(booking)
+        held, holds = match.held, booking.holds
+        if timetable.has_slot_rows:  # Slots are often renumbered, so the date and time tell more than the key.
+            for some in (held, rows.named(booking.row_name) if timetable.naming else range(len(rows.table))):
+                if at := [it for it in some if _is_at(timetable, it, booking)]:
+                    held = at
+                    break
+            else:
+                held = held if match.is_exact or not holds else []
+        is_timed = any(map(period_of, holds))
+        if held and (not holds or STOCK in holds or is_timed != bool(timetable.capacity.time)):
+            holds = holds_of(timetable, timetable[held[0]], booking.details) or holds
+        if not holds and timetable.has_slot_rows:  # It has no day, so it takes the row on any.
+            holds = {"": int(booking.details.get(timetable.capacity.takes, 1))}
+        return Claim(booking.reference, held, holds)
 
     def _check(self, booking: Booking, connection: sql.Connection) -> None:
-        if booking.status == "confirmed" and not self._whole_row(booking):
+        if booking.status != "confirmed":
+            return
+        if not self._whole_row(booking) or (position := self.position(booking)) is None:
             raise GoneError
-        if booking.status == "confirmed" and (day := self.full_day(booking, connection)):
-            raise FullError(day)
+        if timetable := self.timetables.get(booking.action):
+            claims = partial(self.claims, booking, [position], within=connection)
+            if obstacle := Diary(timetable, booking, claims, self.zone).obstacle(position):
+                raise FullError(obstacle)
 
     def _whole_row(self, booking: Booking) -> Row:
         """With its hidden cells, or empty unless one row has both the key and the name that the user agreed to."""
-        rows = self._rows[self.actions[booking.action].table]
+        rows = self._rows[booking.action]
         match = rows.match(booking)
         return rows.whole(match.held[0]) if match.is_exact and self._is_on(booking, rows.table.name) else {}
 
 
-def _room(row: Row, capacity: Capacity) -> float:
-    """A cell that is no number leaves none."""
-    if not isinstance(capacity.per_day, str):
-        return capacity.per_day
-    cell = row[capacity.per_day] or 0
-    return int(cell) if isinstance(cell, bool) else amount.number if (amount := read_amount(cell, ".")) else 0
+def _is_at(timetable: Timetable, position: int, booking: Booking) -> bool:
+    """Whether a row that is a slot has the booking's date and time."""
+    terms, (day, time) = (
+        timetable[position],
+        map(booking.details.get, (timetable.capacity.date, timetable.capacity.time)),
+    )
+    return day is not None and terms.is_on(date.fromisoformat(str(day))) and terms.time in (None, time)
 
 
 def _ask(callback: Callable[[Booking, Row], object], booking: Booking, row: Row) -> None:

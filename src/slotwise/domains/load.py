@@ -8,9 +8,9 @@ from typing import Any
 
 from slotwise.dialogue import Schema
 from slotwise.domains.file import FILE_NAME, DomainFile, TableEntry, read_domain_file
+from slotwise.domains.timetable import Timetable
 from slotwise.errors import SlotwiseError, unknown
 from slotwise.tables import SqlDatabase, Table, read_table
-from slotwise.tables.cells import read_amount
 from slotwise.tables.servers import read_server_table
 
 DEFAULT_DOMAIN = "town"
@@ -120,18 +120,23 @@ def _open_domain_file(path: Path, listed_only: bool, previous: LoadedDomain | No
         except SlotwiseError as error:
             raise SlotwiseError(f"{path}: tables.{name}: {error}") from error
     for name, action in file.actions.items():
-        if action.capacity and isinstance(action.capacity.per_day, str):
-            _check_counts(tables[file.table_of(name)], action.capacity.per_day, f"{path}: actions.{name}.capacity")
+        table, place = tables[file.table_of(name)], f"{path}: actions.{name}"
+        if action.price:
+            _check_price(table, action.price.column, f"{place}.price")
+        if action.capacity:
+            try:
+                Timetable(table, action, action.capacity).log_remarks(f"{place}.capacity")
+            except SlotwiseError as error:
+                raise SlotwiseError(f"{place}.capacity: {error}") from error
     database = SqlDatabase(list(tables.values()))
     return LoadedDomain(database.schema, database, file, path.parent)
 
 
-def _check_counts(table: Table, header: str, place: str) -> None:
-    columns = {**{column.header: column.cells for column in table.columns}, **table.hidden}
-    if header not in columns:
-        raise unknown("column", header, columns, place)
-    if not any(read_amount(cell, ".") for cell in columns[header] if cell is not None):
-        raise SlotwiseError(f"{place}: column {header!r} holds no number. Choose one that does, or give a number.")
+def _check_price(table: Table, header: str, place: str) -> None:
+    if header in table.hidden:
+        raise SlotwiseError(f"{place}: column {header!r} is hidden, and a total would show it. List it, unhidden.")
+    if header not in (numbers := [column.header for column in table.columns if column.type == "number"]):
+        raise unknown("column of numbers", header, numbers, place)
 
 
 def _as_before(previous: LoadedDomain | None, name: str, entry: TableEntry) -> Table | None:

@@ -161,8 +161,16 @@ class TemplateNLG:
         return re.sub(self._words["average_prefix"], "", slot.spoken_name)
 
     def date_in_full(self, day: date) -> str:
-        weekday = self._words["weekdays"][day.weekday()]
-        return self.word("full_date").format(weekday=weekday, date=self.value(Slot("", type="date"), day.isoformat()))
+        written = self.value(Slot("", type="date"), day.isoformat())
+        return self.word("full_date").format(weekday=self.weekday(day.weekday()), date=written)
+
+    def day(self, day: date) -> str:
+        """A date without its year."""
+        month = self._words["months"][day.month - 1]
+        return self.word("day").format(weekday=self.weekday(day.weekday()), day=day.day, month=month)
+
+    def weekday(self, number: int) -> str:
+        return str(self._words["weekdays"][number])
 
     def not_used(self, unused: Unused) -> str:
         """Why some words were not acted on, with a question."""

@@ -1,12 +1,14 @@
 """A booking, the reasons for which one is turned down, and what the form policy may know of those that are recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import Literal
+from datetime import date, tzinfo
+from typing import Literal, NamedTuple
 
-from slotwise.dialogue import Database, Row, Scalar
-from slotwise.domains.actions import Action, Capacity
+from slotwise.dialogue import Database, Row, Scalar, Value
+from slotwise.domains.actions import Action
+from slotwise.domains.timetable import Timetable
+from slotwise.policy.nlg import TemplateNLG
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,29 @@ class GoneError(NotRecordedError):
     """The row is no longer in the table."""
 
 
+class Obstacle(NamedTuple):
+    """Why a row has no room for a booking."""
+
+    reason: Literal["full", "taken", "closed", "hours", "off_the_grid", "no_such_time", "past", "too_many", "stock"]
+    day: date | None = None
+    time: str | None = None
+    left: int = 0
+    """Of the stock."""
+
+
 class FullError(NotRecordedError):
-    def __init__(self, day: date) -> None:
-        self.day = day
+    """The row has no room for it."""
+
+    def __init__(self, obstacle: Obstacle) -> None:
+        self.obstacle = obstacle
+
+
+class Claim(NamedTuple):
+    """What a recorded booking takes, and of which rows, by position. All that is sold of a row has no reference."""
+
+    reference: str
+    rows: Sequence[int]
+    holds: Mapping[str, int]
 
 
 class Bookings:
@@ -54,21 +76,36 @@ class Bookings:
 
     def __init__(self, database: Database, actions: Mapping[str, Action]) -> None:
         self.database, self.actions = database, actions
+        self.timetables: Mapping[str, Timetable] = {}
+        """Those of the actions that have a capacity."""
+        self.zone: tzinfo | None = None
+        """The domain's, in which a booking's date and time are meant."""
 
     def find(self, reference: str) -> Booking | None:
         """Return the booking that has this reference, if there is one."""
         return None
 
-    def full_day(self, booking: Booking) -> date | None:
-        """Return the first day on which there is no room for the booking, if there is one."""
+    def position(self, booking: Booking) -> int | None:
+        """Return where the booking's row is in its table, if that can be told."""
         return None
 
+    def positions(self, action: str, constraints: Mapping[str, Value]) -> list[int]:
+        """Return where the rows of the action's table are that meet the constraints."""
+        return []
 
-def holds_of(details: Mapping[str, Scalar], capacity: Capacity | None) -> dict[str, int]:
-    """Return how much is taken on each day. A slot that is not given counts as one."""
-    if capacity is None or capacity.date not in details:
+    def row(self, action: str, position: int) -> Row:
+        """Return a row of the action's table, as users see it."""
         return {}
-    first, until = date.fromisoformat(str(details[capacity.date])), details.get(capacity.until, 1)
-    length = (date.fromisoformat(until) - first).days if isinstance(until, str) else int(until)
-    days = range(min(max(length, 1), (date.max - first).days + 1))
-    return {(first + timedelta(day)).isoformat(): int(details.get(capacity.takes, 1)) for day in days}
+
+    def name_at(self, action: str, position: int) -> str:
+        """Return the `name` of that row."""
+        return self.name(action, self.row(action, position))
+
+    def name(self, action: str, row: Row) -> str:
+        """Return what a booking of this row is said to be for."""
+        domain = self.database.schema.domain(self.actions[action].table)
+        return TemplateNLG(self.database.schema.language).name(domain, row)
+
+    def claims(self, booking: Booking, rows: Sequence[int], first: date | None, last: date | None) -> Iterable[Claim]:
+        """Return what is taken in the booking's action, of these rows or else of all, on these days or else on none."""
+        return ()

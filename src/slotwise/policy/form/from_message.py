@@ -4,53 +4,109 @@ They are kept from the tracker, so that "3 nights" never becomes three stars. Th
 answers questions about it.
 """
 
-from slotwise.dialogue import Belief
+from bisect import bisect_left
+from datetime import date
+
+from slotwise.dialogue import Belief, Database
+from slotwise.language import read_values
+from slotwise.policy.form.availability.enquiries import Enquiries
+from slotwise.policy.form.draft import CANCEL, CHANGE, CONFIRM, Draft
 from slotwise.policy.form.filling import Context, SlotFiller
-from slotwise.policy.form.form import CANCEL, CHANGE, CONFIRM, Draft, Form
+from slotwise.policy.form.form import Form
 from slotwise.policy.form.message import Message
 from slotwise.policy.form.policy import FormPolicy
-from slotwise.policy.form.references import new_reference
-from slotwise.policy.state import PolicyState
+from slotwise.policy.form.questions import BookingQuestion
+from slotwise.policy.state import PolicyState, Search
 
 
 class MessageSlots:
-    """For one turn: `before_search`, and if that gives no reply, the search on `rest` and then `after_search`."""
+    """For one turn: `before_search`, and if that gives no reply, the search on `rest` and then `after_search`.
+
+    `search` is the search's memory from the turn before.
+    """
 
     def __init__(self, policy: FormPolicy, message: Message) -> None:
-        self.policy, self._state, self._message = policy, policy.state, message
+        timetables = [it for it in policy.bookings.timetables.values() if it.has_slot_rows]
+        if any(cell.name in it.names for it in timetables for cell in message.cells):
+            named = [
+                it._replace(names_row=it.names_row or any(it.name in each.names for each in timetables))
+                for it in message.cells
+            ]
+            message = Message(message.text, message.language, message.now, named)
+        self.policy, self._state, self._message, self._search = policy, policy.state, message, PolicyState()
         self._actions, self._database, self._nlg = policy.bookings.actions, policy.bookings.database, policy.nlg
         self._pending, self._state.pending = self._state.pending, None
-        self.rest = message.text
-        """What is left of the message for the search."""
+        self._enquiries = Enquiries(policy, message, self._read, self._search)
+        self._rest = message.text
+        self.was_heard = False
+        """`before_search` has been called."""
         self._is_starting = False
         self._remarks: list[str] = []
+
+    @property
+    def rest(self) -> str:
+        """What is left of the message for the search."""
+        return self._enquiries.heard.rest() if self._enquiries.heard else self._rest
 
     def before_search(self, search: PolicyState) -> list[str]:
         """Return the whole reply if the message is only about an action, and otherwise nothing."""
         message, draft, actions, policy = self._message, self._state.draft, self._actions, self.policy
-        if draft and self._is_the_text(form := policy.form(draft)):
-            return self._take(form, SlotFiller(message.text, self._context(form), is_text=True))
+        enquiries = self._enquiries = Enquiries(policy, message, self._read, search)
+        self._search = search
+        if sentences := BookingQuestion(policy, message, self._read, search).answer():
+            return sentences
+        if draft and self._is_the_text(own := policy.form(draft)):
+            return self._take(own, SlotFiller(message.text, self._context(own), is_text=True))
         if message.reference:
             return self._revisit(message.reference)
         if message.is_just("undo") and (sentences := policy.undo()):
+            return sentences
+        form, is_moving = enquiries.form(), bool(not draft and self._state.references and message.has("change"))
+        if form and not is_moving and (sentences := enquiries.choose(form)):
             return sentences
         if draft and draft.key:
             return self._go_on(policy.form(draft))
         if draft and message.only_declines(actions[draft.action]):
             return [policy.drop(policy.form(draft))]
-        if sentences := self._about_an_earlier_one():
+        return self._with_no_row(form, is_moving)
+
+    def _with_no_row(self, form: Form | None, is_moving: bool) -> list[str]:
+        """The message may be about a recorded booking, start one, or ask what `form` has free."""
+        message, actions = self._message, self._actions
+        question = self._enquiries.question(form) if form else None
+        is_enquiry = question is not None and question.is_enquiry
+        is_of_earlier = is_moving or message.has("cancel") or any(map(message.recalls, actions.values()))
+        is_of_earlier |= not (is_enquiry or self._state.enquiry) or (
+            question is not None and question.filled.is_relative
+        )
+        if is_of_earlier and (sentences := self._about_an_earlier_one()):
             return sentences
-        if started := [name for name, action in actions.items() if message.starts(action)]:
-            return self._start(min(started, key=lambda it: actions[it].table != search.domain), search)
+        started = [name for name, action in actions.items() if message.starts(action)]
+        started += [form.draft.action] if form and question and question.is_order else []
+        if started:
+            return self._start(min(started, key=lambda it: actions[it].table != self._search.domain))
         if message.has("units") and not message.has("searching"):
-            forms = (policy.form(Draft(action=name, reference="")) for name in actions)
-            self._state.wants_several |= all(self._read(form).several for form in forms)
+            forms = (self.policy.form(Draft(action=name, reference="")) for name in actions)
+            self._state.wants_several |= all(self._read(it).several for it in forms)
         return []
+
+    def narrow(self, belief: Belief, *, is_answered: bool) -> tuple[Belief, Database]:
+        """Return the belief and the rows that the search is to reply from, which leave out what is not free."""
+        return self._enquiries.narrow(belief, is_answered=is_answered), self._enquiries.narrowing.searched
+
+    @property
+    def shown(self) -> Database:
+        """The rows for the answer."""
+        return self._enquiries.narrowing.shown
 
     def after_search(self, reply: str, belief: Belief, before: PolicyState, search: PolicyState) -> list[str]:
         """Return the search's reply with what the action adds, or the action's own in its place."""
+        enquiries = self._enquiries
         if search.state != before.state:
             self._state.latest = None
+        if sentences := enquiries.after_search(belief, search, self._is_starting, self._remarks):
+            return sentences
+        reply = self._nlg.reply([*enquiries.preface(), reply])
         is_help = belief.intent is not None and belief.intent.name == "help"
         if draft := self._state.draft:
             form = self.policy.form(draft)
@@ -67,17 +123,35 @@ class MessageSlots:
             sentences += [form.say("still_stands") for form in self.policy.standing() if not form.is_over]
         return sentences
 
+    def with_row(self, search: PolicyState) -> PolicyState:
+        """Return the search's memory with the draft's row on offer, since the ledger may have chosen that row."""
+        draft = self._state.draft or self._state.enquiry
+        form = (
+            self.policy.form(draft) if draft and draft.key and draft.action in self.policy.bookings.timetables else None
+        )
+        if not (draft and form and form.is_new and (row := form.rows.cells())):
+            return search
+        table = form.action.table
+        last = search.searches.get(table, Search())
+        if last.key == draft.key and last.position is not None:
+            return search
+        position = bisect_left(form.rows.matching(last.constraints), form.rows.own()[0])
+        searches = search.searches | {table: last.model_copy(update={"key": draft.key, "position": position})}
+        return search.model_copy(update={"offered": row, "domain": table, "searches": searches})
+
     def after_unreadable(self, reply: str) -> list[str]:
         """The tracker could not read the message, and `reply` says so. A row that is named in full needs no tracker."""
-        if (draft := self._state.draft) is None:
-            return [reply]
-        form, database, names = self.policy.form(draft), self._database, set(self._message.whole_rows)
-        naming = next((it.name for it in database.schema.domain(form.action.table).slots if it.names_row), None)
-        if form.is_new and naming and len(names) == 1 and (self._is_starting or not draft.key):
-            rows = database.rows(form.action.table, {naming: names.pop()}, limit=2)
-            if len(rows) == 1:
-                return self.policy.take_up(form, rows[0], self._remarks)
-        return [reply, *(self.policy.repeat(form) if draft.key else ())]
+        draft, names = self._state.draft, set(self._message.whole_rows)
+        form = self.policy.form(draft) if draft else self._enquiries.form() if self._enquiries.heard else None
+        if form and form.is_new and len(names) == 1 and (self._is_starting or not form.draft.key):
+            naming = form.naming
+            rows = self._database.rows(form.action.table, {naming: names.pop()}, limit=2) if naming else []
+            if rows and (len(rows) == 1 or form.has_slot_rows):
+                return self._enquiries.about_row(form, rows[0], self._remarks, is_exact=len(rows) == 1)
+        return self._enquiries.without_tracker() or [
+            reply,
+            *(self.policy.repeat(form) if form and draft and draft.key else ()),
+        ]
 
     def _with_search(
         self, form: Form, reply: str, belief: Belief, before: PolicyState, search: PolicyState
@@ -89,12 +163,12 @@ class MessageSlots:
             return [policy.drop(form), reply]
         is_searching = search.state != before.state or search.offered != before.offered or belief.place is not None
         if belief.intent and draft.key and search.state == before.state and belief.place is None:
-            return [reply, *policy.proceed(form, is_checked=True)]
+            return [reply, *policy.proceed(form)]
         row = search.offered if search.domain == form.action.table else None
         is_same_row = row is not None and database.schema.domain(form.action.table).key_of(row) == draft.key
         if draft.key and (is_same_row or not is_searching):
             if is_searching or belief.requests or self._message.is_enquiry:
-                return [reply, *policy.proceed(form, is_checked=True)]
+                return [reply, *policy.proceed(form)]
             return [form.say("not_read"), *policy.repeat(form)]
         if not form.is_new:
             return [policy.drop(form), reply]
@@ -102,7 +176,9 @@ class MessageSlots:
         is_only_one = database.count(form.action.table, belief.state.get(form.action.table, {})) == 1
         is_meant = not is_searching or is_only_one or belief.place is not None
         is_switching = bool(policy.asked and self._message.rows)
-        if not self._is_starting and (is_switching or search.accepted):  # "Birch Lodge, then, but for 3 nights."
+        if not (self._is_starting or self._enquiries.heard) and (
+            is_switching or search.accepted
+        ):  # "Birch Lodge, then, but for 3 nights."
             policy.asked = None
             self._remarks = form.take(self._read(form))
         if row and (search.accepted or ((self._is_starting or is_switching) and is_meant)) and not belief.requests:
@@ -110,7 +186,10 @@ class MessageSlots:
         return [*self._remarks, reply, *([form.say("choose_first")] if self._is_starting else [])]
 
     def _context(self, form: Form) -> Context:
-        draft, domain = form.draft, self._database.schema.domain(form.action.table)
+        draft, timetable = form.draft, self.policy.bookings.timetables.get(form.draft.action)
+        offered = [{slot: str(it) for slot, it in each.details.items()} for each in draft.offers]
+        day, time = (timetable.capacity.date, timetable.capacity.time) if timetable else ("", "")
+        days = [*(date.fromisoformat(it[day]) for it in offered if day in it), *(draft.when.days if draft.when else ())]
         asked = self.policy.asked if self.policy.asked in form.action.slots else None
         return Context(
             form.action,
@@ -120,26 +199,35 @@ class MessageSlots:
             held=dict(draft.details),
             options=draft.unsure.get(asked or "", ()),
             night=draft.night,
-            order=domain.date_order,
-            nouns=(domain.spoken_name, self._nlg.many(domain), *domain.synonyms),
+            order=form.domain.date_order,
+            nouns=form.nouns,
+            open_minutes=timetable.open_minutes if timetable else frozenset(),
+            offered=frozenset(it[time] for it in offered if time in it),
+            days=frozenset(days),
         )
 
     def _read(self, form: Form) -> SlotFiller:
         return self._message.read(self._context(form))
 
-    def _start(self, name: str, search: PolicyState) -> list[str]:
-        draft, message = self._state.draft, self._message
-        if draft is None or draft.action != name:
-            draft = self._state.draft = Draft(action=name, reference=new_reference())
-        form, self._is_starting, self._state.latest = self.policy.form(draft), True, None
-        filled, domain = self._read(form), self._database.schema.domain(form.action.table)
-        self._remarks = form.take(filled)
+    def _start(self, name: str) -> list[str]:
+        message, search, enquiries = self._message, self._search, self._enquiries
+        drafts = (it for it in (self._state.draft, self._state.enquiry) if it and it.action == name)
+        self._state.begin(draft := next(drafts, Draft(action=name, reference="")))
+        form, self._is_starting = self.policy.form(draft), True
+        filled, domain = self._read(form), form.domain
+        question = enquiries.question(form) if form.action.capacity else None
+        self._remarks = enquiries.put(question, form) if question else form.take(filled)
         self._remarks += [form.say("one_at_a_time")] if message.has_several_rows and not filled.several else []
-        draft.earlier = []
-        rest = message.less_details(filled, form.action, domain)
-        self.rest, row = rest.text, search.offered if search.domain == domain.name else None
-        if row and rest.only_starts(form.action, self._nlg.name(domain, row)):
-            return self.policy.take_up(form, row, self._remarks)
+        rest = message.less_details(filled, form.action, domain, question.cues if question else ())
+        is_exact, offered = not draft.key, search.offered if search.domain == domain.name else None
+        self._rest, row, draft.earlier, draft.key = rest.text, form.rows.cells() if draft.key else offered, [], {}
+        is_bare = question is not None and not (question.others or question.is_about_rows or message.place())
+        if row and (
+            rest.only_starts(form.action, self._nlg.name(domain, row))
+            or (is_bare and (not is_exact or (question and question.is_order)))
+        ):
+            return self.policy.take_up(form, row, self._remarks, is_exact=is_exact)
+        draft.offers = []
         return []
 
     def _is_the_text(self, form: Form) -> bool:
@@ -158,9 +246,9 @@ class MessageSlots:
         sentences = form.take(filled)
         unasked = {name for name, value in filled.values.items() if form.draft.details.get(name) == value}
         unasked -= {self.policy.asked, *form.draft.unsure}
-        if unasked and form.needed() != CONFIRM:
-            sentences.append(form.say("noted", details=form.summary(unasked)))
-        return sentences + self.policy.proceed(form)
+        noted = [form.say("noted", details=form.summary(unasked))] if unasked and form.lacks_details else []
+        rest = self.policy.proceed(form)
+        return sentences + ([] if self.policy.has_refused else noted) + rest
 
     def _go_on(self, form: Form) -> list[str]:
         """Return nothing if the message is for the search."""
@@ -184,7 +272,10 @@ class MessageSlots:
         if asked in draft.details and message.is_only("keeping"):
             draft.unsure.pop(str(asked), None)
             return policy.proceed(form)
-        return [] if self._is_about_another_row(form) else self._answer(form, self._read(form))
+        if self._is_about_another_row(form):
+            self._enquiries.about_another(form)
+            return []
+        return (form.action.capacity and self._enquiries.in_form(form)) or self._answer(form, self._read(form))
 
     def _answer(self, form: Form, filled: SlotFiller) -> list[str]:
         message, policy, asked = self._message, self.policy, self.policy.asked
@@ -210,7 +301,8 @@ class MessageSlots:
         """A person's name may hold a row's, so there only a verb or a word such as "instead" shows it."""
         message = self._message
         is_name = self.policy.asked in form.action.slots_of("name")
-        is_free = is_name and not (message.starts(form.action) or message.has("replacing"))
+        is_asking = form.action.capacity is not None and self._enquiries.question(form).is_asked
+        is_free = is_name and not (message.starts(form.action) or message.has("replacing") or is_asking)
         return not is_free and any(name != form.draft.row_name for name in message.whole_rows)
 
     def _about_an_earlier_one(self) -> list[str]:
@@ -228,6 +320,7 @@ class MessageSlots:
             intent, is_named = CHANGE, True
         meant = [it for it in forms if it.draft.row_name in message.rows]
         meant = meant or [it for it in forms if not it.is_over] or forms
+        meant = [it for it in meant if meant[1:] and self._has_its_day(it)] or meant
         is_about_one = (
             is_named
             or not intent
@@ -239,8 +332,20 @@ class MessageSlots:
         if len(meant) == 1:
             return self._revisit(meant[0].draft.reference)
         state.pending = intent or CHANGE
-        rows = self._nlg.both(f"{it.draft.row_name} ({it.draft.reference})" for it in meant)
+        rows = self._nlg.both(it.told_apart(meant) for it in meant)
         return [self._nlg.say("which_booking", rows=rows) if meant else self._nlg.say("which_reference")]
+
+    def _has_its_day(self, form: Form) -> bool:
+        """As "my Friday appointment" has, and "move it to Friday" has not."""
+        message, day = self._message, form.first_day
+        found = read_values(message.text, message.language, message.now, form.domain.date_order, types=["date"])
+        days = (it for it in found if it.value and not message.follows("to", message.skip_back("the", it.start)))
+        return day is not None and any(
+            date.fromisoformat(str(it.value)).weekday() == day.weekday()
+            if it.repeats == "week"
+            else it.value == str(day)
+            for it in days
+        )
 
     def _is_a_change(self, form: Form) -> bool:
         """Without a word such as "change": "one more night", or just after the booking, "we will be 3"."""
@@ -261,14 +366,17 @@ class MessageSlots:
         message, policy = self._message, self.policy
         if (booking := policy.bookings.find(reference)) is None:
             return [self._nlg.say("unknown_reference", reference=reference), *self._nlg.referral()]
-        form, policy.asked = policy.form(Draft.revising(booking)), None
+        policy.asked = None
+        form = policy.form(Draft.revising(booking))
         if booking.status == "cancelled":
             return [form.say("already_cancelled")]
         self._state.remember(reference)
-        filled, told = self._read(form), form.say("standing", details=form.summary())
+        enquiry, self._state.enquiry = self._state.enquiry, None
+        form.draft.offers = [it for it in (enquiry.offers if enquiry else ()) if it.name == booking.row_name]
+        filled, told = self._read(form), self._nlg.reply(form.standing())
         is_withdrawing = (message.asserts("undo") or self._pending == CANCEL) and not message.has("change")
         is_cancelling = filled.cancels or (is_withdrawing and not filled.is_relative)
-        if message.is_enquiry and not is_cancelling:
+        if message.is_enquiry and not (is_cancelling or message.has("free")):
             self._state.draft = None
             return [told]
         if refusal := policy.reopen(form, is_cancelling):
@@ -280,7 +388,9 @@ class MessageSlots:
         ):
             self._state.draft = None
             return [told, form.say("no_new_row")]
-        if filled.doubts or filled.several or filled.values.items() - booking.details.items():
+        if form.action.capacity and (sentences := self._enquiries.in_form(form)):
+            return sentences
+        if filled.doubts or filled.several or filled.when.window or filled.values.items() - booking.details.items():
             return self._take(form, filled)
         if filled.named and message.has("change"):
             return form.ask_afresh(filled.named[0])

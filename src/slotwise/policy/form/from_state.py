@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from slotwise.dialogue import DONTCARE, Belief, Database, Domain, Row, Scalar
 from slotwise.domains.actions import Action, Detail
 from slotwise.policy.form.booking import Booking, Bookings
-from slotwise.policy.form.form import Draft
+from slotwise.policy.form.draft import Draft
 from slotwise.policy.form.policy import FormPolicy
 from slotwise.policy.form.state import FormState
 from slotwise.policy.nlg import TemplateNLG

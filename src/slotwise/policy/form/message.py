@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from slotwise.dialogue import Domain
 from slotwise.domains.actions import Action
-from slotwise.language.scan import Scan
+from slotwise.language.scan import Scan, Span
+from slotwise.language.wordlists import word_lists
 from slotwise.policy.form.filling import Context, SlotFiller
 from slotwise.policy.form.filling.candidates import PERSONAL
 from slotwise.policy.form.filling.counts import PEOPLE, SPANS_OF_TIME
@@ -56,6 +57,12 @@ class Message(Scan):
         return self.opens_with("enquiry") and not is_request and (self.asks or is_sentence)
 
     @property
+    def best_rows(self) -> set[str]:
+        """The names of which the message has the longest part, as "Linen Towels" has of one and not of Bath Towel."""
+        lengths = {it: it.end - it.start for it in self.cells if it.names_row}
+        return {it.name for it, length in lengths.items() if length == max(lengths.values())}
+
+    @property
     def is_for_search(self) -> bool:
         return bool(self.cells or self.place() or self.asks or self.has("searching") or self.is_foreign)
 
@@ -83,6 +90,20 @@ class Message(Scan):
     def names(self, action: Action) -> bool:
         return self.has("any_action") or self.has([action.label])
 
+    def last_ordinal(self) -> tuple[int, int, int] | None:
+        """For "OK, the first then": its number, start and end, as `place` gives them."""
+        for word, number in word_lists(self.language).ordinals.items():
+            for start, end in self.spans([word]):
+                if all(self.is_within("courtesy", it.start) for it in self.words if it.start >= end):
+                    return (number, start, end) if not self.text[start].isdigit() else None
+        return None
+
+    def agrees(self) -> bool:
+        """Whether it opens with a yes, as "yes, for two" and "that works" do."""
+        is_yes = any(map(self.opens_with, ("yes", "assent", "getting"))) or any(map(self.has, ("accepting", "taking")))
+        is_yes = is_yes or any(start == 0 for start, _ in self.spans("assent"))
+        return is_yes and not (self.asks or self.has("no") or self.has("doubting"))
+
     def recalls(self, action: Action) -> bool:
         """As in "what was my booking?"."""
         words = self.spans([action.label, *action.verbs, *self.phrases("any_action")])
@@ -99,9 +120,10 @@ class Message(Scan):
         own = [*action.verbs, action.label, *self.whole_rows, *self.phrases("commanding"), *self.phrases("no")]
         return self.is_just("cancel", own) or (self.declines(action) and self.is_only("abandon", own))
 
-    def less_details(self, filled: SlotFiller, action: Action, domain: Domain) -> "Message":
-        """Without its details, but for a day or a time, if the table is searched by one."""
-        searched, dropped = {slot.type for slot in domain.slots if slot.informable}, set[int]()
+    def less_details(self, filled: SlotFiller, action: Action, domain: Domain, cues: Iterable[Span] = ()) -> "Message":
+        """Without its details and the `cues`, but for a day or a time, if the table is searched by one."""
+        is_timed = action.capacity is not None and action.capacity.at_once is not None
+        searched, dropped = {slot.type for slot in domain.slots if slot.informable and not is_timed}, set[int]()
         spans = [(action.slots[name].type, it.start, it.end) for name, it in (filled.details | filled.doubts).items()]
         # A party or a length that no slot takes is for the search only if a column may hold it, and no row is named.
         columns = Scan(" ".join(it.spoken_name for it in domain.slots if it.type == "number"), self.language)
@@ -110,6 +132,7 @@ class Message(Scan):
         spans += [("number", it.start, it.end) for it in filled.counted if it.kind in kinds and not it.is_article]
         birthdays = (it for it in re.finditer(r"\d+(?:st|nd|rd|th)\b", self.text) if self.follows("owning", it.start()))
         spans += [("number", *it.span()) for it in birthdays]  # "For my 40th."
+        spans += [("date", *span) for span in filled.when_spans] + [("number", *span) for span in cues]
         for kind, start, end in [*spans, *(("number", *span) for span in filled.several)]:
             if kind in PERSONAL:
                 leads = (begin for begin, _ in self.spans("own") if 0 < start - begin < _LONGEST_INTRODUCTION)

@@ -3,7 +3,8 @@
 from pydantic import AliasChoices, BaseModel, Field
 
 from slotwise.dialogue import Scalar
-from slotwise.policy.form.form import CANCEL, CHANGE, CONFIRM, Draft
+from slotwise.policy.form.draft import CANCEL, CHANGE, CONFIRM, Draft
+from slotwise.policy.form.references import new_reference
 
 
 class Step(BaseModel):
@@ -19,6 +20,10 @@ class FormState(BaseModel):
     """What the form policy remembers between turns."""
 
     draft: Draft | None = None
+    enquiry: Draft | None = None
+    """What the user has asked about being free, and not yet asked to book."""
+    is_filtered: bool = False
+    """The rows that the search last found were only those that are free, so "the second one" is among them."""
     references: list[str] = []
     """Those that "my booking" may mean."""
     pending: str | None = Field(default=None, validation_alias=AliasChoices("pending", "wanted"))
@@ -28,6 +33,16 @@ class FormState(BaseModel):
     wants_several: bool = False
     """The user searched for several rooms or the like, and has not been told that one is booked at a time."""
 
+    @property
+    def has_the_floor(self) -> bool:
+        """Whether the last reply was the form's, so that the next message answers none of the search's questions."""
+        return bool((self.draft and self.draft.asked) or (self.enquiry and (self.enquiry.asked or self.enquiry.key)))
+
+    def begin(self, draft: Draft) -> None:
+        """Make what the user had in mind a booking that is under way."""
+        draft.reference = draft.reference or new_reference()
+        self.draft, self.enquiry, self.latest = draft, None, None
+
     def remember(self, reference: str) -> None:
         self.references = [*dict.fromkeys([*self.references, reference])]
 
@@ -36,4 +51,6 @@ class FormState(BaseModel):
         old, new = before.draft, self.draft
         if new is None or new.asked not in new.asks or new.asked in (CONFIRM, CANCEL, CHANGE):
             return False
-        return new.asked in new.unsure or (old is not None and (old.asked, old.details) == (new.asked, new.details))
+        return new.asked in new.unsure or (
+            old is not None and (old.asked, old.key, old.details) == (new.asked, new.key, new.details)
+        )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -30,6 +30,17 @@ _ABOUT_DETAILS = (
     "evening",
     "morning",
 )
+_ABOUT_ROOM = (
+    "free",
+    "free_surely",
+    "free_if_alone",
+    "free_times",
+    "earliest",
+    "soonest",
+    "latest",
+    "accepting",
+    "sometime",
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,12 @@ class Context:
     order: DateOrder | None = None
     nouns: tuple[str, ...] = ()
     """What the table's rows are called."""
+    open_minutes: frozenset[int] = frozenset()
+    """The minutes of the day that lie within any row's hours."""
+    offered: frozenset[str] = frozenset()
+    """The times that the last reply offered."""
+    days: frozenset[date] = frozenset()
+    """The days that it offered or was asked about, among which "Tuesday" is one."""
 
 
 class Given(NamedTuple):
@@ -171,7 +188,8 @@ class Candidates:
     def strange_words(self, start: int = 0, end: int | None = None) -> list[Span]:
         """The unread words that are neither ordinary nor the action's own."""
         own = [(it.start, it.end) for it in self.labels] + self.scan.spans([*self.action.verbs, self.action.label])
-        own += [span for cue in _ABOUT_DETAILS for span in self.scan.spans(cue)]
+        cues = (*_ABOUT_DETAILS, *(_ABOUT_ROOM if self.action.capacity else ()))
+        own += [span for cue in cues for span in self.scan.spans(cue)]
         words = self.scan.strange_words(start, end)
         return [(it.start, it.end) for it in words if not any(left <= it.start < right for left, right in own)]
 

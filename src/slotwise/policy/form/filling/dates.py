@@ -97,6 +97,10 @@ class Dates:
     def _day(self, found: Expression, slot: str, earliest: date | None = None) -> Given:
         """One day, or what there is to ask."""
         candidates, stay = self._candidates, self._stay
+        if found.repeats in ("week", "month") and found.value and slot == stay.start:
+            part = "%a" if found.repeats == "week" else "%d"
+            if alike := [it for it in candidates.context.days if format(it, part) == format(_first(found), part)]:
+                return Given(min(alike).isoformat(), found.start, found.end)
         anchor = self._held.get(slot) if slot in self._slots else stay.end_day(self._held)
         if earliest and stay.first_day(self._held) != later(earliest, -1):
             anchor = None

@@ -14,6 +14,7 @@ from slotwise.policy.form.filling.dates import Dates
 from slotwise.policy.form.filling.numbers import place_count, place_counts
 from slotwise.policy.form.filling.quantities import find_dates_and_times, take_counts, tell_times_from_counts
 from slotwise.policy.form.filling.times import place_times, settle_night
+from slotwise.policy.form.filling.when import When, read_when
 
 _MOST_WORDS = 100  # In a longer message, any value may be of something else. Its details are asked for instead.
 _COLON = re.compile(r"\s*([:：]?)\s*(?=\S)")
@@ -34,6 +35,10 @@ class SlotFiller:
         """Its counts, whether or not a slot takes them."""
         self.night = context.night
         """The date whose night is meant, if one is."""
+        self.when = When()
+        """The days and hours that it leaves open, for an action that has a capacity."""
+        self.when_spans: list[Span] = []
+        """Where it speaks of a day or a time, open or not."""
         if is_text and context.asked:
             self._take_text(context.asked, 0)
         else:
@@ -63,7 +68,7 @@ class SlotFiller:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.details or self.doubts or self.several)
+        return not (self.details or self.doubts or self.several or self.when.window or self.when.days)
 
     def _read(self) -> None:
         """Each step takes its words, so that no later one reads them as something else."""
@@ -100,6 +105,7 @@ class SlotFiller:
                 place_count(candidates, count.slot, count)
         place_times(candidates, times, [it for it in counts if it.kind in MINUTES])
         self.night = settle_night(candidates)
+        self.when, self.when_spans = read_when(candidates, [*dates, *times])
         for choice in choices:
             self._place([name for name, slot in self._action.slots.items() if choice.value in slot.values], choice)
 
@@ -190,7 +196,13 @@ class SlotFiller:
                 words.append(scan.word_after(word.end))
             is_plural = any(it and it.text.endswith(tuple(scan.phrases("plural_endings"))) for it in words)
             is_of_row = any(scan.touches(count.end, start) for start, end in self._skipped if start < end)
-            if not count.kind and scan.follows(action.verbs, count.start) and (is_plural or is_of_row):
+            is_led = scan.follows(action.verbs, count.start)
+            if action.capacity and action.capacity.stock is not None and not scan.end_after("things", count.end):
+                # Of goods, any number that is asked for or stands before their name is how many.
+                is_of_row |= any(scan.touches(end, start) for start, _ in self._skipped for end in _ends(scan, count))
+                is_led |= is_of_row or scan.follows("getting", count.start) or scan.follows("having", count.start)
+                is_plural = True
+            if not count.kind and is_led and (is_plural or is_of_row):
                 count.kind, count.slot = "units", slot or (action.capacity and action.capacity.takes) or None
             elif count.kind == "units" and not count.is_article:
                 count.slot = count.slot or slot
@@ -201,3 +213,11 @@ class SlotFiller:
             return False
         is_added = count.direction == "more" and bool(self._context.held) and not scan.has("searching")
         return is_added or (count.number != 1 and not scan.is_within("owning", count.start))
+
+
+def _ends(scan: Scan, count: Count) -> list[int]:
+    """Where the count ends, and where it does with the words of "2 of the" and "2 x"."""
+    ends = [count.end]
+    while (end := scan.end_after("describing", ends[-1]) or scan.end_after("the", ends[-1])) is not None:
+        ends.append(end)
+    return ends

@@ -80,7 +80,8 @@ def tell_times_from_counts(
             continue
         end = next((it.end for it in bare if scan.touches(count.end, it.start)), count.end)
         hour = next(iter(_over(times, count.start, count.end)), None) or _as_time(candidates, count.start, end)
-        is_count = scan.is_before_noun(count.end) or scan.follows("party_follows", count.start)
+        last = hour.end if hour and scan.text[count.end : hour.end].isalpha() else count.end  # "11ish".
+        is_count = scan.is_before_noun(last) or scan.follows("party_follows", count.start)
         is_count = is_count or any(scan.end_after(cue, count.end) for cue in ("more_beside", "fewer_beside"))
         if not slots or hour is None or is_count or candidates.label_before(numbers, count.start) or sure:
             counted.append(count)

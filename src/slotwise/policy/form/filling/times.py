@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
+from slotwise.domains.hours import DAY, minutes_of, time_of
 from slotwise.language import Expression
 from slotwise.policy.form.filling.candidates import Candidates, Given
 from slotwise.policy.form.filling.counts import MINUTES, Count
@@ -11,9 +12,8 @@ from slotwise.policy.form.stays import later
 
 SMALL_HOURS_END = "05:00"
 _EVENING = "17:00"
-_DAY = 24 * 60
 # Without the owner's hours, "at 7" is taken to fall within these. "At 9" and "at 10" are asked about.
-_USUAL_HOURS = ("09:00", "20:59")
+USUAL_HOURS = ("09:00", "20:59")
 _NEAR = 3 * 60  # Minutes within which "make it 8" is taken to move a booking's time.
 
 
@@ -63,18 +63,29 @@ def _time(candidates: Candidates, found: Expression, slot: str) -> Given:
     """Of 07:00 and 19:00, the one that the words, the owner's hours, the booking or the clock show to be meant."""
     if found.value is None or found.bound:
         return Given(None, found.start, found.end)
+    readings = _likely_times(candidates, found, slot)
+    morning, words = min(readings), candidates.scan.text[found.start : found.end]
+    if len(readings) > 1 and morning[:2] in ("09", "10") and not words.startswith("10:"):
+        return Given(None, found.start, found.end, tuple(sorted(readings)))
+    return Given(likeliest_time(candidates, found, slot), found.start, found.end)
+
+
+def likeliest_time(candidates: Candidates, found: Expression, slot: str) -> str:
+    """Return one reading of a time, even where another is about as likely."""
+    readings = _likely_times(candidates, found, slot)
+    return next((it for it in readings if USUAL_HOURS[0] <= it <= USUAL_HOURS[1]), readings[0])
+
+
+def _likely_times(candidates: Candidates, found: Expression, slot: str) -> list[str]:
     readings = list(dict.fromkeys(str(it.first).replace("24:", "00:") for it in found.readings))
     detail, held, now = candidates.action.slots[slot], candidates.held.get(slot), candidates.context.now
     is_today = candidates.stay is not None and candidates.value(candidates.stay.start) == now.date().isoformat()
     readings = _in_part_of_day(candidates, readings) or readings
     readings = [it for it in readings if detail.allows(it)] or readings
+    readings = [it for it in readings if it in candidates.context.offered] or readings
+    readings = [it for it in readings if minutes_of(it) in candidates.context.open_minutes] or readings
     readings = [it for it in readings if held and _distance(it, held) <= _NEAR] or readings
-    readings = [it for it in readings if is_today and it >= f"{now:%H:%M}"] or readings
-    morning, words = min(readings), candidates.scan.text[found.start : found.end]
-    if len(readings) > 1 and morning[:2] in ("09", "10") and not words.startswith("10:"):
-        return Given(None, found.start, found.end, tuple(sorted(readings)))
-    usual = [it for it in readings if _USUAL_HOURS[0] <= it <= _USUAL_HOURS[1]]
-    return Given((usual or readings)[0], found.start, found.end)
+    return [it for it in readings if is_today and it >= f"{now:%H:%M}"] or readings
 
 
 def _in_part_of_day(candidates: Candidates, readings: list[str]) -> list[str]:
@@ -109,8 +120,8 @@ def _shift(candidates: Candidates, count: Count) -> None:
     label = candidates.label_before(slots, count.start)
     for slot in [label] if label else slots:
         held, minutes = candidates.held.get(slot), round((count.signed or 0) * MINUTES[count.kind])
-        is_small = abs(minutes) < _DAY // 2
-        value = "{:02}:{:02}".format(*divmod((_minutes(held) + minutes) % _DAY, 60)) if held else None
+        is_small = abs(minutes) < DAY // 2
+        value = time_of(minutes_of(str(held)) + minutes) if held else None
         candidates.offer(slot, Given(value if is_known and is_small else None, count.start, count.end))
 
 
@@ -145,10 +156,6 @@ def settle_night(candidates: Candidates) -> str | None:
     return None
 
 
-def _minutes(time: object) -> int:
-    return int(str(time)[:2]) * 60 + int(str(time)[3:])
-
-
 def _distance(one: object, other: object) -> int:
-    gap = abs(_minutes(one) - _minutes(other))
-    return min(gap, _DAY - gap)
+    gap = abs(minutes_of(str(one)) - minutes_of(str(other)))
+    return min(gap, DAY - gap)
