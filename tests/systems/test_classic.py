@@ -264,6 +264,23 @@ def test_glad_runs_each_lstm_once_however_many_values_there_are(learner, modules
     assert len(calls) == len(set(calls)) == lstms
 
 
+@torch.no_grad()
+def test_glad_encodes_values_and_acts_once_until_its_weights_change(learner):
+    glad, calls = learner("glad", []), []
+    exchanges = [Exchange((DialogueAct("request", FOOD),), ("thai",)), Exchange((), ("any", "area"))]
+    for encoder in (glad.network.value, glad.network.act):
+        encoder.register_forward_hook(lambda module, *_: calls.append(module))
+    for _ in range(2):
+        tracker = glad.tracker()
+        as_trained = glad.network(*tracker.inputs(exchanges, glad.ontology))
+        torch.testing.assert_close(tracker.logits(exchanges, glad.ontology), as_trained)
+        calls.clear()
+        torch.testing.assert_close(tracker.logits(exchanges[::-1], glad.ontology), as_trained.flip(0))
+        assert not calls
+        for weight in glad.network.parameters():
+            weight.mul_(1.5)
+
+
 @pytest.mark.parametrize("system", ["nbt", "glad"])
 def test_the_schema_in_use_adds_candidates(system, trained):
     model = load_model(trained(system))

@@ -12,7 +12,7 @@ Departures from the paper:
 - Ratings are averaged over recognition hypotheses by their probabilities.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, cast
 
@@ -64,6 +64,7 @@ class LstmAndAttention(nn.Module):
 class GlobalLocalEncoder(nn.Module):
     def __init__(self, inputs: int, config: GladConfig, slots: int) -> None:
         super().__init__()
+        self.slots = slots
         self.shared = LstmAndAttention(inputs, config) if config.modules != "local" else None
         self.own = nn.ModuleList(
             LstmAndAttention(inputs, config) for _ in range(slots if config.modules != "global" else 0)
@@ -71,18 +72,21 @@ class GlobalLocalEncoder(nn.Module):
         self.mixture = nn.Parameter(torch.zeros(slots)) if config.modules == "both" else None
         self.dropout = ByteDropout(config.dropout)
 
-    def forward(self, sequences: Sequences, rows: Sequence[slice]) -> Iterator[tuple[Tensor, Tensor]]:
-        """For each slot, the states [N, T, H] and summaries [N, H] of its rows. The shared LSTM runs once for all."""
+    def forward(self, sequences: Sequences, rows: Sequence[slice] = ()) -> Iterator[tuple[Tensor, Tensor]]:
+        """For each slot, the states [N, T, H] and summaries [N, H] of its rows, or all. The shared LSTM runs once."""
         words, lengths = self.dropout(sequences.vectors), sequences.lengths
         is_padding = padding(lengths, words.shape[1])
         shared = self.shared and (self.shared, self.shared.lstm(words, lengths))
-        for slot, its in enumerate(rows):
+        for slot, its in enumerate(rows or [slice(None)] * self.slots):
             parts = [(shared[0], shared[1][its])] if shared else []
             if self.own:
                 own = cast(LstmAndAttention, self.own[slot])
                 parts.append((own, own.lstm(words[its], lengths[its])))
             states = self.dropout(self._mixed(slot, [each for _, each in parts]))
             yield states, self._mixed(slot, [module.pool(states, is_padding[its]) for module, _ in parts])
+
+    def summaries(self, sequences: Sequences, rows: Sequence[slice] = ()) -> Iterator[Tensor]:
+        return (summary for _, summary in self(sequences, rows))
 
     def _mixed(self, slot: int, parts: Sequence[Tensor]) -> Tensor:
         """The global part and the local one, or whichever there is."""
@@ -103,13 +107,13 @@ class GladNetwork(nn.Module):
         self, utterances: Sequences, acts: Sequences, act_rows: Tensor, values: Sequences, groups: Sequence[slice]
     ) -> Tensor:
         """act_rows [B, K] picks each turn's acts, padded with -1; `groups` picks each slot's values -> [B, all C]"""
-        everything = [slice(None)] * len(groups)
+        return self.rate(utterances, self.act.summaries(acts), act_rows, self.value.summaries(values, groups))
+
+    def rate(self, utterances: Sequences, acts: Iterable[Tensor], act_rows: Tensor, values: Iterable[Tensor]) -> Tensor:
+        """As `forward`, from each slot's summaries of the acts [A, H] and of its values [C, H]."""
         is_padding = padding(utterances.lengths, utterances.vectors.shape[1])[:, None]  # [B, 1, T]
-        encoded = zip(
-            self.utterance(utterances, everything), self.act(acts, everything), self.value(values, groups), strict=True
-        )
         logits = []
-        for (h_utterance, c_utterance), (_, c_acts), (_, c_values) in encoded:
+        for (h_utterance, c_utterance), c_acts, c_values in zip(self.utterance(utterances), acts, values, strict=True):
             # w . sum(p * H) is sum(p * (w . H)), which spares a vector for each utterance and candidate.
             attention = (c_values @ h_utterance.transpose(1, 2)).masked_fill(is_padding, RULED_OUT).softmax(-1)
             y_utterance = (attention @ self.utterance_score(h_utterance))[..., 0]  # [B, C]
@@ -128,13 +132,39 @@ _LENGTH = 7
 
 
 class GladTracker(CandidatesTracker[GladConfig]):
+    network: GladNetwork
+
     def __init__(self, config: GladConfig, ontology: Ontology, acts: Sequence[str], vectors: WordVectors) -> None:
         super().__init__(config, ontology, acts, vectors)
         self.embed = lru_cache(maxsize=1 << 16)(self._word_and_letters)
         self._values = lru_cache(maxsize=32)(self._value_sequences)
         self.network = GladNetwork(vectors.width + config.letter_width, config, len(ontology.groups))
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop the summaries of values and acts, which hold only while the weights stay as they are."""
+        self._value_summaries = lru_cache(maxsize=8)(self._summarise_values)
+        self._act_summaries = lru_cache(maxsize=512)(self._summarise_act)
+
+    def logits(self, exchanges: Sequence[Exchange], ontology: Ontology) -> Tensor:
+        """Only the utterances are encoded afresh."""
+        acts, act_rows = self._distinct_acts(exchanges, ontology)
+        summaries = torch.stack(list(map(self._act_summaries, acts)), 1)  # [slots, A, H]
+        utterances = self._bracketed(each.words for each in exchanges)
+        return self.network.rate(utterances, summaries, act_rows, self._value_summaries(ontology))
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:
+        acts, act_rows = self._distinct_acts(exchanges, ontology)
+        return (
+            self._bracketed(each.words for each in exchanges),
+            self._bracketed(acts),
+            act_rows,
+            Sequences(*map(self.tensor, self._values(ontology))),
+            list(ontology.groups.values()),
+        )
+
+    def _distinct_acts(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[list[tuple[str, ...]], Tensor]:
+        """Their words, and the numbers [B, K] of each turn's."""
         # The sentinel is an act of every turn, to which attention can turn when no real one matters.
         numbers: dict[tuple[str, ...], int] = {(SENTINEL,): 0}
         rows = [
@@ -142,13 +172,16 @@ class GladTracker(CandidatesTracker[GladConfig]):
             for each in exchanges
         ]
         most = max(map(len, rows))
-        return (
-            self.sequences([(START, *each.words, END) for each in exchanges]),
-            self.sequences([(START, *words, END) for words in numbers]),
-            self.tensor([sorted(row) + [-1] * (most - len(row)) for row in rows]),
-            Sequences(*map(self.tensor, self._values(ontology))),
-            list(ontology.groups.values()),
-        )
+        return list(numbers), self.tensor([sorted(row) + [-1] * (most - len(row)) for row in rows])
+
+    def _bracketed(self, phrases: Iterable[Sequence[str]]) -> Sequences:
+        return self.sequences([(START, *words, END) for words in phrases])
+
+    def _summarise_act(self, words: tuple[str, ...]) -> Tensor:
+        return torch.cat(list(self.network.act.summaries(self._bracketed([words]))))  # [slots, H]
+
+    def _summarise_values(self, ontology: Ontology) -> list[Tensor]:
+        return list(self.network.value.summaries(self._value_sequences(ontology), list(ontology.groups.values())))
 
     def _value_sequences(self, ontology: Ontology) -> Sequences:
         phrases = [
@@ -173,3 +206,8 @@ def _act_words(act: DialogueAct, ontology: Ontology) -> tuple[str, ...]:
 
 class GladLearner(CandidatesLearner):
     tracker_type = GladTracker
+    model: GladTracker
+
+    def tracker(self) -> GladTracker:
+        self.model.forget()
+        return self.model

@@ -76,6 +76,10 @@ class CandidatesTracker(ClassicTracker[Config]):
     @abstractmethod
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]: ...
 
+    def logits(self, exchanges: Sequence[Exchange], ontology: Ontology) -> Tensor:
+        """The network's output when tracking. A subclass may keep what does not depend on the turn."""
+        return self.network(*self.inputs(exchanges, ontology))  # type: ignore[no-any-return]
+
     def evidence(self, ratings: Vector, previous: Belief, ontology: Ontology) -> tuple[Vector, dict[str, object]]:
         """From this turn's ratings to those held against the threshold, and the notes to keep."""
         return ratings, {}
@@ -87,7 +91,7 @@ class CandidatesTracker(ClassicTracker[Config]):
             texts = hypotheses(turn, self.config.hypotheses, self.config.asr_temperature)
             exchanges = [(_exchange(as_typed(turn, text), ontology), weight) for text, weight in texts]
             heard.append([(rows.setdefault(exchange, len(rows)), weight) for exchange, weight in exchanges])
-        rated = self.network(*self.inputs(list(rows), ontology)).float().sigmoid().cpu().numpy()
+        rated = self.logits(list(rows), ontology).float().sigmoid().cpu().numpy()
         return [
             self._belief(context, np.sum([weight * rated[row] for row, weight in each], axis=0), ontology)
             for context, each in zip(contexts, heard, strict=True)
