@@ -1,8 +1,11 @@
+import json
 import shutil
 
 import pytest
 
 from slotwise.corpora import RELEASES, load_corpus, read_sgd_schema
+from slotwise.corpora.readers.multiwoz_schema import build_schema
+from slotwise.corpora.values import held_values
 from slotwise.dialogue import DialogueAct, flatten
 from slotwise.errors import SlotwiseError
 from slotwise.metrics import PredictedTurn, Prediction, score
@@ -59,6 +62,19 @@ def test_multiwoz_values_come_from_the_database_and_train(lay_out, multiwoz_file
     assert slots["hotel.name"].synonyms == {"otter inn": "the otter inn", "el shaddia guest house": "el shaddai"}
     assert slots["taxi.destination"].values == ("el shaddai", "the otter inn", "wexby")
     assert (slots["train.leaveat"].values, slots["train.leaveat"].comparison) == ((), "gte")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_multiwoz_lists_the_values_of_its_train_dialogues_before_reading_them(lay_out, multiwoz_files, encoding):
+    records = multiwoz_files["data.json"]
+    for id_ in ('"X", {', "Y"):
+        records[id_] = json.loads(json.dumps(records["D.json"]))
+        records[id_]["log"][1]["metadata"]["hotel"]["semi"] |= {"stars": "dontcare", "name": " Inn "}
+    (folder := lay_out(multiwoz_files)).joinpath("data.json").write_text(json.dumps(records, indent=2), encoding)
+    corpus = load_corpus(folder)
+    assert corpus.schema == build_schema(corpus.tables, map(held_values, corpus.split("train")))
+    assert "inn" in corpus.schema.slots["hotel.name"].values
+    assert [dialogue.id for dialogue in corpus.split("train")][-2:] == ['"X", {', "Y"]
 
 
 def test_a_zipped_release_reads_like_an_unpacked_one(tmp_path, data_home, lay_out, multiwoz_files):
@@ -182,6 +198,9 @@ def test_convlab_archive(tmp_path, lay_out):
         ({"data.json": '{\n"A": '}, r"data\.json, line 2: not JSON"),
         ({"data.json": {"A.json": {"goal": {}}}}, r"dialogue A\.json: 'log' is missing"),
         ({"data.json": {"A.json": {"log": [{"text": "hi"}]}}}, r"dialogue A\.json: .*has no reply"),
+        ({"data.json": '{"A": {"log": []}\n'}, r"data\.json, line 2: not JSON"),
+        ({"data.json": '{"A": {"log": []}} {}'}, r"data\.json, line 1: not JSON"),
+        ({"data.json": "{}"}, r"data\.json: it is empty"),
         ({"data.json": [1]}, r"data\.json: not in the corpus's format"),
         ({"testListFile.json": None}, "lacks testListFile"),
     ],

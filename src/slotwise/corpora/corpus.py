@@ -7,6 +7,7 @@ from functools import cached_property
 
 from slotwise.dialogue import Dialogue, Row, Schema, Seed
 from slotwise.errors import SlotwiseError, unknown
+from slotwise.resources import collector_paused
 
 SPLITS = ("train", "dev", "test")
 
@@ -21,6 +22,17 @@ class Goal:
     """Each `domain.slot` that the user must be told."""
     booked: tuple[frozenset[str], ...]
     """For each turn, the domains in which the human system had made a booking."""
+
+
+@dataclass(frozen=True)
+class SizedReader:
+    """Reads a split whose size is known beforehand, so that a score on another split need not read it."""
+
+    read: Callable[[], Iterable[Dialogue]]
+    size: int
+
+    def __call__(self) -> Iterable[Dialogue]:
+        return self.read()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +66,7 @@ class Corpus:
     @cached_property
     def caveat(self) -> str:
         """Empty for the whole release. Otherwise it is shown with every figure."""
-        whole = all(name in self.readers and len(self._all(name)) == size for name, size in self.release_sizes.items())
+        whole = all(name in self.readers and self._size(name) == size for name, size in self.release_sizes.items())
         return "" if whole else f"{self.copy_kind} copy"
 
     def split(self, name: str) -> list[Dialogue]:
@@ -73,11 +85,15 @@ class Corpus:
             )
         return replace(self, left_out=self.left_out | unwanted)
 
+    def _size(self, name: str) -> int:
+        return reader.size if isinstance(reader := self.readers[name], SizedReader) else len(self._all(name))
+
     def _all(self, name: str) -> list[Dialogue]:
         if name not in self.readers:
             raise unknown("split", name, self.splits, place=self.name)
         if name not in self._read:
-            dialogues = list(self.readers[name]())
+            with collector_paused():
+                dialogues = list(self.readers[name]())
             if not dialogues:
                 raise SlotwiseError(f"{self.name}: its {name} split is empty. Mend its files, or get the corpus again.")
             if (id_ := first_repeat(dialogue.id for dialogue in dialogues)) is not None:

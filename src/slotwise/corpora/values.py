@@ -1,24 +1,31 @@
 """A slot's known values, gathered from a database and from training labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from slotwise.dialogue import Dialogue, Scalar, Schema, Slot, flatten, scalars
 from slotwise.language.normalise import normalise
 
+Held = Iterable[tuple[str, Scalar]]
+
 
 def count_values(dialogues: Iterable[Dialogue]) -> defaultdict[str, Counter[Scalar]]:
     """For each `domain.slot`, the number of dialogues whose states hold each value."""
+    return count_held(map(held_values, dialogues))
+
+
+def held_values(dialogue: Dialogue) -> Iterator[tuple[str, Scalar]]:
+    """Each `domain.slot` and value of each turn's state."""
+    for labels in dialogue.labels:
+        yield from ((key, item) for key, value in flatten(labels.state or {}).items() for item in scalars(value))
+
+
+def count_held(dialogues: Iterable[Held]) -> defaultdict[str, Counter[Scalar]]:
+    """As `count_values`, from each dialogue's `held_values`."""
     counts: defaultdict[str, Counter[Scalar]] = defaultdict(Counter)
-    for dialogue in dialogues:
-        held = dict.fromkeys(
-            (key, item)
-            for labels in dialogue.labels
-            for key, value in flatten(labels.state or {}).items()
-            for item in scalars(value)
-        )
-        for key, item in held:
+    for held in dialogues:
+        for key, item in dict.fromkeys(held):
             counts[key][item] += 1
     return counts
 

@@ -12,8 +12,22 @@ from slotwise.metrics.placeholders import with_common_names
 # Older toolkits split endings off as words: "hotel -s", "moderate -ly".
 _SPLIT_ENDING = re.compile("-s|-ly")
 _ORDER = 4
+
+
+class _Tokenizer(MosesTokenizer):  # type: ignore[misc]
+    """Moses's own methods make a set of thousands of letters at every call."""
+
+    _lower, _alpha = frozenset(MosesTokenizer.IsLower), frozenset(MosesTokenizer.IsAlpha)
+
+    def islower(self, text: str) -> bool:
+        return self._lower.issuperset(text)
+
+    def isanyalpha(self, text: str) -> bool:
+        return not self._alpha.isdisjoint(text)
+
+
 _BLEU, _OF_WORDS = BLEU(force=True), BLEU(force=True, tokenize="none")
-_TOKENIZER, _DETOKENIZER = MosesTokenizer("en"), MosesDetokenizer("en")
+_TOKENIZER, _DETOKENIZER = _Tokenizer("en"), MosesDetokenizer("en")
 
 
 def bleu_counts(replies: Sequence[str], references: Sequence[str]) -> list[int]:

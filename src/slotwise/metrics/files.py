@@ -12,12 +12,14 @@ from slotwise.files import read_text
 from slotwise.metrics.predictions import Prediction
 from slotwise.metrics.standard_format import from_standard, to_standard
 from slotwise.metrics.tracker_output import TrackerRun, from_tracker_output, to_tracker_output
+from slotwise.resources import collector_paused
 
 # People give JSON Lines files this ending too.
 _OUR_LINE = re.compile(r'\s*\{\s*"(id|turns)"\s*:')
 _SESSIONS = re.compile(r'"sessions"\s*:')
 
 
+@collector_paused()
 def read_predictions(source: str | Path | Iterable[Prediction | Mapping[str, Any]]) -> list[Prediction]:
     """Read and check the predictions of a file, or of dictionaries like the lines of one."""
     source = Path(source).expanduser() if isinstance(source, str) else source

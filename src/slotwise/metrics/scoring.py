@@ -12,6 +12,7 @@ from slotwise.metrics.predictions import Prediction
 from slotwise.metrics.protocols import CHALLENGE, SEQUICITY, ZSDG, find_protocol
 from slotwise.metrics.result import Result, interval, percentages
 from slotwise.metrics.state import judge_states, per_domain, per_slot
+from slotwise.resources import collector_paused
 
 # Raise it with any change that can move a score: to the normaliser, a spelling table, a reader, a protocol or the
 # delexicaliser.
@@ -20,6 +21,7 @@ _VERSION = f"version:{SCORER_VERSION}"
 _MOST_IDS_SHOWN = 3
 
 
+@collector_paused()
 def score(
     corpus: Corpus, split: str, predictions: Iterable[Prediction], *, protocol: str = "strict", limit: int | None = None
 ) -> Result:

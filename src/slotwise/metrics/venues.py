@@ -38,10 +38,12 @@ class Venues:
                 f"Put the release's {domain}_db.json beside its data.json."
             )
         rows = self._corpus.tables[domain]
-        positions = set(range(len(rows)))
-        for slot, value in constraints.items():
-            if (key := f"{domain}.{slot}") in self._positions and key in self._corpus.schema.slots:
-                positions &= self._satisfying(key, str(value).lower().strip())
+        satisfying = [
+            self._satisfying(key, str(value).lower().strip())
+            for slot, value in constraints.items()
+            if (key := f"{domain}.{slot}") in self._positions and key in self._corpus.schema.slots
+        ]
+        positions = set.intersection(*sorted(satisfying, key=len)) if satisfying else range(len(rows))
         return frozenset(rows[position].get("trainid", position) for position in positions)
 
     def _find_satisfying(self, key: str, value: str) -> set[int]:

@@ -42,6 +42,8 @@ class ListedValues:
         self._add_wordings(listed, common_nouns)
         self._add_first_words(listed, schema)
         self._beginnings = {form[:length] for form in self._entries for length in range(1, len(form) + 1)}
+        self._endings = (*self._book["kept_endings"], *self._book["dropped_endings"])
+        self._findable = {form + ending for form in self._entries for ending in ("", *self._endings)}
         self._mendable = sorted(self._long_words)
         self._mended = lru_cache(maxsize=1 << 16)(self._mend)
 
@@ -53,7 +55,8 @@ class ListedValues:
             for last in range(first, len(found)):
                 forms = [form + spelling for form in forms for spelling in spellings[last]]
                 for form in forms:
-                    yield from self._mentions(text, form, opening.start(), found[last].end())
+                    if form in self._findable:
+                        yield from self._mentions(text, form, opening.start(), found[last].end())
                 if not (forms := [form for form in forms if form in self._beginnings]):
                     break
 
@@ -62,7 +65,7 @@ class ListedValues:
             if self._stands_out(text, form, start, end):
                 yield self._widened(text, self._mention(form, start, end))
             return
-        for ending in (*self._book["kept_endings"], *self._book["dropped_endings"]):
+        for ending in self._endings:
             stem = form.removesuffix(ending)
             if stem in self._entries and stem not in self._doubtful and text[start:end].lower().endswith(ending):
                 is_kept = ending in self._book["kept_endings"] and all(map(self._is_common_noun, self._entries[stem]))

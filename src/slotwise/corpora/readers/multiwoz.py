@@ -1,13 +1,23 @@
 """MultiWOZ 2.0, 2.1 and 2.4 (Budzianowski et al. 2018; Eric et al. 2020; Ye et al. 2022), which share `data.json`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from importlib.resources.abc import Traversable
+from itertools import chain, pairwise
 from typing import Any
 
-from slotwise.corpora.corpus import SPLITS, Corpus, Goal
+from slotwise.corpora.corpus import SPLITS, Corpus, Goal, SizedReader
 from slotwise.corpora.readers.multiwoz_schema import DOMAINS, REQUESTABLE, SPELLINGS, build_schema, read_tables
-from slotwise.corpora.readers.release import filled, parsing, read_bytes, read_json, slot_name, state_from
-from slotwise.dialogue import Dialogue, DialogueAct, Labels, State, Turn
+from slotwise.corpora.readers.release import (
+    filled,
+    parsing,
+    read_bytes,
+    read_members,
+    set_values,
+    slot_name,
+    state_from,
+)
+from slotwise.dialogue import DONTCARE, Dialogue, DialogueAct, Labels, State, Turn
 from slotwise.errors import SlotwiseError
 
 SIZES = {"train": 8438, "dev": 1000, "test": 1000}
@@ -22,21 +32,34 @@ def is_multiwoz(folder: Traversable) -> bool:
 
 
 def read_multiwoz(folder: Traversable, name: str) -> Corpus:
-    # One file holds every split, and the schema needs train, so nothing is gained by waiting.
-    file = folder / "data.json"
-    held_out = _held_out(folder)
-    dialogues: dict[str, list[Dialogue]] = {split: [] for split in SPLITS}
-    goals = {}
+    # One file holds every split. The schema needs train's values, but the rest of train waits until it is asked for.
+    file, held_out = folder / "data.json", _held_out(folder)
+    dialogues: dict[str, dict[str, Dialogue]] = {split: {} for split in _LISTS}
+    train, goals = {}, {}
     with parsing(file):
-        for id_, record in read_json(file).items():
+        for id_, record in read_members(file):
             with parsing(file, id_):
-                dialogues[held_out.get(id_, "train")].append(_dialogue(id_, record["log"]))
+                if id_ in held_out:
+                    dialogues[held_out[id_]][id_] = _dialogue(id_, record["log"])
+                else:
+                    train[id_] = _held_values(record["log"])
                 if goal := _goal(record):
                     goals[id_] = goal
-    readers = {split: members.copy for split, members in dialogues.items() if members}
+    every = {"train": SizedReader(cache(partial(_read_train, file, held_out)), len(train))}
+    every |= {split: SizedReader(members.values, len(members)) for split, members in dialogues.items()}
+    readers = {split: reader for split, reader in every.items() if reader.size}
     kind = "assembled" if len(readers) == len(SPLITS) else "partial"
-    tables = read_tables(folder, sum(map(len, dialogues.values())))
-    return Corpus(name, build_schema(tables, dialogues["train"]), readers, SPELLINGS, SIZES, kind, tables, goals)
+    tables = read_tables(folder, sum(reader.size for reader in readers.values()))
+    return Corpus(name, build_schema(tables, train.values()), readers, SPELLINGS, SIZES, kind, tables, goals)
+
+
+def _read_train(file: Traversable, held_out: Container[str]) -> Iterable[Dialogue]:
+    dialogues = {}
+    for id_, record in read_members(file):
+        if id_ not in held_out:
+            with parsing(file, id_):
+                dialogues[id_] = _dialogue(id_, record["log"])
+    return dialogues.values()
 
 
 def _held_out(folder: Traversable) -> dict[str, str]:
@@ -56,11 +79,23 @@ def _held_out(folder: Traversable) -> dict[str, str]:
     return {id_: split for split, members in ids.items() for id_ in members}
 
 
-def _dialogue(id_: str, log: Any) -> Dialogue:
-    # The user speaks first, and the state after each of their turns is stored with the system's reply.
-    users, replies = log[::2], log[1::2]
-    if len(users) != len(replies):
+def _sides(log: Any) -> tuple[Any, Any]:
+    """The user speaks first, and the state after each of their turns is stored with the system's reply."""
+    if len(log) % 2:
         raise ValueError("its last user turn has no reply")
+    return log[::2], log[1::2]
+
+
+def _held_values(log: Any) -> list[tuple[str, str]]:
+    """Most domains stay as they were in a turn, so only those that change are read."""
+    states: list[Any] = [{}, *(reply["metadata"] for reply in _sides(log)[1])]
+    changes = ({name: it for name, it in new.items() if it != old.get(name)} for old, new in pairwise(states))
+    held = set_values(dict.fromkeys(chain.from_iterable(map(_tracked_values, changes))), SPELLINGS)
+    return [(key, value) for key, value in held if value != DONTCARE]
+
+
+def _dialogue(id_: str, log: Any) -> Dialogue:
+    users, replies = _sides(log)
     has_acts = any(user.get("dialog_act") for user in users)
     turns, labels, system = [], [], ""
     state: State = {}
@@ -104,8 +139,8 @@ def _acts(turn: Any) -> Any:
 
 def _tracked_values(metadata: Any) -> Iterator[tuple[str, str]]:
     for domain in DOMAINS:
-        for part, prefix in (("semi", ""), ("book", "book")):
-            for slot, value in metadata[domain][part].items() if domain in metadata else ():
+        for part, prefix in (("semi", ""), ("book", "book")) if domain in metadata else ():
+            for slot, value in metadata[domain][part].items():
                 if value and slot not in _OUTCOMES:
                     yield f"{domain}.{prefix}{slot.lower()}", value
 

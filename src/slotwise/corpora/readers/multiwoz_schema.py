@@ -10,8 +10,8 @@ from dataclasses import replace
 from importlib.resources.abc import Traversable
 
 from slotwise.corpora.readers.release import SPECIAL_VALUES, check_table, filled, parsing, read_json, slot_name
-from slotwise.corpora.values import count_values, map_slots, one_spelling_each
-from slotwise.dialogue import Dialogue, Domain, Row, Scalar, Schema, Slot
+from slotwise.corpora.values import Held, count_held, map_slots, one_spelling_each
+from slotwise.dialogue import Domain, Row, Scalar, Schema, Slot
 from slotwise.language.normalise import normalise, spelling_table
 from slotwise.tables.cells import read_time
 
@@ -163,10 +163,10 @@ def read_tables(folder: Traversable, dialogues: int) -> dict[str, list[Row]]:
     return tables
 
 
-def build_schema(tables: Mapping[str, Sequence[Row]], train: Iterable[Dialogue]) -> Schema:
-    """The schema with its values, from the database and from `train`."""
+def build_schema(tables: Mapping[str, Sequence[Row]], train: Iterable[Held]) -> Schema:
+    """The schema with its values, from the database and from those that each dialogue of `train` holds."""
     listed = {key: _column_values(tables, key) for key in _WITH_VALUES}
-    labelled = count_values(train)
+    labelled = count_held(train)
     for end in ("taxi.departure", "taxi.destination"):
         listed[end] = [
             value for key in (*(f"{venue}.name" for venue in _VENUES), "train.departure") for value in listed[key]

@@ -1,6 +1,7 @@
 """What the readers of published corpora share. A `Traversable` is a path on disk or inside a zip file."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from slotwise.language.normalise import normalise
 T = TypeVar("T")
 
 _REMEDY = "Mend the file, or get the corpus again."
+_FIRST_KEY, _NEXT_KEY = (re.compile(rf'\s*{mark}\s*("(?:[^"\\]|\\.)*")\s*:\s*') for mark in "{,")
 
 # How the Cambridge corpora (WOZ, CamRest, MultiWOZ) write "unset" and "any will do".
 SPECIAL_VALUES = {"not mentioned": "", "none": "", "do not care": DONTCARE, "does not care": DONTCARE}
@@ -30,13 +32,33 @@ def read_bytes(file: Traversable) -> bytes:
 
 
 def read_json(file: Traversable) -> Any:
+    with _decoding(file):
+        return filled(json.loads(read_bytes(file)), file)
+
+
+def read_members(file: Traversable) -> Iterator[tuple[str, Any]]:
+    """The keys and values of a JSON object, parsed one at a time. Whole, it takes eight times the file's memory."""
+    with _decoding(file):
+        text, decoder, end = _text(read_bytes(file)), json.JSONDecoder(), 0
+        while key := (_NEXT_KEY if end else _FIRST_KEY).match(text, end):
+            value, end = decoder.raw_decode(text, key.end())
+            yield json.loads(key[1]), value
+    if not end or text[end:].strip() != "}":
+        yield from read_json(file).items()  # It says what is wrong.
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode(json.detect_encoding(raw))
+
+
+@contextmanager
+def _decoding(file: Traversable) -> Iterator[None]:
     try:
-        found = json.loads(read_bytes(file))
+        yield
     except json.JSONDecodeError as error:
         raise SlotwiseError(f"{file}, line {error.lineno}: not JSON ({error.msg}). {_REMEDY}") from error
     except UnicodeDecodeError as error:
         raise SlotwiseError(f"{file}: byte {error.start} is not UTF-8. {_REMEDY}") from error
-    return filled(found, file)
 
 
 def filled(found: T, file: Traversable, part: str = "it") -> T:
@@ -71,10 +93,13 @@ def slot_name(name: str) -> str:
 
 def state_from(values: Iterable[tuple[str, str]], spellings: Mapping[str, str]) -> State:
     """A state from `domain.slot` and value pairs. Values keep the corpus's spelling, for raw exact match."""
-    return nest(
-        {
-            key: DONTCARE if form == DONTCARE else value.strip()
-            for key, value in values
-            if value and (form := normalise(value, spellings))
-        }
-    )
+    return nest(dict(set_values(values, spellings)))
+
+
+def set_values(values: Iterable[tuple[str, str]], spellings: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The `domain.slot` and value pairs less those that mean "unset", with one spelling of `dontcare`."""
+    return [
+        (key, DONTCARE if form == DONTCARE else value.strip())
+        for key, value in values
+        if value and (form := normalise(value, spellings))
+    ]

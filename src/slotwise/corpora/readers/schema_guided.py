@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from slotwise.corpora.corpus import SPLITS, Corpus, first_repeat
 from slotwise.corpora.readers import multiwoz_schema
 from slotwise.corpora.readers.release import parsing, read_bytes, read_json, state_from
-from slotwise.corpora.values import with_labelled_values
+from slotwise.corpora.values import held_values, with_labelled_values
 from slotwise.dialogue import ACTS, DONTCARE, Act, Dialogue, DialogueAct, Domain, Labels, Schema, Slot, Turn
 from slotwise.errors import SlotwiseError, invalid, unknown
 from slotwise.files import read_text
@@ -69,7 +69,7 @@ def read_multiwoz22(folder: Traversable, name: str) -> Corpus:
     spellings = multiwoz_schema.SPELLINGS
     readers, train = _readers(folder, _Task(spellings, multiwoz_schema.DOMAINS, multiwoz_schema.REQUESTABLE))
     tables = multiwoz_schema.read_tables(folder, len(train))
-    schema = multiwoz_schema.build_schema(tables, train)
+    schema = multiwoz_schema.build_schema(tables, map(held_values, train))
     return Corpus(name, schema, readers, spellings, MULTIWOZ22_SIZES, tables=tables)
 
 
