@@ -157,6 +157,16 @@ def test_a_withheld_value_leaves_no_trace_and_must_be_pointed_at(model):
     assert not right["right_candidates"].any()
 
 
+def test_only_the_newest_message_is_tagged_and_only_where_its_state_is_known(model):
+    features = read(model, ["3 stars", "oak house"])
+    labels = Labels({"hotel": {"name": "oak house", "stars": 3}})
+    tags = targets(features, labels, gold_values(features, labels))["tags"]
+    first, last = features.window.locate(0, 0, len("oak house"))
+    assert tags[: last + 2].tolist() == [0, *[1] * (last - first + 1), 0]
+    assert set(tags[last + 2 :]) == {-1}
+    assert set(targets(features, Labels(requests=()), {})["tags"]) == {-1}
+
+
 def decoded(model, message, *, slots=(), candidates=(), acts=(), previous=None):
     """The belief from scores that keep every slot, but for those given."""
     context = Context(CITY, [Turn("", message)], previous or Belief())

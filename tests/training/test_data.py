@@ -57,6 +57,18 @@ def test_domains_that_judge_are_not_learnt_and_list_no_values(write_corpus):
         gathered("cap")
 
 
+def test_dialogues_about_too_many_domains_are_left_out(write_corpus):
+    def turns(rng):
+        return [{"user": "red", "state": {name: {"colour": "red"} for name in ["kite", "hat"][: rng.randint(1, 2)]}}]
+
+    def sizes(**source):
+        recipe = Recipe(name="x", system="ranker", corpus=folder, mix=[{"corpus": folder, **source}])
+        return {len(it.labels[0].state) for it in load_training_data(recipe)[0][0].dialogues}
+
+    folder = str(write_corpus(turns, train=20, dev=3))
+    assert (sizes(), sizes(most_domains=1)) == ({1, 2}, {1})
+
+
 def test_a_recipe_that_starts_from_another_trains_that_first(tiny_recipes, tmp_path, monkeypatch):
     (tmp_path / "first.toml").write_text(tiny_recipes["ranker"].read_text().replace("epochs = 30", "epochs = 1"))
     monkeypatch.setattr(recipe, "PACKAGED", tmp_path)
