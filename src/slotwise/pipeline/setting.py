@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slotwise.dialogue import Belief, Intent, Order, State, flatten
-from slotwise.pipeline.grounding import _NOTES, UNDO_DEPTH
+from slotwise.pipeline.grounding import with_undo_point
 
 
 class Setting(NamedTuple):
@@ -24,16 +24,13 @@ def belief_set(before: Belief, setting: Setting) -> Belief:
     changed += [order.slot] if order and order != before.order else []
     tables = [key.partition(".")[0] for key in changed]
     table = table or (tables[0] if tables and before.domain not in tables else before.domain)
-    own = before.notes.get(_NOTES, {})
-    earlier = [*(it for it in own.get("earlier", [])[-UNDO_DEPTH:] if it != before.state), before.state]
     is_same = (state, order) == (before.state, before.order)
     return replace(
-        before.standing(),
+        (before if is_same else with_undo_point(before)).standing(),
         state=state,
         order=order,
         domain=table,
         distributions={key: it for key, it in before.distributions.items() if key not in changed},
         spans={key: it for key, it in before.spans.items() if key not in changed},
-        notes=before.notes if is_same else {**before.notes, _NOTES: {**own, "earlier": earlier}},
         intent=Intent("list") if is_same else None,  # The policy would otherwise say that it did not follow.
     )

@@ -35,6 +35,13 @@ def for_tracker(belief: Belief) -> Belief:
     return replace(belief, state=trackable(belief.state), notes=notes)
 
 
+def with_undo_point(belief: Belief) -> Belief:
+    """Return the belief with its state noted as the one that the next "undo" goes back to."""
+    notes = belief.notes.get(_NOTES, {})
+    earlier = [it for it in notes.get("earlier", [])[-UNDO_DEPTH:] if it != belief.state]
+    return replace(belief, notes={**belief.notes, _NOTES: {**notes, "earlier": [*earlier, belief.state]}})
+
+
 def ground(turn: TurnState, belief: Belief, database: SqlDatabase) -> Belief:
     """Return the tracker's `belief`, with the message's other words searched for or reported."""
     before = turn.before.belief
