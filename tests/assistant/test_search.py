@@ -44,6 +44,8 @@ def test_pages_join_up_and_counts_are_of_all_the_matches(town):
         ({}, {"order": "-margin"}, "order: unknown column 'margin'"),
         ({}, {"counts": ["margin"]}, "counts: unknown column 'margin'"),
         ({}, {"table": "hotel"}, "unknown table 'hotel'. Choose from: inn"),
+        ({"id": "A1"}, {}, "inn.id is shown, but not searched"),
+        ({"*": "birch"}, {}, "only words.*contains"),
         ({"stars": "three"}, {}, "is no number"),
         ({"stars": [3, 4]}, {}, "is no constraint.*any_of"),
         ({"stars": {"under": 4}}, {}, "is no constraint"),

@@ -81,12 +81,13 @@ def test_awkward_headers_become_arguments_that_any_host_takes(packaged):
         names = [tool.name, *tool.input_schema["properties"]]
         assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", it) for it in names), names
         Draft202012Validator.check_schema(tool.input_schema)
-        asked = {"Price": {"ranges": [{"lt": 30}, {"gt": 60}]}, "limit": {"none_of": [8]}, "limit_2": 1, "Type": "b"}
+        asked = {"Price": {"ranges": [{"lt": 30}, {"gt": 60}]}, "limit": {"none_of": [8]}, "limit_2": 1.0, "Type": "b"}
         assert Draft202012Validator(tool.input_schema).is_valid(asked)
         assert not Draft202012Validator(tool.input_schema).is_valid({"Price": "cheap"})
         found = await result(client, tool.name, asked)
         assert (tool.name, found["matches"], found["rows"][0]["Name"]) == ("search_cafes_2027", 2, "Café 1")
         assert (await result(client, tool.name, {"Price (£)": 20, "Type": None}))["matches"] == 1
+        assert "twice" in await refusal(client, tool.name, {"Price (£)": 20, "Price": 30})
         assert (await result(client, tool.name, {"any_column": {"contains": ["cafe 3"]}}))["matches"] == 1
 
     talk(Assistant(rows, packaged, name="cafés 2027"), steps)

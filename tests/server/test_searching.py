@@ -10,6 +10,9 @@ def test_a_search_gives_rows_their_number_and_counts(town):
     assert [row["name"] for row in found["rows"]] == ["Beacon Heights"]
     refusal = town.call("POST", "/search", {})
     assert (refusal.status, "Give `table`" in refusal.body["detail"]) == (422, True)
+    for constraints, remedy in [({"price": {"below": 3}}, '{"lt": 100}'), (["area"], "give a dictionary")]:
+        refusal = town.call("POST", "/search", {"table": "hotel", "constraints": constraints})
+        assert (refusal.status, remedy in refusal.body["detail"]) == (422, True)
 
 
 def test_a_state_is_set_once_and_kept_as_a_turn(town):

@@ -77,9 +77,8 @@ def given_state(schema: Schema, state: Mapping[str, Any]) -> State:
     """Return a caller's state in its shortest form, or refuse it. A hidden column is refused as an unknown one is."""
     shaped: State = {}
     for table, constraints in _items(state, "state", "each table's constraints"):
-        shaped[table_named(schema, table).name] = {
-            name: _shaped(f"{table}.{name}", value) for name, value in _items(constraints, table, "each column's value")
-        }
+        domain, columns = table_named(schema, table), _items(constraints, table, "each column's value")
+        shaped[table] = {name: _shaped(domain, name, value) for name, value in columns}
     named = [item for own in shaped.values() for value in own.values() for item in _named_by(value)]
     if len(named) > MOST_VALUES or any(len(str(item)) > LONGEST_VALUE for item in named):
         raise SlotwiseError(f"A search takes {MOST_VALUES} values of up to {LONGEST_VALUE:,} characters. Give fewer.")
@@ -109,11 +108,17 @@ def _items(given: object, place: str, what: str) -> Iterable[tuple[str, Any]]:
     return given.items()
 
 
-def _shaped(key: str, value: object) -> Value:
+def _shaped(domain: Domain, name: str, given: object) -> Value:
+    key, slots = f"{domain.name}.{name}", domain.slots_under(name)
     try:
-        return _VALUE.validate_python(value)
+        value = _VALUE.validate_python(given)
     except ValidationError:
-        raise SlotwiseError(f"{key}: {value!r:.80} is no constraint. {_FORMS}") from None
+        raise SlotwiseError(f"{key}: {given!r:.80} is no constraint. {_FORMS}") from None
+    if slots and not any(it.informable or it.keywords for it in slots):
+        raise SlotwiseError(f'{key} is shown, but not searched. Give it use = "searched" in a domain file.')
+    if slots and not any(it.name == name and it.informable for it in slots) and phrases_of(value) != value:
+        raise SlotwiseError(f'{key}: only words can be sought here. Write {{"contains": [...]}}.')
+    return value
 
 
 def _named_by(value: Value) -> list[Scalar]:

@@ -96,6 +96,8 @@ class Toolbox:
         columns = headers | arguments.columns
         _refuse_others(given.keys() - headers.keys(), [*arguments.columns, *arguments.options])
         constraints = {columns[name]: value for name, value in given.items() if name in columns}
+        if len(constraints) < len(given.keys() & columns.keys()):
+            raise SlotwiseError("A column is given twice, by its argument and by its header. Give it one constraint.")
         options = {arguments.options[name]: value for name, value in given.items() if name in arguments.options}
         column, descending = options.get("order_by"), options.get("descending", False)
         if not (isinstance(column, str | None) and isinstance(descending, bool)) or (descending and not column):
@@ -105,8 +107,8 @@ class Toolbox:
             constraints,
             table=domain.name,
             order=order and Order(order.slot, order.descending or descending),
-            limit=options.get("limit", DEFAULT_ROWS),
-            offset=options.get("offset", 0),
+            limit=_whole(options.get("limit", DEFAULT_ROWS)),
+            offset=_whole(options.get("offset", 0)),
         )
         return asdict(found)
 
@@ -172,6 +174,11 @@ class Toolbox:
             booking = booking or acting.confirm(service, local_moment(self._assistant.now, service.zone), draft)
             pending.is_recorded = True
         return asdict(booking)
+
+
+def _whole(value: Any) -> Any:
+    """To JSON Schema 5.0 is an integer, and some hosts send every number so."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _refuse_others(given: Collection[str], known: list[str]) -> None:

@@ -3,7 +3,7 @@
 import json
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictInt
 
 from slotwise.assistant import Assistant, SearchResult
 from slotwise.assistant.exchange import Exchange
@@ -31,7 +31,8 @@ class Ordering(_Request):
 
 class Search(_Request):
     table: str | None = Field(None, description="It may be left out if there is only one.")
-    constraints: dict[str, Value] = Field({}, examples=[{"area": "north", "price": {"lt": 100}}])
+    # The search checks these itself. Pydantic would only say that a wrong one is no string.
+    constraints: SkipValidation[dict[str, Value]] = Field({}, examples=[{"area": "north", "price": {"lt": 100}}])
     order: Ordering | str | None = Field(None, description="A column, with a minus before it for descending.")
     limit: StrictInt = Field(DEFAULT_ROWS, ge=0, le=MOST_ROWS)
     offset: StrictInt = Field(0, ge=0)
@@ -39,7 +40,7 @@ class Search(_Request):
 
 
 class StateSetting(_Request):
-    state: State = Field(examples=[{"hotel": {"area": "north"}}])
+    state: SkipValidation[State] = Field(examples=[{"hotel": {"area": "north"}}])
     order: Ordering | str | None = Field(None, description="Pass the last turn's `order` on to keep it.")
     table: str | None = Field(None, description="The table to talk about. By default, one whose search changes.")
 
@@ -61,8 +62,8 @@ def search_routes(assistant: Assistant) -> APIRouter:
         id_: ConversationId, given: StateSetting, role: Caller, idempotency_key: IdempotencyKey = None
     ) -> Exchange:
         """Replace the whole state and its order. It is stored and answered as a turn, whose `text` starts `/state`."""
-        text = f"{SETTING_MARK} {json.dumps(given.model_dump(exclude_none=True), ensure_ascii=False)}"
         setting = given_setting(assistant.schema, given.state, _order(given.order), given.table)
+        text = f"{SETTING_MARK} {json.dumps(given.model_dump(exclude_none=True), ensure_ascii=False)}"
         turn = take_turn(assistant, id_, text, idempotency_key, waiting=spare_thread, setting=setting)
         return turn if role > Role.GUEST else turn.model_copy(update={"insight": None})
 
