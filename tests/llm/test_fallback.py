@@ -1,8 +1,10 @@
 """What is sent to a fallback, and what its answers and faults can do to a turn."""
 
 import logging
+import re
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Barrier
@@ -149,6 +151,26 @@ def test_no_detail_of_a_booking_or_a_person_is_sent(open_inns, scripted):
     assert not any(detail in scripted.sent for detail in ("Ada", "ada@", "900123", "2027-01-05", reference))
 
 
+def test_part_of_a_name_is_not_sent_after_its_booking_was_dropped(open_inns, scripted):
+    bot = open_inns()
+    chat = bot.conversation()
+    for line in ("book Alder House", "tomorrow", "2 nights", "Ada Byron", "never mind", "start again"):
+        chat.say(line)
+    chat = bot.conversation(chat.saved())
+    assert chat.say(f"{ODD} for Mrs BYRON").unused
+    assert scripted.requests == []
+    chat.say("and zorblat from Canada")
+    assert len(scripted.requests) == 1
+
+
+def test_words_of_a_withheld_message_are_not_sent_later_in_the_state(open_inns, scripted):
+    chat = open_inns().conversation()
+    chat.set_state({"inn": {"name": "ada byron", "*": {"lacks": ["diabetes"]}, "area": "north"}})
+    chat.say(ODD)
+    assert 'State: {"area":"north","stars":4}' in scripted.requests[0]["messages"][-1]["content"]
+    assert not any(word in scripted.sent for word in ("byron", "diabetes"))
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -166,6 +188,11 @@ def test_a_model_that_is_not_wholly_named_is_refused_at_the_start(open_inns, opt
     assert "SECRET" not in str(refusal.value)
 
 
+def counted(server):
+    found = re.findall(r'slotwise_llm_turns_total{outcome="(\w+)"} (\d+)', server.call("GET", "/metrics").body)
+    return Counter({outcome: int(count) for outcome, count in found})
+
+
 def test_served_turns_wait_together_and_are_counted(scripted, servers, write_inns, tmp_path):
     together = Barrier(6, timeout=30)  # More than a worker has threads.
     scripted.answer = lambda _: (together.wait(), {"edits": [edit("area", "is", "north")]})[1]
@@ -173,10 +200,9 @@ def test_served_turns_wait_together_and_are_counted(scripted, servers, write_inn
     with servers["Server"](tmp_path, write_inns(tmp_path), *options) as server, ThreadPoolExecutor(6) as pool:
         turns = list(pool.map(lambda _: server.say(server.start_talking(), ODD).body, range(6)))
         assert [turn["state"] for turn in turns] == [{"inn": {"stars": 4, "area": "north"}}] * 6
+        before = counted(server)
         server.say(server.start_talking(), "an inn in the north")
-        metrics = server.call("GET", "/metrics").body
-    for outcome, count in {"edited": 6, "not_sent": 1, "failed": 0}.items():
-        assert f'slotwise_llm_turns_total{{outcome="{outcome}"}} {count}.0' in metrics
+        assert (before["edited"], before["failed"], counted(server) - before) == (6, 0, {"not_sent": 1})
 
 
 def test_chat_alone_imports_neither_extra():

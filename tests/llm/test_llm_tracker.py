@@ -39,7 +39,7 @@ SHOP = Schema(
 
 
 def answer(*edits, **rest):
-    listed = [{"slot": slot, "op": op, "value": value} for slot, op, value in edits]
+    listed = [dict(zip(("slot", "op", "value", "words"), edit, strict=False)) for edit in edits]
     return {"edits": listed, "requests": [], "order": "none", "act": "none"} | rest
 
 
@@ -164,13 +164,29 @@ def test_a_model_that_takes_no_temperature_is_asked_without_one(scripted):
 
 
 def test_a_live_tracker_is_sent_no_contact_details_and_outlasts_its_server(scripted, write_inns, tmp_path):
-    scripted.answer = lambda _: answer(("area", "is", "south"))
+    scripted.answer = lambda _: answer(("area", "is", "south", "south"))
     bot = slotwise.Assistant(write_inns(tmp_path), "llm", store=tmp_path / "s", llm=scripted.url, llm_model="any")
     chat = bot.conversation()
     assert "Cedar Inn" in chat.say("My name is Ada Byron, ada@example.org, 07700 900123. Somewhere in the south?").reply
     scripted.answer = lambda _: scripted.status(400)
     assert chat.say("well").state == {"inn": {"area": "south"}}
     assert not re.search("Ada|Byron|example|900123|SECRET|margin", scripted.sent)
+
+
+def test_a_live_tracker_keeps_a_value_that_the_model_read_from_other_words(scripted, write_inns, tmp_path):
+    bot = slotwise.Assistant(write_inns(tmp_path), "llm", store=tmp_path / "s", llm=scripted.url, llm_model="any")
+
+    def said(text, *edits):
+        scripted.answer = lambda _: answer(*edits)
+        turn = bot.conversation().say(text)
+        return turn.state.get("inn"), turn.unused
+
+    assert said("one on the cedar side", ("area", "is", "north", "cedar side")) == ({"area": "north"}, [])
+    assert said("a swanky one, and zorblat", ("stars", "gte", 4, "swanky")) == ({"stars": {"gte": 4}}, ["zorblat"])
+    assert said("a swanky one", ("name", "is", "Free Beer Inn", "swanky")) == (None, ["swanky"])
+    assert said("anything will do", ("name", "is", "Free Beer Inn", ""))[0] is None
+    assert said("is there a Ritz?", ("name", "is", "Ritz", "Ritz"))[0] == {"name": "ritz"}
+    assert said("a swanky one", ("stars", "gte", 4, "posh"))[1] == ["swanky"]
 
 
 def area_in(prompt):
@@ -191,7 +207,7 @@ def test_a_file_of_messages_is_labelled_for_adapt(scripted, write_inns, tmp_path
 def test_stored_conversations_are_labelled_and_disputes_come_first_in_review(scripted, packaged, write_inns, tmp_path):
     bot = slotwise.Assistant(write_inns(tmp_path), packaged, now="2027-01-04", store=tmp_path / "store.sqlite")
     booking = ["an inn in the north", "book Alder House", "tomorrow", "2 nights", "Ada Byron", "ada@example.org", "yes"]
-    for lines in (["qwerty"], booking, ["an inn with 4 stars"]):
+    for lines in (["qwerty"], ["an inn for Mrs Byron", *booking], ["an inn with 4 stars"]):
         id_ = Records(bot.store).start()
         for line in lines:
             take_turn(bot, id_, line)
@@ -201,7 +217,9 @@ def test_stored_conversations_are_labelled_and_disputes_come_first_in_review(scr
     [dialogue] = map(json.loads, result.stdout.splitlines())
     assert [turn["state"] for turn in dialogue["turns"]] == [{"inn": {"area": "north"}}]
     assert least_confident(bot.store, corrected=False, limit=1)[0].conversation == id_
-    assert not re.search(f"Ada|example|SECRET|{id_}", scripted.sent + result.stdout)
+    assert f"/#review/{id_}, turn 1" in result.stderr
+    assert re.search('tracker {"inn": {"stars": 4}}\n  model   {"inn": {"area": "north"}}', result.stderr)
+    assert not re.search(f"Ada|Byron|example|SECRET|{id_}", scripted.sent + result.stdout)
 
 
 def test_a_real_server_holds_its_model_to_the_schema(tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ from slotwise.domains.file import DomainFile, time_zone
 from slotwise.domains.load import domain_of_rows, store_name
 from slotwise.errors import SlotwiseError
 from slotwise.language.faq import FaqEntry
-from slotwise.pipeline import Agent
+from slotwise.pipeline import Agent, TurnState
 from slotwise.policy import NLGConfig, SchemaPolicy, TablePolicy, introduction
 from slotwise.store import Store, default_store, open_store
 from slotwise.systems import Model, load_model
@@ -69,6 +69,7 @@ class Assistant:
         self.language_model: LanguageModel | None = None
         self.fallback: Fallback | None = None
         """With `llm`, it has the turns' `outcomes`, and the `share_sent` to the language model."""
+        self._after_grounding: Callable[[TurnState], None] | None = None
         if (llm, llm_model, llm_timeout) != (None, None, None):
             model = self._with_language_model(model, llm or "", llm_model or "", llm_timeout)
             domain = DEFAULT_DOMAIN if domain is None and self.fallback is None else domain
@@ -170,14 +171,14 @@ class Assistant:
         self, model: str | Path | Model | None, url: str, name: str, timeout: float | None
     ) -> str | Path | Model | None:
         """Return the model to track with. A user is waiting, so a fallback's request is never tried again."""
+        from slotwise.assistant.fallback import Fallback, review_tracked
         from slotwise.systems.llm import LanguageModel, LlmTracker
 
         if model == LLM_NAME:
             seconds = LLM_TRACKER_SECONDS if timeout is None else timeout
             self.language_model = LanguageModel(url, name, timeout=seconds, retries=2)
+            self._after_grounding = review_tracked
             return Model(LlmTracker(self.language_model, live=True, private=True), Schema(()))
-        from slotwise.assistant.fallback import Fallback
-
         seconds = FALLBACK_SECONDS if timeout is None else timeout
         self.language_model = LanguageModel(url, name, timeout=seconds, retries=0)
         self.fallback = Fallback(self.language_model)
@@ -195,9 +196,9 @@ class Assistant:
             bookings = StoredBookings(file, loaded.folder, loaded.database, ledger)
             for mismatch in bookings.mismatches((self.now or datetime.now(zone)).date()):
                 _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
-        agent = Agent(self.tracker, responder, bookings, wording, is_live=True, fallback=self.fallback)
+        agent = Agent(self.tracker, responder, bookings, wording, is_live=True, fallback=self._after_grounding)
         greeting, webhook = introduction(loaded.schema, wording), file.webhook if file else ""
-        return Service(agent, database, bookings, greeting, zone, webhook, self.notify)
+        return Service(agent, database, bookings, greeting, zone, webhook, self.notify, self.fallback)
 
     def _responder_for(self, loaded: LoadedDomain, wording: NLGConfig) -> tuple[Responder, Database]:
         tracker, database = self.tracker, loaded.database or rows_database(loaded.schema, {})

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -23,6 +24,9 @@ from slotwise.policy.nlg import TemplateNLG
 from slotwise.tables.cells import tidy
 from slotwise.tables.statement import statement
 
+if TYPE_CHECKING:
+    from slotwise.assistant.fallback import Fallback
+
 MAX_MESSAGE_LENGTH = 1000
 TURNS_KEPT = 24
 
@@ -38,6 +42,7 @@ class Service(NamedTuple):
     webhook: str
     notify: Callable[[], None]
     """Start sending what waits for the webhook."""
+    fallback: "Fallback | None" = None
 
     @property
     def fit(self) -> str:
@@ -85,6 +90,8 @@ class _Saved(BaseModel):
     fit: str = ""
     """The tracker and the columns that the state was made with, a line each."""
     evidence: dict[str, Evidence] = {}
+    withheld: list[str] = []
+    """The details of its bookings, dropped ones too, which a fallback is never sent."""
 
 
 class Conversation:
@@ -97,14 +104,16 @@ class Conversation:
         except ValidationError as error:
             raise SlotwiseError("`saved` is not a text that `Conversation.saved` gave. Pass that unchanged.") from error
         self._state = replace(kept.progress, turns=(Turn("", ""),) * kept.forgotten + kept.progress.turns)
-        self._fit, self._evidence = kept.fit, kept.evidence
+        self._fit, self._evidence, self._withheld = kept.fit, kept.evidence, kept.withheld
         self._last: TurnState | None = None
 
     def saved(self) -> str:
         """Return JSON from which any process can go on. It keeps the latest turns only, so it stays small."""
         state = replace(self._state, turns=self._state.turns[-TURNS_KEPT:])
         forgotten = len(self._state.turns) - len(state.turns)
-        return _Saved(progress=state, forgotten=forgotten, fit=self._fit, evidence=self._evidence).model_dump_json()
+        return _Saved(
+            progress=state, forgotten=forgotten, fit=self._fit, evidence=self._evidence, withheld=self._withheld
+        ).model_dump_json()
 
     def insight(self) -> Insight:
         """Return how the last turn came about: each value's source words and confidence, and the SQL."""
@@ -178,6 +187,9 @@ class Conversation:
         # A tracker or a responder may change what it is given, and a turn that fails must change nothing.
         own = replace(before, belief=deepcopy(before.belief), response=deepcopy(before.response))
         heard = Turn(before.said_to_tracker if agent.guides else before.response.reply, text, now=now)
+        if service.fallback:
+            self._withheld = list(self._withheld)
+            agent = replace(agent, fallback=partial(service.fallback, withheld=self._withheld))
         turn = TurnState(agent, database.schema, database, own, heard, rejection)
         if setting:
             turn.belief, turn.is_confirmed = belief_set(own.belief, setting), True

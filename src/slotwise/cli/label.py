@@ -25,7 +25,10 @@ def label(
     llm_cache: options.Cache = None,
     store: StoreOption = None,
     review: Annotated[
-        bool, typer.Option("--review", help="Put the stored turns that the model reads otherwise first in Review.")
+        bool,
+        typer.Option(
+            "--review", help="List the stored turns that the model reads otherwise, and put them first in Review."
+        ),
     ] = False,
 ) -> None:
     """Have a language model label conversations, and print them as JSON Lines for `slotwise adapt`."""
@@ -39,10 +42,11 @@ def label(
     if review and messages:
         raise SlotwiseError("Review lists stored conversations only. Leave out the file, or --review.")
     model = options.for_a_run(llm, llm_model, llm_timeout, llm_concurrency, llm_cache)
-    schema, written, turns, disputed = load_domain(domain).schema, 0, 0, 0
+    loaded, written, turns, disputed = load_domain(domain), 0, 0, 0
+    schema, actions = loaded.schema, loaded.file.actions if loaded.file else {}
     with ExitStack() as stack:
         opened = None if messages else stack.enter_context(closing(existing_store(domain, store)))
-        stored = labelling.stored_dialogues(opened, schema) if opened else []
+        stored = labelling.stored_dialogues(opened, schema, actions) if opened else []
         dialogues = labelling.dialogues_in(messages) if messages else [it.dialogue for it in stored]
         if not dialogues:
             place = place_of(messages) if messages else "The store"
@@ -51,8 +55,11 @@ def label(
             if dialogue.turns:
                 typer.echo(json.dumps(as_record(dialogue)))
                 written, turns = written + 1, turns + len(dialogue.turns)
-            if review and opened:
-                disputed += labelling.put_first_in_review(opened, stored[at], dialogue)
+            if review and opened and (dispute := labelling.put_first_in_review(opened, stored[at], dialogue)):
+                disputed, turn = disputed + 1, dispute.exchange
+                shown = {"said": turn.text, "tracker": turn.state, "model": dispute.label}
+                lines = (f"  {name:<8}{json.dumps(it, ensure_ascii=False)}" for name, it in shown.items())
+                typer.echo("\n".join([f"/#review/{stored[at].conversation}, turn {turn.number}", *lines]), err=True)
     left_out = sum(len(it.turns) for it in dialogues) - turns
     summary = f"Model-labelled dialogues: {written:,}; turns: {turns:,}; left out for unparsable answers: {left_out:,}"
     typer.echo(f"{summary}; put first in Review: {disputed:,}." if review else f"{summary}.", err=True)

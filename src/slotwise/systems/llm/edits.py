@@ -58,10 +58,11 @@ def relations_of(slot: Slot, *, with_words: bool = False) -> tuple[str, ...]:
     return ("is", *others, *(("lt", "lte", "gt", "gte") if slot.is_quantity else ()), *words, *_WITHOUT_VALUE)
 
 
-def edits_schema(slots: Mapping[str, Slot], phrases: Sequence[str] = ()) -> dict[str, Any]:
+def edits_schema(slots: Mapping[str, Slot], phrases: Sequence[str] = (), *, quoting: bool = False) -> dict[str, Any]:
     """Return the JSON Schema of a list of edits. With `phrases`, each edit names one, and may seek words in cells.
 
-    It keeps to what strict servers take: every field is required, and a slot is in one alternative only.
+    With `quoting`, each quotes any words of the message. The schema keeps to what strict servers take: every field
+    is required, and a slot is in one alternative only.
     """
     groups: dict[tuple[tuple[str, ...], str, tuple[Scalar, ...]], list[str]] = {}
     for key, slot in slots.items():
@@ -75,7 +76,7 @@ def edits_schema(slots: Mapping[str, Slot], phrases: Sequence[str] = ()) -> dict
             slot=one_of(keys),
             op=one_of(relations),
             value={"anyOf": [one_of(values) if values else {"type": kind}, {"type": "null"}]},
-            **({"words": one_of(phrases)} if phrases else {}),
+            **({"words": one_of(phrases) if phrases else {"type": "string"}} if phrases or quoting else {}),
         )
         for (relations, kind, values), keys in groups.items()
     ]

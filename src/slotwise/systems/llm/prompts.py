@@ -23,6 +23,7 @@ changes that the user's newest message makes. If it makes none, give no edits.
 "requests" lists the slots whose value the user asks to be told. "order" is the slot to sort by, with a minus before \
 it for descending, if this message asks for an order. "act" is what else the message does; "another" asks for a \
 different row, and "select" chooses the one on offer. Each of those two is "{NONE}" otherwise."""
+QUOTING = f'{TRACKING}\nIn each edit, "words" quotes the fewest words of the message that it stands for.'
 FALLBACK = f"""\
 A user is searching a table. The state holds what has been understood so far, but some words of the newest message \
 were not. If those words clearly ask for something that one of the slots holds, answer in JSON with the edits that \
@@ -49,6 +50,14 @@ FALLBACK_FORMAT: list[Demonstration] = [
     ),
     ('State: {"colour":"red"}\nUser: with a basket\nNot understood: basket', {"edits": []}),
 ]
+
+
+def quoting(demonstrations: Sequence[Demonstration]) -> list[Demonstration]:
+    """Return them with each edit quoting its value."""
+    return [
+        (shown, {**answer, "edits": [{**it, "words": str(it["value"] or "")} for it in answer["edits"]]})
+        for shown, answer in demonstrations
+    ]
 
 
 def messages(

@@ -18,6 +18,7 @@ from slotwise.dialogue import (
     State,
     Tracker,
     Turn,
+    Unused,
     edits_between,
     flatten,
     nest,
@@ -28,6 +29,10 @@ from slotwise.systems.llm import edits, prompts
 from slotwise.systems.llm.client import LanguageModel, Question
 from slotwise.systems.llm.columns import Shortlist, described, prefix_of, shortlist
 from slotwise.systems.llm.prompts import NONE, situation
+from slotwise.tables.cells import fold
+
+PARAPHRASED = "paraphrased"
+"""A live belief's note of each slot that was read from other words than its value: its key, its value and its edits."""
 
 _UNDO_DEPTH = 5
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
@@ -47,8 +52,9 @@ class LlmTracker(Tracker):
     """A tracker that sends each turn to `model`, after any `examples` from `draw_examples`.
 
     An answer that does not fit the schema leaves the state standing, and marks the belief `unparsable`. If the server
-    fails, `LanguageModelError` is raised; but if it is `live`, that is logged and counts as such an answer. With
-    `private`, e-mail addresses, phone numbers and introduced names are masked in what is sent.
+    fails, `LanguageModelError` is raised. With `private`, e-mail addresses, phone numbers and introduced names are
+    masked in what is sent. `live` is for `Assistant`: a failure is logged and counts as an answer that does not fit,
+    and the model says which words each edit stands for.
     """
 
     def __init__(
@@ -67,11 +73,11 @@ class LlmTracker(Tracker):
             _log.warning("%s", error)
             answers = [""] * len(questions)
         beliefs = []
-        for (schema, _, previous), question, text in zip(contexts, questions, answers, strict=True):
+        for (schema, turns, previous), question, text in zip(contexts, questions, answers, strict=True):
             try:
-                beliefs.append(_belief(schema, previous, edits.read_answer(text, question.schema)))
+                beliefs.append(_belief(schema, turns[-1].user, previous, edits.read_answer(text, question.schema)))
             except edits.UnfitError:
-                beliefs.append(replace(previous.standing(), unparsable=True))
+                beliefs.append(replace(previous.standing(), unparsable=True, notes=_notes(previous)))
         return beliefs
 
     def _question(self, schema: Schema, turns: Sequence[Turn], previous: Belief) -> Question:
@@ -85,9 +91,11 @@ class LlmTracker(Tracker):
             (situation(said, shortlist(schema, said, Belief(before))), answer)
             for before, said, answer in self._examples
         ]
-        question = situation(turn, shown)
-        messages = prompts.messages(prompts.TRACKING, examples or prompts.TRACKING_FORMAT, lines, question)
-        return Question(messages, _answer_schema(schema, shown))
+        instructions, examples = prompts.TRACKING, examples or prompts.TRACKING_FORMAT
+        if self._is_live:
+            instructions, examples = prompts.QUOTING, prompts.quoting(examples)
+        messages = prompts.messages(instructions, examples, lines, situation(turn, shown))
+        return Question(messages, _answer_schema(schema, shown, self._is_live))
 
 
 def draw_examples(schema: Schema, dialogues: Iterable[Dialogue], count: int, seed: int = 0) -> list[Example]:
@@ -135,12 +143,12 @@ def _changes(schema: Schema, before: State, after: State) -> list[dict[str, Any]
     return changes
 
 
-def _answer_schema(schema: Schema, shown: Shortlist) -> dict[str, Any]:
+def _answer_schema(schema: Schema, shown: Shortlist, quoting: bool) -> dict[str, Any]:
     requestable = [key for key, slot in shown.slots.items() if slot.requestable]
     orders = [f"{sign}{key}" for key, slot in shown.slots.items() if slot.is_quantity for sign in ("", "-")]
     tables = [domain.name for domain in schema.domains]
     return edits.record(
-        edits=edits.edits_schema(shown.slots),
+        edits=edits.edits_schema(shown.slots, quoting=quoting),
         requests=edits.list_of(edits.one_of(requestable) if requestable else None),
         order=edits.one_of([NONE, *orders]),
         act=edits.one_of([NONE, *ACTS]),
@@ -148,7 +156,15 @@ def _answer_schema(schema: Schema, shown: Shortlist) -> dict[str, Any]:
     )
 
 
-def _belief(schema: Schema, previous: Belief, answer: dict[str, Any]) -> Belief:
+def _notes(previous: Belief) -> dict[str, Any]:
+    return {name: note for name, note in previous.notes.items() if name != PARAPHRASED}
+
+
+def _is_paraphrase(edit: edits.Proposed, message: str) -> bool:
+    return bool(edit.words.strip()) and edit.words in message and fold(str(edit.value)) not in fold(edit.words)
+
+
+def _belief(schema: Schema, message: str, previous: Belief, answer: dict[str, Any]) -> Belief:
     proposed, act = edits.checked_edits(schema, answer["edits"]), answer["act"]
     start, earlier = Belief() if act == "restart" else previous, previous.notes.get("earlier", [])
     is_undone = act == "undo" and earlier and not proposed
@@ -168,11 +184,15 @@ def _belief(schema: Schema, previous: Belief, answer: dict[str, Any]) -> Belief:
         order = Order(prefix + signed[descending:], descending)
     tables = [domain.name for domain in schema.domains]
     about = [*(key.partition(".")[0] for key in proposed), answer.get("table", tables[0]), start.domain]
+    others = [it for own in proposed.values() for it in own if _is_paraphrase(it, message)]
+    paraphrased = [[key, values.get(key), [it[1:] for it in proposed[key]]] for key in {it.key: 0 for it in others}]
     return Belief(
         state,
         tuple(prefix + name for name in dict.fromkeys(answer["requests"])),
         None if act == NONE else act,
         next((name for name in about if name in tables), None),
         order,
-        notes={"earlier": earlier},
+        notes={"earlier": earlier, **({PARAPHRASED: paraphrased} if paraphrased else {})},
+        # So no cell is searched for them. They count as used once their value is found in the table.
+        unused=tuple(dict.fromkeys(Unused(it.words, "unknown") for it in others)),
     )
