@@ -14,10 +14,10 @@ from slotwise.files import atomically
 from slotwise.metrics import comparison
 from slotwise.metrics.protocols import strict
 from slotwise.pipeline import evaluate
+from slotwise.resources import keep_freed_memory
 from slotwise.systems import load_model
 from slotwise.systems.registry import part
 from slotwise.systems.saved import read_manifest
-from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import RECORD, train
 

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from slotwise.training.hardware import keep_freed_memory
+from slotwise.resources import keep_freed_memory
 from slotwise.training.recipe import load_recipe
 from slotwise.training.run import train
 

@@ -23,9 +23,9 @@ from slotwise.files import atomically
 from slotwise.metrics import score, write_predictions
 from slotwise.pipeline import evaluate
 from slotwise.policy import SchemaPolicy, assume_booked
+from slotwise.resources import keep_freed_memory
 from slotwise.systems import load_model
 from slotwise.systems.saved import FOCUS_MODELS, find_model, read_manifest, seed_folders
-from slotwise.training.hardware import keep_freed_memory
 from slotwise.training.recipe import Recipe
 from slotwise.training.run import RECORD
 

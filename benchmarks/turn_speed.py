@@ -23,10 +23,10 @@ from stand_ins import Tracking, stand_in
 from slotwise.cli.shared import with_progress
 from slotwise.corpora import load_corpus
 from slotwise.dialogue import Schema
-from slotwise.resources import collector_paused
+from slotwise.resources import collector_paused, keep_freed_memory
 from slotwise.simulation import made_up_databases
 from slotwise.systems import load_model
-from slotwise.training.hardware import describe_hardware, keep_freed_memory
+from slotwise.training.hardware import describe_hardware
 from slotwise.training.recipe import load_recipe
 
 WITHOUT_MULTIWOZ_RESULT = ("window-dnn-dstc2", "nbt-cnn-woz2", "glad-woz2", "pointer-woz2", "sequicity-kvret")

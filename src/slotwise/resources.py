@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 @contextmanager
@@ -27,6 +27,12 @@ def release_memory() -> None:
     if gc.collect():
         gc.collect()  # For what weak caches have dropped because of the first.
     _tell_glibc("malloc_trim", 0)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each step's tensors to the system: faulting them in again takes a tenth of a step."""
+    for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+        _tell_glibc("mallopt", option, 2**30)
 
 
 def share_one_heap() -> None:

@@ -1,11 +1,15 @@
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 from typer.testing import CliRunner
 
-from slotwise import Assistant, SlotwiseError
+from slotwise import Assistant, SlotwiseError, load, training
 from slotwise.cli.main import app
+from slotwise.dialogue import Belief, Turn
+from slotwise.errors import UnreadableError
+from slotwise.systems.saved import find_model
 
 KITES = "name,colour,extras\nSwift,red,tail; bag\nComet,blue,bag; reel; tail\nDart,green,reel\nLark,red,reel; bag\n"
 
@@ -25,6 +29,37 @@ def test_a_phrase_that_was_missed_is_understood_after_adapting(tmp_path):
     assert re.search(r"4 held-out real dialogues: 0.0 before, 100.0 after", report)
     assert Assistant(tmp_path / "kites.csv", tmp_path / "model").conversation().say("the house special").state == state
     assert {path.name for path in tmp_path.iterdir()} == {"kites.csv", "real.jsonl", "model"}
+
+
+def test_with_nothing_to_learn_the_packaged_model_is_saved_for_the_domain(tmp_path, packaged):
+    (table := tmp_path / "kites.csv").write_text(KITES)
+    out = tmp_path / "models" / "kites"
+    report = CliRunner().invoke(app, ["adapt", str(table), "--out", str(out)], catch_exceptions=False).stdout
+    assert "nothing to learn" in report
+    assert find_model(out) == out  # It can be trained further.
+    assert "kites.colour" in load(out).schema.slots
+    replies = {Assistant(table, model).conversation().say("a red one").reply for model in (out, packaged)}
+    assert len(replies) == 1
+
+
+@pytest.mark.parametrize("wish", ["count", "setting", "phrasebook", "language"])
+def test_it_trains_when_asked_to_or_when_there_is_something_to_learn(tmp_path, packaged, wish):
+    (tmp_path / "kites.csv").write_text(KITES)
+    (tmp_path / "words.toml").write_text('[tables.kites]\nnouns = "flier"\n')
+    line = {"phrasebook": 'phrasebook = "words.toml"', "language": 'language = "zh"'}.get(wish, "")
+    (domain := tmp_path / "domain.toml").write_text(f'{line}\n[tables.kites]\nfile = "kites.csv"\n')
+    options = {"count": {"simulated": 5}, "setting": {"overrides": {"training.epochs": 2}}}.get(wish, {})
+
+    def stop(stage):
+        raise InterruptedError(stage)
+
+    try:
+        packaged.tracker.track(packaged.schema, (Turn("", "红色的风筝"),), Belief())
+        has_nothing_to_learn = wish == "language"
+    except UnreadableError:
+        has_nothing_to_learn = False
+    with nullcontext() if has_nothing_to_learn else pytest.raises(InterruptedError, match="Simulating"):
+        assert training.adapt(domain, tmp_path / "model", on_stage=stop, **options) == []
 
 
 def test_dialogues_about_another_table_are_refused_at_once(tmp_path):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from slotwise.errors import needs_extra
+from slotwise.resources import keep_freed_memory
 
 if TYPE_CHECKING:
     from slotwise.training.loop import Update
@@ -37,7 +38,7 @@ def train(
     with needs_extra("train"):
         from slotwise.training import hardware
 
-    hardware.keep_freed_memory()
+    keep_freed_memory()
     if hardware.is_launched_alone():
         show_stage("accelerate started one process, not several. Give it --multi_gpu, even on CPUs.")
     if not hardware.is_first_process():
@@ -81,17 +82,19 @@ def adapt(
     domain: Annotated[str, typer.Argument(help="A table file, a domain.toml or a built-in name.")],
     dialogues: Annotated[Path | None, typer.Option(help="Real dialogues with their states, as JSON Lines.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the model. It must not exist yet.")] = Path("adapted"),
-    model: Annotated[str | None, typer.Option(help="The ranker to start from. For English, the packaged one.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The ranker to start from. By default, the packaged one."),
+    ] = None,
     simulated: Annotated[int | None, typer.Option(min=1, help="How many simulated dialogues are learnt.")] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: training.minutes=10")
     ] = None,
 ) -> None:
     """Fine-tune the tracker on one domain, and report its accuracy before and after."""
-    with needs_extra("train"):
-        from slotwise.training import adapting, hardware
+    from slotwise.training import adapting
 
-    hardware.keep_freed_memory()
+    keep_freed_memory()
     comparisons = adapting.adapt(
         domain,
         out,
@@ -102,6 +105,13 @@ def adapt(
         on_step=ProgressLines(),
         on_stage=show_stage,
     )
+    if not comparisons:
+        typer.echo(
+            "There is nothing to learn: the packaged model reads this language, and has learnt from the same simulated "
+            "users. Give real dialogues with --dialogues, or train anyway with --simulated 900.\n"
+            f"Saved the packaged model, unchanged, as {out}."
+        )
+        return
     for title, count, before, after in comparisons:
         figures = f"{after:.1f}" if before is None else f"{before:.1f} before, {after:.1f} after"
         typer.echo(f"Joint goal accuracy on {count} held-out {title} dialogues: {figures}.")

@@ -1,22 +1,26 @@
 """Fine-tuning a ranker on one domain: on simulated dialogues about it, and on any real ones."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 from slotwise.corpora import Corpus, read_dialogues
-from slotwise.dialogue import Dialogue
-from slotwise.errors import SlotwiseError
-from slotwise.files import refuse_existing
+from slotwise.dialogue import Belief, Dialogue, Schema, Turn
+from slotwise.errors import SlotwiseError, UnreadableError, needs_extra
+from slotwise.files import atomically, refuse_existing
+from slotwise.language.phrasebook import load_phrasebook
 from slotwise.pipeline import evaluate
 from slotwise.simulation import open_domain, simulate
+from slotwise.simulation.phrasebooks import read_phrasebooks
 from slotwise.systems import load_model
-from slotwise.systems.saved import PACKAGED_NAME
+from slotwise.systems.saved import PACKAGED_FOLDER, PACKAGED_NAME, read_manifest, write_manifest
 from slotwise.training.data import check_slots, learnable
 from slotwise.training.recipe import Overrides, as_settings, load_recipe
-from slotwise.training.run import train
+from slotwise.training.run import RECORD, train
 
 if TYPE_CHECKING:
     from slotwise.training.loop import Update
@@ -51,10 +55,19 @@ def adapt(
     """Fine-tune the ranker `model` on a domain, save it as `out`, and return its accuracy before and after.
 
     It learns from `simulated` dialogues, and from any real `dialogues` in a JSON Lines file. See also `train`.
+    With no options and no phrasebook of the domain's own, the packaged model has nothing to learn in a language that
+    it reads. It is then saved as it is, and the list is empty.
     """
     refuse_existing(out := Path(out).expanduser())
     database, phrasebook = open_domain(domain)
-    model = model or (PACKAGED_NAME if database.schema.language == "en" else None)
+    language = database.schema.language
+    model = model or (PACKAGED_NAME if _packaged_model_reads(language) else None)
+    is_plain = not (dialogues or simulated or overrides) and phrasebook == read_phrasebooks(language)
+    if model == PACKAGED_NAME and is_plain:
+        _copy_packaged_model(out, database.schema)
+        return []
+    with needs_extra("train"):
+        import_module("slotwise.training.loop")  # A missing library must not cost the simulating and scoring.
     plan = _FURTHER if model else _AFRESH
     simulated = simulated or _SIMULATED[plan]
     real = list(map(learnable, read_dialogues(Path(dialogues).expanduser()))) if dialogues else []
@@ -86,6 +99,28 @@ def adapt(
     before = accuracies(model, "as it is") if model else [None] * len(tests)
     train(recipe, out, corpus=corpus, on_step=on_step, on_stage=on_stage)
     return list(map(Comparison, tests, map(len, tests.values()), before, accuracies(out, "as adapted")))
+
+
+def _packaged_model_reads(language: str) -> bool:
+    """It is tried on the language's own name, so the answer follows the model's vocabulary."""
+    model, name = load_model(), load_phrasebook(language, "replies")["words"]["language"]
+    try:
+        model.tracker.track(model.schema, (Turn("", name),), Belief())
+    except UnreadableError:
+        return False
+    return True
+
+
+def _copy_packaged_model(out: Path, schema: Schema) -> None:
+    """Whatever follows `adapt` in a script expects a model in `out`, with the domain's schema."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with atomically(out) as folder:
+        folder.mkdir()
+        for file in PACKAGED_FOLDER.iterdir():
+            if file.name != RECORD:
+                shutil.copyfile(file, folder / file.name)
+        write_manifest(folder, *read_manifest(PACKAGED_FOLDER), schema)
+        shutil.copyfile(PACKAGED_FOLDER / RECORD, folder / RECORD)
 
 
 def _repeated(real: Sequence[Dialogue], simulated: Sequence[Dialogue]) -> list[Dialogue]:

@@ -1,6 +1,5 @@
 """What this machine is, and what it is fast at."""
 
-import ctypes
 import os
 import platform
 
@@ -64,11 +63,3 @@ def describe_hardware(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}, {os.cpu_count()} cores"
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each step's tensors to the system: faulting them in again takes a tenth of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 2**30)
