@@ -22,7 +22,7 @@ from slotwise.systems.ranker.inputs import INPUTS, Array, Arrays, phrase_arrays,
 from slotwise.systems.ranker.int8 import export_int8, read_int8, rounded
 from slotwise.systems.ranker.network import RankerNetwork, ranker_loss
 from slotwise.systems.ranker.outputs import OUTPUTS
-from slotwise.systems.ranker.text import TextReader, Vocabulary, known_scripts
+from slotwise.systems.ranker.text import TextReader, Vocabulary, knows_script
 from slotwise.systems.ranker.tracker import INT8_WEIGHTS, RankerTracker
 from slotwise.systems.saved import TOKENIZER, VOCABULARY, WEIGHTS, read_json, write_json
 from slotwise.systems.shared.base import Learner, TrainingData, naming_dialogue
@@ -64,7 +64,7 @@ class RankerLearner(Learner):
     def __init__(self, config: RankerConfig, datasets: Sequence[TrainingData], start: Path | None) -> None:
         self._config = config
         self.network, tokenizer, vocabulary = from_saved(start, config) if start else from_encoder(config)
-        if config.chinese_words_from and "CJK" not in known_scripts(tokenizer):
+        if config.chinese_words_from and not knows_script(tokenizer, "CJK"):
             tokenizer = add_chinese_words(self.network.encoder, tokenizer, config.chinese_words_from)
         self._text = TextReader(tokenizer, vocabulary, config.window, cache_size=None)
         self._examples = [

@@ -1,12 +1,13 @@
 """From turns to the tokens that the encoder reads, newest utterance first."""
 
+import math
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -90,6 +91,7 @@ class TextReader:
         self.tokenizer, self.vocabulary = tokenizer, vocabulary
         self._window = min(window, vocabulary.longest_input)
         self.tokens = lru_cache(cache_size)(self._tokens)
+        self._knows_script = cache(partial(knows_script, tokenizer))
 
     def phrase(self, text: str) -> list[int]:
         return [self.vocabulary.start, *self.tokens(text).ids[:PHRASE_TOKENS], self.vocabulary.separator]
@@ -137,7 +139,7 @@ class TextReader:
         if text.isascii():
             return
         scripts = [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
-        foreign = [script for script in scripts if script != "LATIN" and script not in self._known_scripts]
+        foreign = [script for script in scripts if script != "LATIN" and not self._knows_script(script)]
         if 3 * len(foreign) > len(scripts):
             raise UnreadableError(
                 f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
@@ -145,17 +147,15 @@ class TextReader:
                 f"Or train with --set model.encoder={MULTILINGUAL_ENCODER}"
             )
 
-    @cached_property
-    def _known_scripts(self) -> set[str]:
-        return known_scripts(self.tokenizer)
 
-
-def known_scripts(tokenizer: Tokenizer) -> set[str]:
+def knows_script(tokenizer: Tokenizer, script: str) -> bool:
     """English vocabularies hold a few hundred foreign letters, so it takes more than those to know a script."""
     size = tokenizer.get_vocab_size()
-    pieces = tokenizer.decode_batch([[token] for token in range(size)])
-    counts = Counter(_script(piece[-1]) for piece in pieces if piece[-1:].isalpha())
-    return {script for script, count in counts.items() if count >= min(1000, size / 20)}
+    enough = math.ceil(min(1000, size / 20))
+    # From the end, where the words of an added language stand.
+    letters = (tokenizer.decode([token])[-1:] for token in reversed(range(size)))
+    found = (letter for letter in letters if letter.isalpha() and _script(letter) == script)
+    return len(list(islice(found, enough))) == enough
 
 
 def _encodable(text: str) -> str:
