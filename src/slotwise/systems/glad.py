@@ -129,6 +129,7 @@ START, END, SENTINEL = "<sos>", "<eos>", "<sentinel>"
 
 # The paper's GloVe vectors are about this long.
 _LENGTH = 7
+_KEPT_ACTS = 1000
 
 
 class GladTracker(CandidatesTracker[GladConfig]):
@@ -144,14 +145,13 @@ class GladTracker(CandidatesTracker[GladConfig]):
     def forget(self) -> None:
         """Drop the summaries of values and acts, which hold only while the weights stay as they are."""
         self._value_summaries = lru_cache(maxsize=8)(self._summarise_values)
-        self._act_summaries = lru_cache(maxsize=512)(self._summarise_act)
+        self._act_summaries: dict[tuple[str, ...], Tensor] = {}
 
     def logits(self, exchanges: Sequence[Exchange], ontology: Ontology) -> Tensor:
         """Only the utterances are encoded afresh."""
         acts, act_rows = self._distinct_acts(exchanges, ontology)
-        summaries = torch.stack(list(map(self._act_summaries, acts)), 1)  # [slots, A, H]
         utterances = self._bracketed(each.words for each in exchanges)
-        return self.network.rate(utterances, summaries, act_rows, self._value_summaries(ontology))
+        return self.network.rate(utterances, self._summarise_acts(acts), act_rows, self._value_summaries(ontology))
 
     def inputs(self, exchanges: Sequence[Exchange], ontology: Ontology) -> tuple[object, ...]:
         acts, act_rows = self._distinct_acts(exchanges, ontology)
@@ -177,8 +177,14 @@ class GladTracker(CandidatesTracker[GladConfig]):
     def _bracketed(self, phrases: Iterable[Sequence[str]]) -> Sequences:
         return self.sequences([(START, *words, END) for words in phrases])
 
-    def _summarise_act(self, words: tuple[str, ...]) -> Tensor:
-        return torch.cat(list(self.network.act.summaries(self._bracketed([words]))))  # [slots, H]
+    def _summarise_acts(self, acts: Sequence[tuple[str, ...]]) -> Tensor:
+        """-> [slots, A, H]. Those not met lately are encoded together."""
+        if len(known := self._act_summaries) > _KEPT_ACTS:
+            known = self._act_summaries = {}
+        if new := [act for act in acts if act not in known]:
+            summaries = torch.stack(list(self.network.act.summaries(self._bracketed(new))), 1)
+            known.update(zip(new, summaries, strict=True))
+        return torch.stack([known[act] for act in acts], 1)
 
     def _summarise_values(self, ontology: Ontology) -> list[Tensor]:
         return list(self.network.value.summaries(self._value_sequences(ontology), list(ontology.groups.values())))

@@ -103,7 +103,8 @@ class ClassicTracker(NetworkTracker, Generic[Config]):
             context = Context(schema, _with_familiar_acts(turns, self._acts, self.ontology.schema), previous)
             together.setdefault(self.ontology.serving(schema).schema, {})[number] = context
         beliefs: dict[int, Belief] = {}
-        self.network.eval()
+        if self.network.training:  # Setting it visits every layer, and GLAD has hundreds.
+            self.network.eval()
         for group in together.values():
             ontology = self.ontology.serving(contexts[min(group)].schema)
             beliefs.update(zip(group, self.predict(list(group.values()), ontology), strict=True))
