@@ -1,6 +1,7 @@
 """The ranker as a tracker, over whichever engine runs its network."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import onnxruntime
@@ -8,6 +9,7 @@ from tokenizers import Tokenizer
 
 from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.errors import SlotwiseError
+from slotwise.resources import usable_cores
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Hypothesis, Scores, alternatives, decode, weigh
 from slotwise.systems.ranker.features import Featuriser, TurnFeatures
@@ -67,6 +69,21 @@ class RankerTracker(Tracker):
         ]
 
 
+_MOST_THREADS = 4  # The rest of a turn is Python, so more would only wait for the interpreter's lock.
+
+
+class ThreadedRanker(RankerTracker):
+    """Shares a batch among the cores. It suits an engine that runs one turn at a time, outside Python."""
+
+    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        track, threads = super().track_batch, min(usable_cores(), len(contexts) - 1, _MOST_THREADS)
+        if threads < 2:
+            return track(contexts)
+        first = track(contexts[:1])  # Alone, or each thread would prepare a new schema for itself.
+        with ThreadPoolExecutor(threads, "slotwise-ranker") as pool:
+            return [*first, *pool.map(lambda context: track([context])[0], contexts[1:])]
+
+
 INT8_WEIGHTS = "model.onnx"
 CACHED_TEXTS = 4096
 
@@ -92,7 +109,7 @@ def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
         return run([phrase_arrays(tokens, encoder_width)])[0][-1]
 
     text = TextReader(tokenizer, vocabulary, config.window, CACHED_TEXTS)
-    return RankerTracker(run, text, config, describe, CACHED_TEXTS)
+    return ThreadedRanker(run, text, config, describe, CACHED_TEXTS)
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
