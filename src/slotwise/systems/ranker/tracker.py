@@ -31,11 +31,20 @@ class RankerTracker(Tracker):
         config: RankerConfig,
         describe: Callable[[list[int]], Array],
         cache_size: int | None,
+        threads: int = 1,
     ) -> None:
-        self.engine, self._config = engine, config
+        """`threads` share the turns of a batch, which suits an engine that runs one at a time, outside Python."""
+        self.engine, self._config, self._threads = engine, config, threads
         self.featuriser = Featuriser(text, describe, config.listed_values, cache_size)
 
     def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
+        if self._threads == 1 or len(contexts) < 3:
+            return self._track_together(contexts)
+        first = self.track(*contexts[0])  # Alone, or each thread would prepare a new schema for itself.
+        with ThreadPoolExecutor(self._threads, "slotwise-ranker") as pool:
+            return [first, *pool.map(lambda context: self.track(*context), contexts[1:])]
+
+    def _track_together(self, contexts: Sequence[Context]) -> list[Belief]:
         heard = [alternatives(context, self._config) for context in contexts]
         all_features = [self.featuriser.read(context) for each in heard for context, _ in each]
         focuses = [context.previous.domain for each in heard for context, _ in each]
@@ -69,23 +78,9 @@ class RankerTracker(Tracker):
         ]
 
 
-_MOST_THREADS = 4  # The rest of a turn is Python, so more would only wait for the interpreter's lock.
-
-
-class ThreadedRanker(RankerTracker):
-    """Shares a batch among the cores. It suits an engine that runs one turn at a time, outside Python."""
-
-    def track_batch(self, contexts: Sequence[Context]) -> list[Belief]:
-        track, threads = super().track_batch, min(usable_cores(), len(contexts) - 1, _MOST_THREADS)
-        if threads < 2:
-            return track(contexts)
-        first = track(contexts[:1])  # Alone, or each thread would prepare a new schema for itself.
-        with ThreadPoolExecutor(threads, "slotwise-ranker") as pool:
-            return [*first, *pool.map(lambda context: track([context])[0], contexts[1:])]
-
-
 INT8_WEIGHTS = "model.onnx"
 CACHED_TEXTS = 4096
+_MOST_THREADS = 4  # A quarter of a turn is Python, so more would only wait for the interpreter's lock.
 
 
 def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
@@ -109,7 +104,7 @@ def load_tracker(folder: Path, config: RankerConfig) -> RankerTracker:
         return run([phrase_arrays(tokens, encoder_width)])[0][-1]
 
     text = TextReader(tokenizer, vocabulary, config.window, CACHED_TEXTS)
-    return ThreadedRanker(run, text, config, describe, CACHED_TEXTS)
+    return RankerTracker(run, text, config, describe, CACHED_TEXTS, min(usable_cores(), _MOST_THREADS))
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
