@@ -12,6 +12,9 @@ from threading import Barrier
 import pytest
 
 from slotwise import Assistant, SlotwiseError
+from slotwise.assistant.missed import tried_again
+from slotwise.assistant.records import Records
+from slotwise.assistant.taking import take_turn
 from slotwise.dialogue import Tracker
 from slotwise.systems import Model
 
@@ -188,6 +191,15 @@ def test_a_model_that_is_not_wholly_named_is_refused_at_the_start(open_inns, opt
     assert "SECRET" not in str(refusal.value)
 
 
+def test_a_message_that_the_owner_tries_again_is_not_sent(open_inns, scripted):
+    bot = open_inns()
+    id_ = Records(bot.store).start()
+    for line in ("book Alder House", "tomorrow", "2 nights", "Ada Byron", "never mind", f"{ODD} for Mrs Byron"):
+        turn = take_turn(bot, id_, line)
+    assert "zorblat" in tried_again(bot, id_, turn.number).unknown
+    assert scripted.requests == []
+
+
 def counted(server):
     found = re.findall(r'slotwise_llm_turns_total{outcome="(\w+)"} (\d+)', server.call("GET", "/metrics").body)
     return Counter({outcome: int(count) for outcome, count in found})
@@ -200,9 +212,8 @@ def test_served_turns_wait_together_and_are_counted(scripted, servers, write_inn
     with servers["Server"](tmp_path, write_inns(tmp_path), *options) as server, ThreadPoolExecutor(6) as pool:
         turns = list(pool.map(lambda _: server.say(server.start_talking(), ODD).body, range(6)))
         assert [turn["state"] for turn in turns] == [{"inn": {"stars": 4, "area": "north"}}] * 6
-        before = counted(server)
         server.say(server.start_talking(), "an inn in the north")
-        assert (before["edited"], before["failed"], counted(server) - before) == (6, 0, {"not_sent": 1})
+        assert +counted(server) == {"edited": 6, "not_sent": 1}
 
 
 def test_chat_alone_imports_neither_extra():

@@ -138,6 +138,10 @@ class Assistant:
         """Start a conversation, or go on with the one whose `saved()` gave that text."""
         return Conversation(self._service, lambda: self.now, saved)
 
+    def rehearsal(self) -> Conversation:
+        """Start a conversation in which to try a message that no user has just sent. No fallback sees or counts it."""
+        return Conversation(lambda: self._service()._replace(fallback=None), lambda: self.now, None)
+
     def search(
         self,
         constraints: Mapping[str, Value] | None = None,

@@ -96,7 +96,7 @@ def tried_again(assistant: Assistant, id_: str, number: int) -> Retrial:
     turns = [it for it, _ in Records(assistant.store).exchanges(id_, max(number - 2, 0), min(number, 2))]
     if not turns or turns[-1].number != number:
         raise NotFoundError("There is no such turn: its conversation may have been deleted. Choose another.")
-    conversation = assistant.conversation()
+    conversation = assistant.rehearsal()
     if number > 1 and turns[0].state:
         with suppress(SlotwiseError):  # A column may have gone since.
             conversation.set_state(turns[0].state, table=_table_of(turns[0]))

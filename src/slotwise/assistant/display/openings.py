@@ -32,7 +32,7 @@ class Openings:
         return self._known[1]
 
     def _gives(self, text: str, state: State) -> bool:
-        answer, conversation, service = self._assistant.conversation().propose(text)
+        answer, conversation, service = self._assistant.rehearsal().propose(text)
         is_followed = conversation.insight().heard is not None and not (answer.unsure or answer.unused)
         return service.agent.guides and is_followed and answer.state == state and answer.matches > 0
 
