@@ -11,7 +11,8 @@ from slotwise.language.tagging import Kind, Question, Request
 _GRAMMATICAL = re.compile("[rdpcuyeoq].?")
 _VERB_OR_TIME = re.compile("[vtsz].?|ad")
 _PROPER = re.compile("n[rstz].*")
-_CONTENT_LISTS = ("free", "free_flags", "feature_lists", "mixed_rows", "loose_ends", "place")
+# Their phrases are no cues, and so may be sought in the table.
+_CONTENT_LISTS = ("attributive", "free", "free_flags", "feature_lists", "mixed_rows", "loose_ends", "place")
 _SHORTEST_NAME = 3  # The dictionary takes many shorter words for people's names.
 _LONGEST_TERSE = 6
 _CLAUSES_OF_A_STORY = 3
@@ -132,7 +133,9 @@ class ChineseRequest(Request):
         # The dictionary has 想看 and 找个 as verbs, and 两百元 and 几套 as numerals.
         known = (self.is_listed(range(at, at + 1)) or (part == "m" and self.tags[at].kind == "number") for at in places)
         is_made_up = part[0] in "vlma" and all(known)
-        is_made_up |= self.tags[places[0]].kind == "number" and self.folded(places[1:]) in self.phrases("counters")
+        # So are 十万人 and 几星, whatever it takes them for.
+        is_counting = self.tags[places[0]].kind == "number" or self.folded(places[:1]) in self.phrases("asking_how")
+        is_made_up |= is_counting and self.folded(places[1:]) in self.phrases("counters")
         return "ordinary" if is_made_up or _GRAMMATICAL.fullmatch(part) else "content"
 
     def _is_after_pause(self, at: int) -> bool:
@@ -177,6 +180,10 @@ class ChineseRequest(Request):
 
     def _mark_clause(self, number: int, clause: range) -> None:
         super()._mark_clause(number, clause)
+        for cue in self._found("lacking", clause):  # The 含 of 不含早餐 may be part of a column's name.
+            self.tags[cue[-1]].is_refused = len(cue) > 1 and cue.stop in self._refusals(clause)
+        for at in clause if self._is_indifferent(clause) else ():
+            self.tags[at].is_dropped, self.tags[at].question = True, ""
         for at in self._refused_twice(clause):
             self.tags[at].is_refused = False
         for at in filter(self.is_joined, clause) if self.has("either") else ():
@@ -187,6 +194,11 @@ class ChineseRequest(Request):
                 if is_past_it or self.tags[at].kind == "function":
                     break
                 self.tags[at].kind = "content"
+
+    def _is_indifferent(self, clause: range) -> bool:
+        """As in 几星都可以 and 停车场有没有都行."""
+        asking = [it for cue in ("asking_how", "asking_what", "asking_if_has") for it in self._found(cue, clause)]
+        return any(it.stop <= cue.start for it in asking for cue in self._found("will_do", clause))
 
     def _refused_twice(self, clause: range) -> range:
         """Both 不要没电梯的 and 没电梯的不要 ask for one."""

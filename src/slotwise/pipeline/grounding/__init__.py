@@ -13,7 +13,7 @@ from slotwise.language.tagging import Request, can_tag
 from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account
 from slotwise.pipeline.grounding.changes import review_changes
-from slotwise.pipeline.grounding.chinese import ChineseTermFinder, chinese_request, keep_unfreed
+from slotwise.pipeline.grounding.chinese import ChineseTermFinder, add_related_flags, chinese_request, keep_unfreed
 from slotwise.pipeline.grounding.chinese_amounts import read_amounts, read_free
 from slotwise.pipeline.grounding.conflicts import settle_conflicts
 from slotwise.pipeline.grounding.editing import apply_terms
@@ -93,6 +93,7 @@ def _grounded(account: Account, claims: list[tuple[int, int, int]]) -> Belief:
         read_amounts(account, request)
         read_free(account, request)
         add_named_requests(account)
+        add_related_flags(account)
     else:
         find_plain_names(account)
     review_changes(account, claims)

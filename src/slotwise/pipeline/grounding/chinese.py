@@ -64,6 +64,19 @@ def keep_unfreed(account: Account) -> None:
                 account.put(slot, account.shown.get(slot))
 
 
+def add_related_flags(account: Account) -> None:
+    """Take 管早饭 for a column 含早餐, as its own name would be."""
+    flags = [it.name for it in account.slots.values() if it.type == "boolean" and it.informable]
+    for flag in (it for it in flags if it not in account.values and account.key(it) not in account.requests):
+        words = {at for at in account.evidence(flag) - account.spent if account.tags[at].kind == "content"}
+        words -= {at for it in account.mentions if it.origin == "exact" for at in it.places}
+        words -= {at for it in flags if it != flag for at in account.evidence(it)}
+        tags = [account.tags[at] for at in words]
+        if tags and not any(it.is_aside or it.is_dropped or it.question == "how" for it in tags):
+            account.put(flag, not any(it.is_refused for it in tags))
+            account.spent |= words
+
+
 class ChineseTermFinder(TermFinder):
     """A phrase is made of whole words, so that 罗斯 is not found for 俄罗斯."""
 
@@ -104,7 +117,8 @@ class ChineseTermFinder(TermFinder):
             return False
         if tag.kind == "number":
             is_counted = bool(self._unit_after(at)) or (tag.word.spelled and tag.word.end - tag.word.start > 1)
-            return (is_counted and not tag.is_aside) or super()._is_open(at)
+            is_article = tag.word.spelled and tag.word.text == "1"  # 一晚多少钱
+            return (is_counted and not (tag.is_aside or is_article)) or super()._is_open(at)
         is_value = request.is_name(at) or account.is_value(word)
         if tag.is_aside:
             return is_value and self._is_still_meant(word)

@@ -88,7 +88,7 @@ def _as_meant(account: Account, slot: Slot, option: Option) -> Option:
 
 
 def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tuple[Slot, Option]]]:
-    """Each amount's readings. Choices between amounts are left to the tracker, as are the numbers within names."""
+    """Each amount's readings. Choices between ranges are left to the tracker, as are the numbers within names."""
     finder, said = account.turn.finder, defaultdict(list)
     used = {at for span in account.turn.used for at in request.within(*span)}
     for option in finder.quantities(request.text, account.turn.now).options:
@@ -104,6 +104,7 @@ def _amounts(account: Account, request: ChineseRequest) -> dict[range, list[tupl
         if is_own and is_free and is_amount and option.fit not in ("other_unit", "other_reading"):
             said[places].append((slot, _as_meant(account, slot, option)))
     is_choice = any(request.tags[it[0]].is_alternative for it in sorted(said, key=min)[1:])
+    is_choice &= any(_is_compared(account, it) or own[0][1].is_range for it, own in said.items())
     longest = {it: own for it, own in said.items() if not any(set(it) < set(other) for other in said)}
     return {} if is_choice else longest
 

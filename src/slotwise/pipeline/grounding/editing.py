@@ -8,12 +8,14 @@ from slotwise.dialogue import (
     DONTCARE,
     Edit,
     Relation,
+    Scalar,
     as_constraint,
     phrases_of,
     scalars,
 )
 from slotwise.language.cues import revise_as_said
 from slotwise.language.wordlists import word_lists
+from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import FEW_VALUES, Account, Term
 from slotwise.pipeline.grounding.columns import columns_for, value_of
 from slotwise.pipeline.grounding.questions import asks_about
@@ -25,16 +27,20 @@ _MOST_BETWEEN = 3  # Words between two alternatives.
 def apply_terms(account: Account, terms: list[Term]) -> None:
     before = deepcopy((account.phrases, account.ranges))
     _drop_named_columns(account)
+    slips = [it for it in (*terms, *account.anchors) if it.phrase and _slipped(account, it)]
     terms = [it for it in terms if not _takes_back(account, it) and not asks_about(account, it)]
     if before != (account.phrases, account.ranges):
         _keep_the_rest(account)
-    anchors = [it for it in account.anchors if it.phrase]
-    anchors = [it for it in anchors if not (_is_a_slip(account, it) and _withdraws(account, it))]
-    for group in _alternatives(account, sorted([*terms, *anchors], key=lambda it: it.places[0])):
+    terms = [it for it in (*terms, *(it for it in account.anchors if it.phrase)) if it not in slips]
+    for group in _alternatives(account, sorted(terms, key=lambda it: it.places[0])):
         if group[0].phrase:
             _apply(account, group)
         else:
             _restore(account, group[0])
+    for slip in slips:
+        account.claim(slip.places)
+        for key, item in _slipped(account, slip):
+            account.remove(key, item)
 
 
 def _apply(account: Account, group: Sequence[Term]) -> None:
@@ -46,6 +52,8 @@ def _apply(account: Account, group: Sequence[Term]) -> None:
     if len(group) == 1 and not (is_refused or is_placed) and (is_tag or not account.is_value(group[0].places)):
         account.loose.setdefault(key, []).append(group[0])
     is_as_tracked = [(it.slot, it.value) for it in tracked] == [(key, it) for it in values]
+    # Whether a Chinese value replaces the last or widens it, its words say.
+    is_as_tracked &= not (key in account.shown and base_language(account.language) == "zh")
     if is_as_tracked and is_refused == _was_refused(account, group[0]):
         _lift_doubt(account, group[0])
         return
@@ -130,7 +138,9 @@ def _is_refused(account: Account, group: Sequence[Term]) -> bool:
 
 
 def _widens(account: Account, group: Sequence[Term]) -> bool:
-    return len(group) == 1 and (account.request.opens_with("alternative") or account.request.has("widening"))
+    request = account.request  # 还是 is "or" between two things, and "after all" before one.
+    is_other = request.opens_with("alternative") and not request.opens_with("correcting")
+    return len(group) == 1 and (is_other or request.has("widening"))
 
 
 def _restore(account: Account, term: Term) -> None:
@@ -178,8 +188,6 @@ def _takes_back(account: Account, term: Term) -> bool:
             if tag.is_dropped or tag.is_refused != (relation == "lacks"):
                 own[relation] = [it for it in phrases if not said or not said <= set(tokens_of(it))]
                 is_removed |= own[relation] != phrases and relation == "contains_any"
-    if _is_a_slip(account, term) and _withdraws(account, term):
-        return True
     if tag.is_dropped and term.phrase:
         for slot, value in list(account.values.items()):
             if isinstance(value, str) and said <= set(tokens_of(value)):
@@ -191,26 +199,14 @@ def _takes_back(account: Account, term: Term) -> bool:
     return is_spent
 
 
-def _is_a_slip(account: Account, term: Term) -> bool:
-    """As in 不是白菜 and 不要白菜了."""
-    request, ends = account.request, (account.request.within(*it)[0] for it in account.request.spans("no_longer"))
+def _slipped(account: Account, term: Term) -> list[tuple[str, Scalar]]:
+    """The held values that the term takes back without ruling them out, as 不是白菜 and 不要白菜了 do."""
+    request, said = account.request, tokens_of(term.phrase)
+    ends = (request.within(*it)[0] for it in request.spans("no_longer"))
     is_over = request.is_after("mistaken", term.places[0]) or account.in_clause(ends, term.places)
-    return account.tags[term.places[0]].is_refused and bool(is_over)
-
-
-def _withdraws(account: Account, term: Term) -> bool:
-    """After 白菜, 不是白菜是包菜 takes it back, and does not rule it out. Return whether the words were held."""
-    said = tokens_of(term.phrase)
-    held = [
-        (key, item)
-        for key, value in account.held.items()
-        for item in (*scalars(value), *phrases_of(value).get("contains", ()))
-        if tokens_of(str(item)) == said
-    ]
-    for key, item in held:
-        account.remove(key, item)
-        account.claim(term.places)
-    return bool(held)
+    held = account.held.items() if is_over and account.tags[term.places[0]].is_refused else ()
+    items = ((key, it) for key, value in held for it in (*scalars(value), *phrases_of(value).get("contains", ())))
+    return [(key, item) for key, item in items if tokens_of(str(item)) == said]
 
 
 def _keep_the_rest(account: Account) -> None:

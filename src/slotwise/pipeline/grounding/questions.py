@@ -29,6 +29,11 @@ def _points_at_row(account: Account, places: range) -> bool:
 def add_named_requests(account: Account) -> None:
     """A question asks for the columns that it names, or else for the one that its words are about: 导演是谁, 在哪."""
     free = _asking_words(account)
+    if not any(tag.question for tag in account.tags):  # A search asks for no column that it does not speak of.
+        spoken_of = [it for it in account.slots if any(not account.tags[at].is_dropped for at in account.naming[it])]
+        spoken_of += [it for it in account.slots if account.slots[it].role == "contact" and account.evidence(it)]
+        others = set(map(account.key, account.slots.keys() - spoken_of))
+        account.requests = [it for it in account.requests if it not in others]
     for flag in (it.name for it in account.slots.values() if it.type == "boolean" and account.has_named_row):
         if account.evidence(flag) & free:  # 故宫免费吗 is no search.
             account.put(flag, account.shown.get(flag))
@@ -107,7 +112,7 @@ def _is_asked_of(account: Account, places: range) -> bool:
     """The same in Chinese, where the subject stands just before the question word: 物业费多少钱."""
     request = account.request
     starts = (request.within(*span)[0] for span in request.spans("asking_of"))
-    return request.is_noun(places[0]) and places.stop in starts
+    return request.is_noun(places[-1]) and places.stop in starts
 
 
 def _asked_words(account: Account) -> range:
