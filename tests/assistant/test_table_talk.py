@@ -123,6 +123,23 @@ def test_a_value_that_was_just_added_is_understood_and_the_offer_stays(folder, c
     assert names(chat.say("a Quokka instead").rows) == ["Elder"]
 
 
+@pytest.mark.parametrize("name", ["Clover", "Crocus"], ids=["the same schema", "a new value"])
+def test_without_auto_refresh_no_turn_reads_or_indexes_a_saved_table(folder, monkeypatch, name):
+    rows = ["name,brand", "Aster,Nimbus", *(f"{it},Orbit" for it in ("Briar", "Clover", "Dahlia", "Elder", "Fern"))]
+    save(table := folder / "few.csv", "\n".join(rows))
+    bot = Assistant(table, auto_refresh=False)
+
+    def matches():
+        return bot.conversation().say("a Nimbus").matches
+
+    assert matches() == 1
+    save(table, table.read_text().replace("Clover,Orbit", f"{name},Nimbus"))
+    assert matches() == 1
+    bot.refresh()
+    monkeypatch.setattr("slotwise.language.mentions.Lexicon", None)  # Making another would fail.
+    assert matches() == 2
+
+
 def test_a_broken_or_half_written_file_leaves_the_last_good_one(folder, chat, caplog):
     (folder / "laptops.csv").write_text("\n".join(LAPTOPS.splitlines()[:2]), encoding="utf-8")
     os.utime(folder / "laptops.csv")

@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from hashlib import sha256
@@ -50,6 +52,7 @@ class Assistant:
     With `listed_only`, a column that the domain file does not list is hidden.
     `llm` is the address of an OpenAI-compatible server, and `llm_model` a model on it, which is asked about the turns
     that the tracker is unsure of, for `llm_timeout` seconds at most. With `model="llm"` it is the tracker itself.
+    Without `auto_refresh`, no turn reads a saved file. Call `refresh` now and then, from a thread of its own.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class Assistant:
         llm: str | None = None,
         llm_model: str | None = None,
         llm_timeout: float | None = None,
+        auto_refresh: bool = True,
     ) -> None:
         self.language_model: LanguageModel | None = None
         self.fallback: Fallback | None = None
@@ -87,11 +91,15 @@ class Assistant:
         self._opening = threading.Lock()
         self._courier = ThreadPoolExecutor(1, "slotwise-webhook")  # Python waits for it before it exits.
         self._service: Callable[[], Service]
+        self._warms_up = False
         if is_named:
-            self._service = LiveDomain(domain, self._serve, listed_only).current
+            live = LiveDomain(domain, self._serve, listed_only)
+            self._service, self._refreshed = live.current if auto_refresh else live.latest, live.current
+            is_tracked_remotely = self.language_model and not self.fallback  # Each turn would be a request.
+            self._warms_up = not (auto_refresh or is_tracked_remotely)
         else:
             own = self._serve(self._rows or LoadedDomain(self._model.schema))
-            self._service = lambda: own
+            self._service = self._refreshed = lambda: own
 
     @cached_property
     def _model(self) -> Model:
@@ -133,6 +141,10 @@ class Assistant:
     @property
     def ledger(self) -> Ledger:
         return Ledger(self.store, has_webhook=bool(self.webhook))
+
+    def refresh(self) -> None:
+        """Read any files that have been saved. Meanwhile, other threads' turns go on with the tables as they were."""
+        self._refreshed()
 
     def conversation(self, saved: str | None = None) -> Conversation:
         """Start a conversation, or go on with the one whose `saved()` gave that text."""
@@ -202,7 +214,10 @@ class Assistant:
                 _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
         agent = Agent(self.tracker, responder, bookings, wording, is_live=True, fallback=self._after_grounding)
         greeting, webhook = introduction(loaded.schema, wording), file.webhook if file else ""
-        return Service(agent, database, bookings, greeting, zone, webhook, self.notify, self.fallback)
+        service = Service(agent, database, bookings, greeting, zone, webhook, self.notify, self.fallback)
+        if self._warms_up:
+            _warm_up(service)
+        return service
 
     def _responder_for(self, loaded: LoadedDomain, wording: NLGConfig) -> tuple[Responder, Database]:
         tracker, database = self.tracker, loaded.database or rows_database(loaded.schema, {})
@@ -228,6 +243,14 @@ class Assistant:
         if self._domain is None:
             return f"model-{sha256(repr(self._model_given).encode()).hexdigest()[:8]}"
         return store_name(self._domain, file)
+
+
+def _warm_up(service: Service) -> None:
+    """A first turn indexes the table's names and words, which takes seconds for a large one. No user should take it."""
+    alone = service._replace(agent=replace(service.agent, fallback=None), fallback=None)
+    for domain in service.database.schema.domains:
+        with suppress(SlotwiseError):
+            Conversation(lambda: alone, lambda: None, None).propose(f"{domain.spoken_name} zebrawood")
 
 
 def _parse_moment(text: str) -> datetime:

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -31,8 +32,12 @@ class LiveDomain(Generic[Prepared]):
         self._prepared = prepare(self._loaded)
         self._note_read(began)
 
+    def latest(self) -> Prepared:
+        """Return what was last read, without looking at the files."""
+        return self._prepared
+
     def current(self) -> Prepared:
-        """While one thread reads a change, the others go on with what there was."""
+        """Read any change first. While one thread does, the others go on with what there was."""
         if self._lock.acquire(blocking=False):
             try:
                 self._refresh()
@@ -48,6 +53,10 @@ class LiveDomain(Generic[Prepared]):
         try:
             with collector_paused():
                 loaded = load_domain(self._path, self._listed_only, self._loaded)
+                if loaded.database and loaded.schema.fingerprint == self._loaded.schema.fingerprint:
+                    # What is cached for a schema, such as its lexicon, lasts only as long as the first such object.
+                    loaded.database.schema = self._loaded.schema
+                    loaded = replace(loaded, schema=self._loaded.schema)
                 self._loaded, self._prepared = loaded, self._prepare(loaded)
         except SlotwiseError as error:
             _log.warning("%s The domain stays as it was last read.", error)

@@ -19,8 +19,11 @@ _log = logging.getLogger("slotwise")
 async def doing_chores(assistant: Assistant, expire_days: float | None) -> AsyncIterator[None]:
     stopping = threading.Event()
 
+    def read_changes() -> float:
+        assistant.refresh()
+        return _PAUSE_SECONDS
+
     def deliver() -> float:
-        """Asking for the webhook also reads changed files, so that a user's turn seldom has to."""
         webhook = assistant.webhook
         return 0 if webhook and deliver_next(assistant.store, address_of(webhook)) else _PAUSE_SECONDS
 
@@ -28,7 +31,8 @@ async def doing_chores(assistant: Assistant, expire_days: float | None) -> Async
         Records(assistant.store).expire(expire_days or 0)
         return _EXPIRY_SECONDS
 
-    chores = {"Delivering": deliver} | ({"Expiring": expire} if expire_days else {})
+    chores = {"Reading saved files": read_changes, "Delivering": deliver}
+    chores |= {"Expiring": expire} if expire_days else {}
     threads = [threading.Thread(target=_repeat, args=(*chore, stopping), daemon=True) for chore in chores.items()]
     for thread in threads:
         thread.start()

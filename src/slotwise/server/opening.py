@@ -19,6 +19,7 @@ def open_assistant(settings: Settings) -> Assistant:
         llm=settings.llm,
         llm_model=settings.llm_model,
         llm_timeout=settings.llm_timeout,
+        auto_refresh=False,  # A chore reads saved files.
     )
     if assistant.language_model:
         assistant.language_model.waiting = spare_thread
