@@ -22,6 +22,12 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def age_objects() -> None:
+    """Count all objects as old, so that the collector does not search a whole start's worth of them three times."""
+    gc.freeze()
+    gc.unfreeze()
+
+
 def release_memory() -> None:
     """Return what is no longer used to the system. Left alone, an old table waits for a rare full collection."""
     if gc.collect():

@@ -13,7 +13,7 @@ import typer
 from slotwise.cli import language_model
 from slotwise.cli.shared import DomainArgument, ModelOption, NowOption, StoreOption, TimezoneOption
 from slotwise.errors import SlotwiseError
-from slotwise.resources import collector_paused
+from slotwise.resources import age_objects, collector_paused
 
 _RESET = "/reset"
 _NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
@@ -45,6 +45,7 @@ def chat(
             llm_model=llm_model,
             llm_timeout=llm_timeout,
         )
+        age_objects()
     assistant.notify()
     conversation = assistant.conversation()
     prompting = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
@@ -62,7 +63,8 @@ def chat(
         try:
             if _NOT_UTF8.search(line):
                 raise SlotwiseError("The message is not UTF-8 text. Save or send it as UTF-8.")
-            result = conversation.say(line).to_dict()
+            with collector_paused():  # The first turn indexes the table.
+                result = conversation.say(line).to_dict()
         except SlotwiseError as error:
             result = conversation.standing(str(error)).to_dict() | {"error": str(error)}
         if as_json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Final, NamedTuple, Protocol, runtime_checkable
 
 from slotwise.dialogue.belief import Belief, Order
 from slotwise.dialogue.schema import Schema
@@ -10,6 +10,7 @@ from slotwise.dialogue.state import Row, Scalar, Value
 from slotwise.dialogue.turns import Turn
 
 Memory = dict[str, Any]
+CHOICE: Final = "choice"  # In a reply's template, the placeholder for a number of matches, which is no slot's value.
 
 
 class Context(NamedTuple):

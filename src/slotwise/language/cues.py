@@ -22,7 +22,9 @@ class Cues:
 
     def spans(self, cue: str | Iterable[str]) -> list[tuple[int, int]]:
         """Where the text has the cue, or one of the phrases given."""
-        found = _pattern(self.phrases(cue)).finditer(self._folded)
+        phrases = self.phrases(cue)
+        # Most cues are nowhere in a message, and a pattern takes a millisecond or two to compile.
+        found = _pattern(phrases).finditer(self._folded) if any(map(self._folded.__contains__, phrases)) else ()
         return [(self._origins[it.start()], self._origins[it.end()]) for it in found]
 
     @property

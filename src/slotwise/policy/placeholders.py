@@ -2,7 +2,7 @@
 
 import re
 
-from slotwise.corpora import CHOICE
+from slotwise.dialogue.protocols import CHOICE
 
 # Noncharacters, which Unicode keeps for a program's own use.
 _START, _MIDDLE, _END = "\ufdd0", "\ufdd1", "\ufdd2"

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 from slotwise.dialogue import Schema, Slot
 from slotwise.language.phrasebook import load_phrasebook
 
-# The placeholder for a number of matches, which is no slot's value.
-CHOICE: Final = "choice"
 PLACEHOLDER = re.compile(r"\[([^][]+)\]")
 
 # A full stop after a lone letter or "St" ends an abbreviation.

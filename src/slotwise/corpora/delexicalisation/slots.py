@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from slotwise.corpora.delexicalisation.cues import (
-    CHOICE,
     SENTENCE_END,
     Mention,
     SlotCues,
@@ -16,6 +15,7 @@ from slotwise.corpora.delexicalisation.cues import (
     words,
 )
 from slotwise.dialogue import Row, Schema, State, Value
+from slotwise.dialogue.protocols import CHOICE
 from slotwise.language.normalise import normalise
 
 # How much each sign counts for a domain. Any fresh sign from the user outweighs staying with the last domain.
