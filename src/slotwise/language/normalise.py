@@ -37,10 +37,15 @@ def _fold(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text.casefold()).replace("\N{MINUS SIGN}", "-").split())
     padded = _TIME.sub(lambda time: f"{time[1]:0>2}:{time[2]}", _ARTICLE.sub("", text))
     parts = _NUMBER.split(padded)
-    parts[::2] = ["".join(filter(_carries_meaning, words)) for words in parts[::2]]
+    parts[::2] = [_meaningful(words) for words in parts[::2]]
     # A value such as "***" or "The The" must not become unset.
     return "".join(parts) or text
 
 
+def _meaningful(text: str) -> str:
+    return text if text.isalpha() else "".join(filter(_carries_meaning, text))
+
+
+@lru_cache(maxsize=1 << 12)
 def _carries_meaning(character: str) -> bool:
     return character in _SIGNS or unicodedata.category(character)[0] not in "PZC"

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -52,11 +53,11 @@ class Delimited:
 
     def table(self, vocabulary: Vocabulary) -> tuple[Grid, list[int]]:
         """The table, and how many cells each line has, blank ones included, by its number."""
-        widths = [0]
+        widths, tidied = [0], lru_cache(1 << 14)(text_cell)  # Most cells repeat, and can then share one string.
 
         def measured(cells: list[str]) -> Line:
             widths.append(len(cells))
-            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(text_cell, cells)) if cell})
+            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(tidied, cells)) if cell})
 
         return find_table(map(measured, self.lines()), vocabulary), widths
 
