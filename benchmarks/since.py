@@ -17,7 +17,7 @@ import time
 from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile, mkdtemp
 from typing import Annotated, NamedTuple
 
 import psutil
@@ -99,8 +99,9 @@ def tracked(tree, dialogues, cores):
 
 def slowest_turn(tree, table, scratch):
     """Users keep arriving while a row is added, until a few have found it."""
-    served, seconds, found = shutil.copy(table, scratch / "served.csv"), [], []
-    with Server(scratch, served, *tree.model, PYTHONPATH=str(tree.folder / "src")) as server:
+    folder = Path(mkdtemp(dir=scratch))  # The older tree could not open this one's store.
+    served, seconds, found = shutil.copy(table, folder / "served.csv"), [], []
+    with Server(folder, served, *tree.model, PYTHONPATH=str(tree.folder / "src")) as server:
 
         def matches():
             return server.say(server.start_talking(), "a red laptop over £5,000").body["matches"]
