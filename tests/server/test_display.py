@@ -58,6 +58,36 @@ def test_every_button_is_understood(bot):
     assert {"Book it", "Tomorrow", "5", "Show me more", "The third one", "I don't mind", "Tell me more"} <= pressed
 
 
+CLINIC = """\
+name = "clinic"
+tables.doctor = { file = "doctors.csv", key = "name" }
+
+[actions.appointment]
+verbs = ["book"]
+slots = { date = { type = "date" }, time = { type = "time", min = "09:00", max = "11:00" }, name = { type = "name" } }
+capacity = { at_once = 1, date = "date", time = "time", minutes = 30, days = ["Tuesday", "Friday"] }
+"""
+
+
+@pytest.mark.parametrize(
+    "line", ["book Dr Chen on Friday", "book Dr Chen on Sunday at 10:00", "book Dr Chen next week"]
+)
+def test_each_free_time_that_is_offered_has_a_button_that_takes_it(line, packaged, tmp_path):
+    (tmp_path / "doctors.csv").write_text("name,speciality\nDr Chen,skin\nDr Okoro,heart\n")
+    (tmp_path / "domain.toml").write_text(CLINIC)
+    clinic = Assistant(tmp_path, packaged, store=tmp_path / "store.sqlite", now="2027-03-01T08:00")
+    conversation, _ = after(clinic, line)
+    summaries = set()
+    for it in (buttons := display_of(conversation).buttons):
+        chosen = clinic.conversation(conversation.saved())
+        chosen.say(it.payload)
+        summaries.add(summary := chosen.say("Ada Marsh").reply)
+        assert [each.title for each in display_of(chosen).buttons][:1] == ["Confirm"], summary
+        assert all(part in summary for part in it.title.split(", "))
+    assert len(summaries) == len(buttons) > 2
+    clinic.store.close()
+
+
 @pytest.mark.parametrize(
     ("cell", "address"),
     [

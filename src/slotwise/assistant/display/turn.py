@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from slotwise.assistant.conversation import Conversation
-from slotwise.assistant.display.buttons import Button, button, buttons_after
+from slotwise.assistant.display.buttons import Button, asking_draft, button, buttons_after
 from slotwise.assistant.display.cards import Card, cards_of
 from slotwise.dialogue import Domain
 from slotwise.pipeline import TurnState
@@ -39,9 +39,9 @@ def display_of(conversation: Conversation) -> Display:
     display = Display(buttons=buttons_after(turn, after))
     if after.domain is None or (search := after.searches.get(after.domain)) is None:
         return display
-    domain, draft = turn.schema.domain(after.domain), turn.after.notes.draft
+    domain = turn.schema.domain(after.domain)
     display.chips = _chips(turn, domain)
-    if turn.answered_by != "responder" or (draft and draft.asked):
+    if turn.answered_by != "responder" or asking_draft(turn):
         return display
     last = before.searches.get(domain.name, Search()) if turn.after.belief.act != "restart" else Search()
     if places := _named(turn, last, search)[:_MOST_CARDS]:
