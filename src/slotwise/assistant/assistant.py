@@ -209,7 +209,7 @@ class Assistant:
         responder, database = self._responder_for(loaded, wording)
         if file and file.actions and loaded.database and isinstance(responder, TablePolicy):
             ledger = Ledger(self.store, has_webhook=bool(file.webhook))
-            bookings = StoredBookings(file, loaded.folder, loaded.database, ledger)
+            bookings = StoredBookings(file, loaded.folder, loaded.database, ledger, zone)
             for mismatch in bookings.mismatches((self.now or datetime.now(zone)).date()):
                 _log.warning("%s: %s. Undo that edit, or cancel and book again.", self._domain, mismatch)
         agent = Agent(self.tracker, responder, bookings, wording, is_live=True, fallback=self._after_grounding)

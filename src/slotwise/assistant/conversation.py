@@ -200,7 +200,7 @@ class Conversation:
         self._state, self._fit, self._last = after, service.fit, turn
         self._evidence = evidence_after(self._evidence, turn)
         return replace(
-            answer_from(reply, after, database),
+            answer_from(reply, after, turn.database),
             requests=list(after.belief.requests),
             booking=deepcopy(turn.booking),
             unused=[it.words for it in (after.doubted or after.belief).unused],

@@ -10,6 +10,7 @@ from dataclasses import replace
 from slotwise.dialogue import Belief, Context, EndToEnd, Response, Situation, Turn, flatten
 from slotwise.errors import LanguageModelError, SlotwiseError, UnreadableError
 from slotwise.language.cues import Cues
+from slotwise.language.faq import find_faq
 from slotwise.pipeline import intents
 from slotwise.pipeline.grounding import for_tracker, ground
 from slotwise.pipeline.state import ConversationState, TurnState
@@ -40,25 +41,29 @@ def _each(stage: Callable[[TurnState], None]) -> Stage:
 
 
 @_each
+def open_form(turn: TurnState) -> None:
+    """Take up the form. It reads at once what is about a booking or about what is free, as "which times?" may be."""
+    if turn.agent.bookings is None:
+        return
+    policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
+    search = PolicyState.model_validate(turn.before.response.memory)
+    turn.form = MessageSlots(policy, turn.message(with_cells=True), search)
+    if not turn.is_confirmed and turn.form.comes_first and not _is_in_faq(turn):
+        _hear_form(turn, turn.form)
+
+
+@_each
 def read_intent(turn: TurnState) -> None:
     """Read what is asked for besides a search: a list, a column's values, a comparison, help."""
-    if turn.agent.guides and not turn.is_confirmed:
+    if turn.agent.guides and not (turn.is_confirmed or turn.answered_by):
         intents.read(turn)
 
 
 @_each
 def read_form(turn: TurnState) -> None:
     """Take a declared action's details out of the message. If it held nothing else, the form policy answers."""
-    if turn.agent.bookings is None:
-        return
-    policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
-    turn.form = MessageSlots(policy, turn.message(with_cells=True))
-    if turn.intent or turn.is_confirmed:
-        return
-    if sentences := turn.form.before_search(PolicyState.model_validate(turn.before.response.memory)):
-        turn.answer_alone("form", turn.nlg.reply(sentences))
-    else:
-        turn.reword(turn.form.rest)
+    if turn.form and not (turn.form.was_heard or turn.intent or turn.is_confirmed):
+        _hear_form(turn, turn.form)
 
 
 @_each
@@ -142,6 +147,15 @@ def doubted_slots(turn: TurnState, belief: Belief) -> list[str]:
     return [key for key, it in probabilities.items() if it is not None and it < SURE_ENOUGH]
 
 
+@_each
+def leave_out_full(turn: TurnState) -> None:
+    """Keep to the rows that are free, if the user has a day in mind."""
+    if turn.form and turn.answered_by:
+        turn.form.narrow(turn.after.belief, is_answered=True)
+    elif turn.form and turn.belief:
+        turn.belief, turn.database = turn.form.narrow(turn.belief, is_answered=False)
+
+
 def respond(turns: Sequence[TurnState]) -> None:
     """Have the responder query the database and reply."""
     if not (open_turns := [(turn, turn.belief) for turn in turns if turn.belief and not turn.answered_by]):
@@ -172,16 +186,21 @@ def continue_form(turn: TurnState) -> None:
     elif turn.was_tracked and after.belief.act == "undo" and (sentences := policy.undo()):
         turn.answer_alone("form", "")
     elif turn.was_tracked:
-        before, searched = (PolicyState.model_validate(it.response.memory) for it in (turn.before, after))
-        sentences = form.after_search(after.response.reply, after.belief, before, searched)
+        sentences = form.after_search(
+            after.response.reply, after.belief, PolicyState.model_validate(after.response.memory)
+        )
     response, said = replace(turn.after.response, reply=turn.nlg.reply(sentences), template=None), after.said_to_tracker
-    if policy.booking or (policy.state.draft and policy.state.draft.asked) or not turn.was_tracked:
-        response, said = replace(response, memory=PolicyState.model_validate(response.memory).settled()), ""
+    if policy.booking or policy.state.has_the_floor or not turn.was_tracked:
+        response, said = (
+            replace(response, memory=form.with_row(PolicyState.model_validate(response.memory)).settled()),
+            "",
+        )
     turn.after = replace(turn.after, response=response, said_to_tracker=said, notes=policy.state)
-    turn.booking = policy.booking
+    turn.booking, turn.database = policy.booking, form.shown
 
 
 STAGES: tuple[Stage, ...] = (
+    open_form,
     read_intent,
     read_form,
     resolve_references,
@@ -190,6 +209,7 @@ STAGES: tuple[Stage, ...] = (
     join_intent,
     consult_fallback,
     confirm_doubts,
+    leave_out_full,
     respond,
     continue_form,
 )
@@ -198,6 +218,18 @@ STAGES: tuple[Stage, ...] = (
 def _new_values(turn: TurnState, belief: Belief) -> list[str]:
     held = flatten(turn.before.belief.state)
     return [key for key, value in flatten(belief.state).items() if value != held.get(key)]
+
+
+def _hear_form(turn: TurnState, form: MessageSlots) -> None:
+    if sentences := form.before_search():
+        turn.answer_alone("form", turn.nlg.reply(sentences))
+    else:
+        turn.reword(form.rest)
+
+
+def _is_in_faq(turn: TurnState) -> bool:
+    found = find_faq(turn.heard.user, turn.agent.wording.faq, turn.schema.language, ())
+    return found is not None and found.is_exact
 
 
 def _track_alone(turn: TurnState) -> None:

@@ -25,7 +25,7 @@ class MessageSlots:
     `search` is the search's memory from the turn before.
     """
 
-    def __init__(self, policy: FormPolicy, message: Message) -> None:
+    def __init__(self, policy: FormPolicy, message: Message, search: PolicyState) -> None:
         timetables = [it for it in policy.bookings.timetables.values() if it.has_slot_rows]
         if any(cell.name in it.names for it in timetables for cell in message.cells):
             named = [
@@ -33,10 +33,11 @@ class MessageSlots:
                 for it in message.cells
             ]
             message = Message(message.text, message.language, message.now, named)
-        self.policy, self._state, self._message, self._search = policy, policy.state, message, PolicyState()
+        self.policy, self._state, self._message, self._search = policy, policy.state, message, search
         self._actions, self._database, self._nlg = policy.bookings.actions, policy.bookings.database, policy.nlg
         self._pending, self._state.pending = self._state.pending, None
-        self._enquiries = Enquiries(policy, message, self._read, self._search)
+        self._enquiries = Enquiries(policy, message, self._read, search)
+        self._question = BookingQuestion(policy, message, self._read, search)
         self._rest = message.text
         self.was_heard = False
         """`before_search` has been called."""
@@ -48,12 +49,16 @@ class MessageSlots:
         """What is left of the message for the search."""
         return self._enquiries.heard.rest() if self._enquiries.heard else self._rest
 
-    def before_search(self, search: PolicyState) -> list[str]:
+    @property
+    def comes_first(self) -> bool:
+        """Whether the message is about a booking or what is free, though it may look like a question about the rows."""
+        return self._question.topic is not None or self._enquiries.is_raised()
+
+    def before_search(self) -> list[str]:
         """Return the whole reply if the message is only about an action, and otherwise nothing."""
         message, draft, actions, policy = self._message, self._state.draft, self._actions, self.policy
-        enquiries = self._enquiries = Enquiries(policy, message, self._read, search)
-        self._search = search
-        if sentences := BookingQuestion(policy, message, self._read, search).answer():
+        self.was_heard, enquiries = True, self._enquiries
+        if sentences := self._question.answer():
             return sentences
         if draft and self._is_the_text(own := policy.form(draft)):
             return self._take(own, SlotFiller(message.text, self._context(own), is_text=True))
@@ -83,12 +88,12 @@ class MessageSlots:
             return sentences
         started = [name for name, action in actions.items() if message.starts(action)]
         started += [form.draft.action] if form and question and question.is_order else []
-        if started:
+        if started and not is_enquiry:
             return self._start(min(started, key=lambda it: actions[it].table != self._search.domain))
         if message.has("units") and not message.has("searching"):
             forms = (self.policy.form(Draft(action=name, reference="")) for name in actions)
             self._state.wants_several |= all(self._read(it).several for it in forms)
-        return []
+        return self._enquiries.before_search()
 
     def narrow(self, belief: Belief, *, is_answered: bool) -> tuple[Belief, Database]:
         """Return the belief and the rows that the search is to reply from, which leave out what is not free."""
@@ -99,9 +104,9 @@ class MessageSlots:
         """The rows for the answer."""
         return self._enquiries.narrowing.shown
 
-    def after_search(self, reply: str, belief: Belief, before: PolicyState, search: PolicyState) -> list[str]:
+    def after_search(self, reply: str, belief: Belief, search: PolicyState) -> list[str]:
         """Return the search's reply with what the action adds, or the action's own in its place."""
-        enquiries = self._enquiries
+        before, enquiries = self._search, self._enquiries
         if search.state != before.state:
             self._state.latest = None
         if sentences := enquiries.after_search(belief, search, self._is_starting, self._remarks):
