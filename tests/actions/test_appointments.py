@@ -127,6 +127,19 @@ def test_moving_or_cancelling_frees_the_time_and_a_booking_is_not_in_its_own_way
     clinic.book("book Dr Patel on Monday at 9")
 
 
+@pytest.mark.parametrize(
+    ("lines", "day", "time"),
+    [
+        (["can I come on Monday instead?"], "2027-03-08", "10:00"),
+        (["do you have anything earlier?", "9"], "2027-03-05", "09:00"),
+        (["I can't make it on Friday", "Monday at 11"], "2027-03-08", "11:00"),
+    ],
+)
+def test_whoever_has_an_appointment_and_wants_another_time_instead_moves_it(clinic, lines, day, time):
+    booking = clinic.go_on(*lines, "yes").booking
+    assert (booking.revision, booking.details["date"], booking.details["time"]) == (2, day, time)
+
+
 def test_one_of_two_with_the_same_doctor_is_told_by_its_day(clinic):
     clinic.go_on("book Dr Patel on Monday at 9", "Ida Voss", "yes")
     assert "Monday 8 March 2027, 09:00" in clinic.go_on("cancel my booking").reply

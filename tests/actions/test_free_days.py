@@ -85,3 +85,25 @@ def test_other_uses_of_the_words_are_left_to_the_search(inns, line):
 
 def test_a_total_is_given_before_any_booking(inns):
     assert "£255" in inns.talk("Alder House", "how much for 3 nights?").reply
+
+
+def test_the_day_is_said_again_whenever_it_changes_an_answer(inns):
+    inns.talk("what is free on 13 March?")
+    assert "13 March" in inns.go_on("how many are there?").reply
+
+
+def test_of_several_tables_the_one_that_is_named_is_asked_and_another_keeps_its_date(business, tmp_path):
+    (tmp_path / "tours.csv").write_text("id,name,date\nT1,Harbour Walk,2027-03-05\nT2,Castle Ramble,2027-03-06\n")
+    (tmp_path / "courts.csv").write_text("id,name\nC1,Centre Court\nC2,Garden Court\n")
+    tables = '[tables.tour]\nfile = "tours.csv"\n[tables.court]\nfile = "courts.csv"\nkey = "id"'
+    court = """[actions.game]
+        table = "court"
+        verbs = ["book"]
+        slots.date.type = "date"
+        slots.time.type = "time"
+        capacity = { at_once = 1, minutes = 60, hours = "9-11" }
+    """
+    town = business(INNS, f'table = "place"{STAY}{court}', table=tables)
+    assert "09:00 or 10:00" in town.talk("is Garden Court free on Friday?").reply
+    assert town.talk("book Centre Court on Friday at 9", "yes").booking.action == "game"
+    assert town.talk("Alder House", "a tour on Friday").state["tour"] == {"date": "2027-03-05"}

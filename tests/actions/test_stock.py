@@ -56,6 +56,12 @@ def test_stock_is_taken_given_back_and_added_to(business, location):
     assert shop.talk("Harbour Mug").rows[0]["stock"] == 9
 
 
+def test_a_yes_to_cancelling_is_not_a_yes_to_an_earlier_offer(shop):
+    shop.book("order 2 Harbour Mugs")
+    assert "Would you like that?" in shop.go_on("make it 5").reply
+    assert shop.go_on("cancel the order", "yes").booking.status == "cancelled"
+
+
 def test_what_is_sold_outlasts_its_buyers_erasure_and_is_in_a_backup(business, shop, tmp_path):
     shop.bot.erase(shop.book("order 3 Harbour Mugs").reference)
     backup(shop.folder, tmp_path / "copy.sqlite", store=tmp_path / "store.sqlite")

@@ -18,6 +18,7 @@ from slotwise.policy.form.filling.when import When
 from slotwise.policy.form.prices import total_of
 from slotwise.policy.form.rows import DraftRows
 from slotwise.policy.form.stays import later, stay_of
+from slotwise.policy.form.subject import nouns_of
 from slotwise.policy.nlg import TemplateNLG
 from slotwise.policy.search import MAX_ASKS
 
@@ -54,7 +55,7 @@ class Form:
     @property
     def nouns(self) -> tuple[str, ...]:
         """What the table's rows are called."""
-        return self.domain.spoken_name, self.nlg.many(self.domain), *self.domain.synonyms
+        return nouns_of(self.domain, self.nlg)
 
     @property
     def timetable(self) -> Timetable:
@@ -266,6 +267,8 @@ class Form:
         """Return the question for a slot, `CONFIRM`, `CANCEL` or `CHANGE`, and note that it was asked."""
         draft = self.draft
         draft.asked, draft.asks[what] = what, draft.asks.get(what, 0) + 1
+        if what in (CONFIRM, CANCEL):  # A yes must now mean that alone.
+            draft.offers = []
         if options := draft.unsure.get(what):
             values, slot = self.nlg.either(self._written(what, it) for it in options), self.action.label_of(what)
             return [

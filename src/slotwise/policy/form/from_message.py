@@ -84,15 +84,19 @@ class MessageSlots:
         is_of_earlier |= not (is_enquiry or self._state.enquiry) or (
             question is not None and question.filled.is_relative
         )
+        if form and question and question.is_rebooking and not (self._state.enquiry or self._state.draft):
+            forms = [it for it in self.policy.standing() if not it.is_over and it.draft.action == form.draft.action]
+            if len(forms) == 1:
+                return self._revisit(forms[0].draft.reference)
         if is_of_earlier and (sentences := self._about_an_earlier_one()):
             return sentences
         started = [name for name, action in actions.items() if message.starts(action)]
         started += [form.draft.action] if form and question and question.is_order else []
         if started and not is_enquiry:
-            return self._start(min(started, key=lambda it: actions[it].table != self._search.domain))
+            return self._start(min(started, key=lambda it: actions[it].table not in self._enquiries.tables))
         if message.has("units") and not message.has("searching"):
-            forms = (self.policy.form(Draft(action=name, reference="")) for name in actions)
-            self._state.wants_several |= all(self._read(it).several for it in forms)
+            blanks = (self.policy.form(Draft(action=name, reference="")) for name in actions)
+            self._state.wants_several |= all(self._read(it).several for it in blanks)
         return self._enquiries.before_search()
 
     def narrow(self, belief: Belief, *, is_answered: bool) -> tuple[Belief, Database]:
@@ -381,7 +385,7 @@ class MessageSlots:
         filled, told = self._read(form), self._nlg.reply(form.standing())
         is_withdrawing = (message.asserts("undo") or self._pending == CANCEL) and not message.has("change")
         is_cancelling = filled.cancels or (is_withdrawing and not filled.is_relative)
-        if message.is_enquiry and not (is_cancelling or message.has("free")):
+        if message.is_enquiry and not (is_cancelling or message.has("free") or message.has("rebooking")):
             self._state.draft = None
             return [told]
         if refusal := policy.reopen(form, is_cancelling):
@@ -395,7 +399,13 @@ class MessageSlots:
             return [told, form.say("no_new_row")]
         if form.action.capacity and (sentences := self._enquiries.in_form(form)):
             return sentences
-        if filled.doubts or filled.several or filled.when.window or filled.values.items() - booking.details.items():
+        if (
+            filled.doubts
+            or filled.several
+            or filled.when.window
+            or filled.when.days
+            or filled.values.items() - booking.details.items()
+        ):
             return self._take(form, filled)
         if filled.named and message.has("change"):
             return form.ask_afresh(filled.named[0])

@@ -133,6 +133,8 @@ class Message(Scan):
         birthdays = (it for it in re.finditer(r"\d+(?:st|nd|rd|th)\b", self.text) if self.follows("owning", it.start()))
         spans += [("number", *it.span()) for it in birthdays]  # "For my 40th."
         spans += [("date", *span) for span in filled.when_spans] + [("number", *span) for span in cues]
+        # To the tracker, "Birch Lodge too" is that or the last one.
+        spans += [("number", *span) for span in self.spans("inclusive") if len(set(self.whole_rows)) == 1]
         for kind, start, end in [*spans, *(("number", *span) for span in filled.several)]:
             if kind in PERSONAL:
                 leads = (begin for begin, _ in self.spans("own") if 0 < start - begin < _LONGEST_INTRODUCTION)

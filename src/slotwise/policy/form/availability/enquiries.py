@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 
 from slotwise.dialogue import Belief, Intent, Row, Value
 from slotwise.policy.form.availability.choice import choice_of
@@ -14,6 +15,7 @@ from slotwise.policy.form.filling import SlotFiller
 from slotwise.policy.form.form import Form
 from slotwise.policy.form.message import Message
 from slotwise.policy.form.policy import FormPolicy
+from slotwise.policy.form.subject import tables_meant
 from slotwise.policy.state import PolicyState
 
 
@@ -33,17 +35,25 @@ class Enquiries:
         """The question that this turn has put to the draft, where the search must say which rows it is about."""
         self._remarks: list[str] = []
 
+    @cached_property
+    def tables(self) -> list[str]:
+        """Those that the message may be about."""
+        enquiry = self._state.enquiry
+        in_view = self._bookings.actions[enquiry.action].table if enquiry and enquiry.offers else self._search.domain
+        return tables_meant(self._message, self._bookings.database, self._nlg, in_view)
+
     def form(self) -> Form | None:
         """Return the form that a question about what is free would be put to."""
-        timetables, state, message, table = self._bookings.timetables, self._state, self._message, self._search.domain
+        actions, timetables, state = self._bookings.actions, self._bookings.timetables, self._state
         if state.draft:
             return self._policy.form(state.draft) if state.draft.action in timetables else None
-        forms = [self._policy.form(Draft(action=name, reference="")) for name in timetables]
-        named = [it for it in forms if message.has([it.action.label, *it.action.verbs, *it.nouns])]
-        forms = named or [it for it in forms if table in (None, it.action.table)]
-        if state.enquiry and any(it.draft.action == state.enquiry.action for it in forms):
+        names = [name for name in timetables if actions[name].table in self.tables]
+        names = [it for it in names if self._message.has([actions[it].label, *actions[it].verbs])] or names
+        if state.enquiry and state.enquiry.action in names:
             return self._policy.form(state.enquiry)
-        return min(forms, key=lambda it: it.action.table != table, default=None)
+        # A date that may be another table's is left for the tracker.
+        is_told = len(self.tables) == 1 or (len({actions[it].table for it in names}) == 1 and self._message.has("free"))
+        return self._policy.form(Draft(action=names[0], reference="")) if names and is_told else None
 
     def question(self, form: Form) -> Question:
         return Question(self._message, self._read(form), form)
@@ -66,6 +76,9 @@ class Enquiries:
         """Return the reply if the message takes or turns down what the last reply offered, and otherwise nothing."""
         draft, message, policy = form.draft, self._message, self._policy
         is_open = draft.offers or (policy.asked and not draft.reference)
+        if is_open and not draft.reference and message.is_just("abandon"):
+            self._state.enquiry = None
+            return [self._nlg.say("all_right")]
         if not is_open or message.has("cancel") or message.has("abandon"):
             return []
         if message.is_only("no"):
@@ -109,7 +122,7 @@ class Enquiries:
 
     def about_another(self, form: Form) -> None:
         """A new booking may move to a row that the message names, which the search will then find."""
-        if not (form.action.capacity and form.is_new):
+        if not (form.action.capacity and form.is_new and form.action.table in self.tables):
             return
         asked, self._policy.asked = self._policy.asked, None  # The row's name is not the user's.
         question = self.question(form)
@@ -143,6 +156,8 @@ class Enquiries:
         """Work out `narrowing`, and return the belief that the search is to reply to."""
         if belief.act in ("restart", "undo"):
             self._state.enquiry = None
+        if belief.domain and not (self.heard or is_answered):
+            self.tables = [belief.domain]
         if (form := self.form()) is None or (belief.act == "restart" and self._state.draft):
             return belief
         if self.heard and not is_answered:

@@ -5,9 +5,12 @@ from slotwise.policy.form.availability.free_rows import Remaining, free_rows
 from slotwise.policy.form.availability.offers import Offers
 from slotwise.policy.form.form import Form
 from slotwise.policy.form.state import FormState
+from slotwise.policy.results import order_for
 from slotwise.policy.state import PolicyState
 from slotwise.tables import SqlDatabase
 from slotwise.tables.subset import Subset
+
+_OF_ALL_ROWS = ("list", "count", "values", "average", "median", "total")
 
 
 class Narrowing:
@@ -34,6 +37,8 @@ class Narrowing:
         # Otherwise the rows stay as the user last saw them, and "the second one" is counted among those.
         is_new = (is_asked and belief.place is None) or table not in search.searches
         is_new = is_new or constraints != search.state.get(table, {})
+        is_new = is_new or order_for(table, belief) != search.searches[table].order
+        is_new = is_new or (belief.intent is not None and belief.intent.name in _OF_ALL_ROWS)
         is_due = is_searching and not is_named and (is_new or state.is_filtered)
         free = free_rows(form, is_asked=form.draft is state.enquiry) if is_due else None
         if is_new and is_searching:

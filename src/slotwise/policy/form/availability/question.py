@@ -18,7 +18,18 @@ _CUES = (
     *("free_surely", "free", "free_if_alone", "earliest", "soonest", "latest"),
     *("free_later", "free_earlier", "other_day", "any_time"),
 )
-_FILLERS = ("free_words", "free_if_dated", "free_rows", "free_pronouns", "courtesy", "yes", "assent", "no", "greeting")
+_FILLERS = (
+    "free_words",
+    "rebooking",
+    "free_if_dated",
+    "free_rows",
+    "free_pronouns",
+    "courtesy",
+    "yes",
+    "assent",
+    "no",
+    "greeting",
+)
 _DAYS_AFTER = 14  # Those that "another day" is taken to cover.
 
 
@@ -70,6 +81,14 @@ class Question:
     def is_yes(self) -> bool:
         """As "yes, for two", "that works" and "book it" are."""
         return self.message.agrees() or (self.message.starts(self._form.action) and not self.message.asks)
+
+    @property
+    def is_rebooking(self) -> bool:
+        """As "can I come on Monday instead?" and "anything earlier?" are, from someone who has an appointment."""
+        message = self.message
+        is_timed = self.is_dated or message.has("free_earlier") or message.has("free_later")
+        is_plain = not (self.others or message.has("cancel") or message.has(self._form.action.verbs))
+        return bool(self._capacity.time) and message.has("rebooking") and is_timed and is_plain
 
     def held(self, slots: Iterable[str]) -> list[str]:
         """Return what the draft has in these slots, or nothing unless it is sure of them all."""
