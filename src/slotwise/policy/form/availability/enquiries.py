@@ -49,6 +49,8 @@ class Enquiries:
             return self._policy.form(state.draft) if state.draft.action in timetables else None
         names = [name for name in timetables if actions[name].table in self.tables]
         names = [it for it in names if self._message.has([actions[it].label, *actions[it].verbs])] or names
+        stocked = [it for it in names if timetables[it].capacity.stock is not None]
+        names = (self._message.has("free_of_stock") and stocked) or sorted(names, key=stocked.__contains__)
         if state.enquiry and state.enquiry.action in names:
             return self._policy.form(state.enquiry)
         # A date that may be another table's is left for the tracker.
