@@ -5,17 +5,17 @@ answers questions about it.
 """
 
 from bisect import bisect_left
-from datetime import date
 
 from slotwise.dialogue import Belief, Database
-from slotwise.language import read_values
 from slotwise.policy.form.availability.enquiries import Enquiries
 from slotwise.policy.form.draft import CANCEL, CHANGE, CONFIRM, Draft
-from slotwise.policy.form.filling import Context, SlotFiller
+from slotwise.policy.form.filling import SlotFiller
 from slotwise.policy.form.form import Form
 from slotwise.policy.form.message import Message
 from slotwise.policy.form.policy import FormPolicy
 from slotwise.policy.form.questions import BookingQuestion
+from slotwise.policy.form.reading import Reading
+from slotwise.policy.form.recorded import Recorded
 from slotwise.policy.state import PolicyState, Search
 
 
@@ -35,9 +35,10 @@ class MessageSlots:
             message = Message(message.text, message.language, message.now, named)
         self.policy, self._state, self._message, self._search = policy, policy.state, message, search
         self._actions, self._database, self._nlg = policy.bookings.actions, policy.bookings.database, policy.nlg
-        self._pending, self._state.pending = self._state.pending, None
-        self._enquiries = Enquiries(policy, message, self._read, search)
-        self._question = BookingQuestion(policy, message, self._read, search)
+        self._reading = Reading(policy, message)
+        self._enquiries = Enquiries(policy, message, self._reading.read, search)
+        self._recorded = Recorded(policy, message, self._reading, self._enquiries)
+        self._question = BookingQuestion(policy, message, self._reading.read, search)
         self._rest = message.text
         self.was_heard = False
         """`before_search` has been called."""
@@ -61,9 +62,9 @@ class MessageSlots:
         if sentences := self._question.answer():
             return sentences
         if draft and self._is_the_text(own := policy.form(draft)):
-            return self._take(own, SlotFiller(message.text, self._context(own), is_text=True))
+            return self._reading.take(own, self._reading.read_as_text(own))
         if message.reference:
-            return self._revisit(message.reference)
+            return self._recorded.revisit(message.reference)
         if message.is_just("undo") and (sentences := policy.undo()):
             return sentences
         form, is_moving = enquiries.form(), bool(not draft and self._state.references and message.has("change"))
@@ -87,8 +88,8 @@ class MessageSlots:
         if form and question and question.is_rebooking and not (self._state.enquiry or self._state.draft):
             forms = [it for it in self.policy.standing() if not it.is_over and it.draft.action == form.draft.action]
             if len(forms) == 1:
-                return self._revisit(forms[0].draft.reference)
-        if is_of_earlier and (sentences := self._about_an_earlier_one()):
+                return self._recorded.revisit(forms[0].draft.reference)
+        if is_of_earlier and (sentences := self._recorded.answer()):
             return sentences
         started = [name for name, action in actions.items() if message.starts(action)]
         started += [form.draft.action] if form and question and question.is_order else []
@@ -96,7 +97,7 @@ class MessageSlots:
             return self._start(min(started, key=lambda it: actions[it].table not in self._enquiries.tables))
         if message.has("units") and not message.has("searching"):
             blanks = (self.policy.form(Draft(action=name, reference="")) for name in actions)
-            self._state.wants_several |= all(self._read(it).several for it in blanks)
+            self._state.wants_several |= all(self._reading.read(it).several for it in blanks)
         return self._enquiries.before_search()
 
     def narrow(self, belief: Belief, *, is_answered: bool) -> tuple[Belief, Database]:
@@ -189,41 +190,17 @@ class MessageSlots:
             is_switching or search.accepted
         ):  # "Birch Lodge, then, but for 3 nights."
             policy.asked = None
-            self._remarks = form.take(self._read(form))
+            self._remarks = form.take(self._reading.read(form))
         if row and (search.accepted or ((self._is_starting or is_switching) and is_meant)) and not belief.requests:
             return policy.take_up(form, row, self._remarks)
         return [*self._remarks, reply, *([form.say("choose_first")] if self._is_starting else [])]
-
-    def _context(self, form: Form) -> Context:
-        draft, timetable = form.draft, self.policy.bookings.timetables.get(form.draft.action)
-        offered = [{slot: str(it) for slot, it in each.details.items()} for each in draft.offers]
-        day, time = (timetable.capacity.date, timetable.capacity.time) if timetable else ("", "")
-        days = [*(date.fromisoformat(it[day]) for it in offered if day in it), *(draft.when.days if draft.when else ())]
-        asked = self.policy.asked if self.policy.asked in form.action.slots else None
-        return Context(
-            form.action,
-            self._message.language,
-            self._message.now,
-            asked,
-            held=dict(draft.details),
-            options=draft.unsure.get(asked or "", ()),
-            night=draft.night,
-            order=form.domain.date_order,
-            nouns=form.nouns,
-            open_minutes=timetable.open_minutes if timetable else frozenset(),
-            offered=frozenset(it[time] for it in offered if time in it),
-            days=frozenset(days),
-        )
-
-    def _read(self, form: Form) -> SlotFiller:
-        return self._message.read(self._context(form))
 
     def _start(self, name: str) -> list[str]:
         message, search, enquiries = self._message, self._search, self._enquiries
         drafts = (it for it in (self._state.draft, self._state.enquiry) if it and it.action == name)
         self._state.begin(draft := next(drafts, Draft(action=name, reference="")))
         form, self._is_starting = self.policy.form(draft), True
-        filled, domain = self._read(form), form.domain
+        filled, domain = self._reading.read(form), form.domain
         question = enquiries.question(form) if form.action.capacity else None
         self._remarks = enquiries.put(question, form) if question else form.take(filled)
         self._remarks += [form.say("one_at_a_time")] if message.has_several_rows and not filled.several else []
@@ -247,17 +224,9 @@ class MessageSlots:
         is_command = any(map(message.is_just, ("cancel", "undo", "quitting")))
         if is_command or message.asks_about(self._database.schema.domain(form.action.table)):
             return False
-        filled = self._read(form)
+        filled = self._reading.read(form)
         is_change = message.has("change") or (filled.is_change and filled.values.keys() & form.draft.details.keys())
         return not (is_change and filled.is_whole and message.opens_with("amending") and not filled.is_empty)
-
-    def _take(self, form: Form, filled: SlotFiller) -> list[str]:
-        sentences = form.take(filled)
-        unasked = {name for name, value in filled.values.items() if form.draft.details.get(name) == value}
-        unasked -= {self.policy.asked, *form.draft.unsure}
-        noted = [form.say("noted", details=form.summary(unasked))] if unasked and form.lacks_details else []
-        rest = self.policy.proceed(form)
-        return sentences + ([] if self.policy.has_refused else noted) + rest
 
     def _go_on(self, form: Form) -> list[str]:
         """Return nothing if the message is for the search."""
@@ -284,7 +253,7 @@ class MessageSlots:
         if self._is_about_another_row(form):
             self._enquiries.about_another(form)
             return []
-        return (form.action.capacity and self._enquiries.in_form(form)) or self._answer(form, self._read(form))
+        return (form.action.capacity and self._enquiries.in_form(form)) or self._answer(form, self._reading.read(form))
 
     def _answer(self, form: Form, filled: SlotFiller) -> list[str]:
         message, policy, asked = self._message, self.policy, self.policy.asked
@@ -292,7 +261,7 @@ class MessageSlots:
         if message.is_enquiry and not is_answer:
             return []
         if not filled.is_empty and not filled.cancels:
-            return self._take(form, filled)
+            return self._reading.take(form, filled)
         if filled.cancels and not form.is_new:
             form.draft.details, form.draft.unsure = dict(form.draft.known), {}
             return policy.reopen(form, is_cancelling=True) or form.ask(CANCEL)
@@ -313,100 +282,3 @@ class MessageSlots:
         is_asking = form.action.capacity is not None and self._enquiries.question(form).is_asked
         is_free = is_name and not (message.starts(form.action) or message.has("replacing") or is_asking)
         return not is_free and any(name != form.draft.row_name for name in message.whole_rows)
-
-    def _about_an_earlier_one(self) -> list[str]:
-        message, actions, state = self._message, self._actions.values(), self._state
-        is_named = any(map(message.names, actions))
-        if state.latest and message.is_just("regretting") and (sentences := self.policy.undo()):
-            return sentences
-        is_cancelling = message.asserts("cancel") or (is_named and message.asserts("undo"))
-        intent = CANCEL if is_cancelling else CHANGE if message.asserts("change") else self._pending
-        forms = [] if state.draft and not is_named else self.policy.standing()
-        is_recalled = any(map(message.recalls, actions))
-        if not intent and not is_recalled:
-            if not any(map(self._is_a_change, forms)):
-                return []
-            intent, is_named = CHANGE, True
-        meant = [it for it in forms if it.draft.row_name in message.rows]
-        meant = meant or [it for it in forms if not it.is_over] or forms
-        meant = [it for it in meant if meant[1:] and self._has_its_day(it)] or meant
-        is_about_one = (
-            is_named
-            or not intent
-            or (forms and is_cancelling)
-            or (len(meant) == 1 if self._pending else any(it.named or not it.is_empty for it in map(self._read, forms)))
-        )
-        if not is_about_one or (state.draft and not forms and not is_recalled):
-            return []
-        if len(meant) == 1:
-            return self._revisit(meant[0].draft.reference)
-        state.pending = intent or CHANGE
-        rows = self._nlg.both(it.told_apart(meant) for it in meant)
-        return [self._nlg.say("which_booking", rows=rows) if meant else self._nlg.say("which_reference")]
-
-    def _has_its_day(self, form: Form) -> bool:
-        """As "my Friday appointment" has, and "move it to Friday" has not."""
-        message, day = self._message, form.first_day
-        found = read_values(message.text, message.language, message.now, form.domain.date_order, types=["date"])
-        days = (it for it in found if it.value and not message.follows("to", message.skip_back("the", it.start)))
-        return day is not None and any(
-            date.fromisoformat(str(it.value)).weekday() == day.weekday()
-            if it.repeats == "week"
-            else it.value == str(day)
-            for it in days
-        )
-
-    def _is_a_change(self, form: Form) -> bool:
-        """Without a word such as "change": "one more night", or just after the booking, "we will be 3"."""
-        message, latest = self._message, self._state.latest
-        if message.is_enquiry or any(name != form.draft.row_name for name in message.whole_rows):
-            return False
-        filled = self._read(form)
-        if message.starts(form.action) or message.has("searching"):
-            return filled.is_relative and bool(filled.details) and filled.is_whole
-        is_news = filled.doubts or filled.several or filled.values.items() - form.draft.details.items()
-        is_latest = latest is not None and latest.reference == form.draft.reference
-        is_search = any(not it.names_row for it in message.cells)
-        if is_latest and not is_search and message.asserts("comparing"):  # "We'd like to stay longer."
-            return True
-        return bool(is_news) and not is_search and (filled.is_change or (is_latest and filled.is_whole))
-
-    def _revisit(self, reference: str) -> list[str]:
-        message, policy = self._message, self.policy
-        if (booking := policy.bookings.find(reference)) is None:
-            return [self._nlg.say("unknown_reference", reference=reference), *self._nlg.referral()]
-        policy.asked = None
-        form = policy.form(Draft.revising(booking))
-        if booking.status == "cancelled":
-            return [form.say("already_cancelled")]
-        self._state.remember(reference)
-        enquiry, self._state.enquiry = self._state.enquiry, None
-        form.draft.offers = [it for it in (enquiry.offers if enquiry else ()) if it.name == booking.row_name]
-        filled, told = self._read(form), self._nlg.reply(form.standing())
-        is_withdrawing = (message.asserts("undo") or self._pending == CANCEL) and not message.has("change")
-        is_cancelling = filled.cancels or (is_withdrawing and not filled.is_relative)
-        if message.is_enquiry and not (is_cancelling or message.has("free") or message.has("rebooking")):
-            self._state.draft = None
-            return [told]
-        if refusal := policy.reopen(form, is_cancelling):
-            return [told, *refusal]
-        if is_cancelling:
-            return form.ask(CANCEL)
-        if any(name != booking.row_name for name in message.whole_rows) or (
-            message.rows and booking.row_name not in message.rows and filled.is_empty
-        ):
-            self._state.draft = None
-            return [told, form.say("no_new_row")]
-        if form.action.capacity and (sentences := self._enquiries.in_form(form)):
-            return sentences
-        if (
-            filled.doubts
-            or filled.several
-            or filled.when.window
-            or filled.when.days
-            or filled.values.items() - booking.details.items()
-        ):
-            return self._take(form, filled)
-        if filled.named and message.has("change"):
-            return form.ask_afresh(filled.named[0])
-        return [told, *form.ask(CHANGE)]

@@ -77,11 +77,13 @@ class Offers:
             return next(filter(None, map(self._diary.obstacle, self._rows)), None)
         if (day := self._day) is None:
             return None
-        rows = self._fitting() or ([] if self._form.is_new else self._form.rows.own())
-        found = list(map(self._diary.obstacle, rows))
+        if found := list(map(self._diary.obstacle, self._fitting())):
+            return None if None in found else found[0]
+        # A recorded booking stands, though its row now has another time.
+        if not self._form.is_new and None in map(self._diary.obstacle, self._form.rows.own()):
+            return None
         is_open = any(self._timetable[it].is_on(day) for it in self._rows)
-        absent = Obstacle("off_the_grid", day, self._time) if is_open else Obstacle("closed", day)
-        return None if None in found else found[0] if found and self._fitting() else absent
+        return Obstacle("off_the_grid", day, self._time) if is_open else Obstacle("closed", day)
 
     def can_answer(self, slot: str) -> bool:
         """Whether what is free helps to choose this slot's value."""
@@ -197,8 +199,8 @@ class Offers:
     def _at_the_end(self) -> _Free | None:
         is_last = self._when.end == "last"
         days = self._days()[::-1] if is_last and self._when.days else self._days()
-        found = next(self._each_day(days, self._window), None)
-        return (found and (max if is_last else min)(found, key=lambda it: it.time)) or None
+        found = next(self._each_day(days, self._window), [])
+        return (max if is_last else min)(found, key=lambda it: it.time, default=None)
 
     def _say_end(self, free: _Free) -> str:
         message = "last_free" if self._when.end == "last" else "first_free"

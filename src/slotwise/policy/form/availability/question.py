@@ -268,8 +268,8 @@ class Question:
 
     def _step(self) -> Literal["later", "earlier", "other_day"] | None:
         draft, capacity = self._form.draft, self._capacity
-        is_open = draft.offers or (draft.key and capacity.date in draft.details)
-        if not is_open or self.others or self.end or self.is_dated or self.filled.is_relative or not capacity.date:
+        has_start = draft.offers or (draft.key and capacity.date in draft.details)
+        if not has_start or self.others or self.end or self.is_dated or self.filled.is_relative or not capacity.date:
             return None
         if self._cue("other_day"):
             return "other_day"
