@@ -76,6 +76,8 @@ def test_a_refusal_says_why_and_offers_the_nearest(clinic, asked, reason, neares
         (["book Dr Patel on Friday at 10", "who else is free then?", "yes"], "Dr Okafor", 5, "10:00"),
         (["book Dr Patel on Friday at 10", "ok the next one"], "Dr Patel", 5, "10:30"),
         (["is Dr Patel around on Friday?", "none of those work", "Monday", "11ish"], "Dr Patel", 8, "11:00"),
+        (["book Dr Patel on Friday at 9", "Ida Voss", "is 11 free?"], "Dr Patel", 5, "11:00"),
+        (["a dentist", "whoever is free first", "yes"], "Dr Chen", 4, "08:00"),
         (["book Dr Patel on Sunday at 11", "Monday"], "Dr Patel", 8, "11:00"),
         (["book Dr Chen", "as soon as possible"], "Dr Chen", 4, "08:00"),
         (["book the earliest slot with Dr Lindqvist"], "Dr Lindqvist", 3, "12:20"),

@@ -74,6 +74,11 @@ def test_what_is_sold_follows_a_row_to_its_new_key(shop):
     assert "sold out" in shop.talk("order the Harbour Mug").reply
 
 
+def test_a_second_product_is_not_dropped_in_silence_and_none_is_offered_that_is_gone(shop):
+    assert "one at a time" in shop.talk("I need two Pine Candles and a Harbour Mug").reply
+    assert "sold out" in shop.talk("do you still have the Tall Mug?").reply
+
+
 def test_a_hidden_stock_is_never_told(business):
     shop = business(GOODS, SHOP, table='columns.stock.use = "hidden"')
     for line in ("order 60 Pine Candles", "how many Pine Candles are left?", "do you have 70 Pine Candles in stock?"):

@@ -74,9 +74,17 @@ class Message(Scan):
 
     @property
     def has_several_rows(self) -> bool:
-        """As in "Alder House and Birch Lodge"."""
-        spans = self._row_spans
-        return any(self.text[end:start].strip() in self.phrases("joining") for _, end in spans for start, _ in spans)
+        """As in "Alder House and Birch Lodge" and "two Linen Towels and a Harbour Mug"."""
+        spans = {
+            (it.start, it.end)
+            for it in self.cells
+            if it.names_row and (it.is_whole or " " in self.text[it.start : it.end])
+        }
+        between = (self.without(("single", "the"), end, start).split() for _, end in spans for start, _ in spans)
+        return any(
+            words[:1] and words[0] in self.phrases("joining") and all(map(str.isdecimal, words[1:]))
+            for words in between
+        )
 
     def is_just(self, cue: str, also: Iterable[str] = ()) -> bool:
         """Whether it is that command and nothing else, as "please cancel the whole thing" is."""

@@ -96,7 +96,9 @@ class Enquiries:
         choice = choice_of(question, draft.offers)
         # Whoever answers "what time?" with one that was not offered has begun to book all the same.
         is_answer = (question.filled.values or message.is_yes()) and not (question.others or question.end)
-        if choice is None and not (is_answer and draft.key and not (draft.reference or message.is_enquiry)):
+        if choice is None and not (
+            is_answer and draft.key and not (draft.reference or message.is_enquiry or message.asks)
+        ):
             return []
         is_underway = draft.reference and draft.key and choice and choice.opening.name == draft.row_name
         remarks = [] if choice and choice.is_by_place else form.take(question.filled)

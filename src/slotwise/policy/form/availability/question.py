@@ -223,7 +223,8 @@ class Question:
         if self._cue("free_surely") or any(not self._is_of_something_else(it) for it in self._cue("free")):
             return True
         if capacity.stock is not None:
-            is_counted = capacity.takes in self.filled.values and message.opens_with("having")
+            is_of_one = len(message.best_rows) == 1 and bool(message.whole_rows) and not self.strange
+            is_counted = (capacity.takes in self.filled.values or is_of_one) and message.opens_with("having")
             return is_counted or (bool(self._cue("free_of_stock")) and not (self.strange or self._nouns))
         has_hours = capacity.days or capacity.hours or timetable.has_slot_rows
         is_dated = self.is_dated and (message.has("free_if_dated") or (has_hours and message.has("free_if_open")))

@@ -71,6 +71,7 @@ def tell_times_from_counts(
     bare = [it for it in counts if not it.kind and scan.is_free(it.start, it.end) and not _over(sure, it.start, it.end)]
     is_expected = candidates.asked in slots or scan.has("moving")
     is_expected = is_expected or any(candidates.label_before(slots, it.start) for each in (times, bare) for it in each)
+    is_asking = candidates.action.capacity is not None and (scan.has("free") or scan.has("suggesting"))
     kept = sure + [
         it for it in times if is_expected and it not in sure and not any(it.overlaps(c.start, c.end) for c in bare)
     ]
@@ -89,7 +90,13 @@ def tell_times_from_counts(
         is_led = scan.follows("count_follows", count.start)
         may_count = is_led and any(it not in candidates.held for it in numbers)
         is_nearby = any(is_near(hour, candidates.held[it]) for it in slots if it in candidates.held)
-        if (is_expected and not may_count) or (is_led and count.number not in range(100)):  # "For 7.30."
+        if is_asking and numbers and scan.follows("for", count.start) and count.number in range(100):
+            counted.append(count)  # "What about for 6?"
+        elif (
+            (is_asking and candidates.asked not in numbers and not is_led)
+            or (is_expected and not may_count)
+            or (is_led and count.number not in range(100))
+        ):  # "For 7.30."
             kept.append(hour)
         elif is_expected or (is_nearby and scan.has("change") and candidates.asked not in numbers):
             # "Make it 8" may be the time or the party.
