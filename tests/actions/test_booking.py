@@ -52,6 +52,22 @@ def test_details_are_collected_summarised_and_recorded_once(open_inns, folder):
     }
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "book the second one tomorrow for 2 nights",
+        "reserve the last one from tomorrow, two nights",
+        "book the second inn tomorrow for 2 nights",
+        "book number 2 for 2 nights from tomorrow",
+    ],
+)
+def test_a_place_in_the_list_is_no_date_and_no_count(open_inns, line):
+    chat = open_inns().conversation()
+    chat.say("somewhere in the north")
+    summary = [chat.say(it) for it in (line, "Ada O'Neill", "ada@example.org")][-1].reply
+    assert "Birch Lodge (date: Tuesday 5 January 2027; nights: 2;" in summary
+
+
 def test_a_request_to_book_waits_for_a_row(open_inns):
     chat = open_inns().conversation()
     first = chat.say("I want to book somewhere in the north for 4 nights")

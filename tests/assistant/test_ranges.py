@@ -43,6 +43,13 @@ def say(tmp_path_factory):
     return last_answer
 
 
+def test_a_bare_bound_is_of_the_column_to_sort_by(say):
+    state = say("concerts", "the cheapest folk one over 10").state
+    assert state == {"concerts": {"style": "folk", "price": {"gt": 10}}}
+    state = Assistant().conversation().say("the cheapest guesthouse under 100").state
+    assert state == {"hotel": {"type": "guesthouse", "price": {"lt": 100}}}
+
+
 def between(first, last):
     return {"gte": first, "lte": last}
 

@@ -61,7 +61,9 @@ def test_lists_and_units(chat, lines, found):
     assert names([chat.say(line) for line in lines][-1].rows) == found
 
 
-@pytest.mark.parametrize("pointing", ["the second one", "option 2", "the last one", "the 2nd one"])
+@pytest.mark.parametrize(
+    "pointing", ["the second one", "option 2", "the last one", "the 2nd one", "the second laptop", "the second item"]
+)
 def test_a_row_is_pointed_at_by_its_place(chat, pointing):
     before = chat.say("a Nimbus laptop")
     assert "Aster (£450, storage 256 GB, hdmi/ethernet) and Briar (£900," in before.reply

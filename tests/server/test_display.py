@@ -70,7 +70,13 @@ capacity = { at_once = 1, date = "date", time = "time", minutes = 30, days = ["T
 
 
 @pytest.mark.parametrize(
-    "line", ["book Dr Chen on Friday", "book Dr Chen on Sunday at 10:00", "book Dr Chen next week"]
+    "line",
+    [
+        "book Dr Chen on Friday",
+        "book Dr Chen on Sunday at 10:00",
+        "book Dr Chen next week",
+        "what times is Dr Chen free on Friday?",
+    ],
 )
 def test_each_free_time_that_is_offered_has_a_button_that_takes_it(line, packaged, tmp_path):
     (tmp_path / "doctors.csv").write_text("name,speciality\nDr Chen,skin\nDr Okoro,heart\n")

@@ -61,14 +61,18 @@ class Cues:
         rest = _pattern(wanted | self.phrases("courtesy")).sub("", self._folded)
         return bool(_pattern(wanted).search(self._folded)) and not re.search(r"[\w?？]", rest)
 
-    def place(self) -> tuple[int, int, int] | None:
-        """For "the second one" or "option 2": its number, start and end."""
+    def place(self, nouns: Iterable[str] = ()) -> tuple[int, int, int] | None:
+        """For "the second one", "option 2" or, with the `nouns` of the rows, "the third inn": its number and span."""
         ordinal, articles = one_of(self._lists.ordinals), one_of(self._lists.articles)
         rows, numbering, courtesy = (one_of(self.phrases(it)) for it in ("row_words", "numbering", "courtesy"))
+        # "The first train" and "the last train" are the earliest and the latest, whichever were listed.
+        later = one_of(word for word, number in self._lists.ordinals.items() if number > 1)
+        definite, named = one_of(self.phrases("definite")), one_of(self.phrases("row_nouns") | self.phrases(nouns))
         patterns = (
             rf"{_WORD_START}(?:{articles} )?(?P<ordinal>{ordinal}) ?{rows}",
             rf"^(?:{articles} )?(?P<ordinal>{ordinal})(?=(?:\W+{courtesy})*\W*$)",
             rf"(?<!\w){numbering} (?P<ordinal>[1-9])(?![\w.,:]\d|\w)",
+            rf"(?<!\w){definite} (?P<ordinal>{later}) {named}(?! {one_of(self.phrases('of_a_series'))})",
         )
         for found in filter(None, (re.search(pattern, self._folded) for pattern in patterns)):
             number = self._lists.ordinals.get(found["ordinal"]) or int(found["ordinal"])

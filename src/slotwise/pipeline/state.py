@@ -133,7 +133,9 @@ class TurnState:
             for (kind, number, value), origin, start, end, _ in (self.finder.mentions(text, None) if with_cells else ())
             if kind == "value" and isinstance(value, str) and (slot := self.finder.slots[number]).type == "string"
         ]
-        return Message(text, self.schema.language, self.now, cells)
+        in_view = (it for it in self.schema.domains if it.name == self.before.response.domain)
+        nouns = [noun for it in in_view for noun in (it.spoken_name, *it.synonyms)]
+        return Message(text, self.schema.language, self.now, cells, nouns)
 
     def reword(self, text: str) -> None:
         """Give the tracker these words instead. What was `used` stays so, if it is among them."""

@@ -48,7 +48,8 @@ def _searches(turn: TurnState, domain: Domain, words: str) -> Iterator[dict[str,
     language, in_view = turn.schema.language, rows_in_view(turn, domain)
     if is_pronoun(words, language):
         yield from (it.constraints for it in rows_in_view(turn, domain, or_on_offer=True)[:1])
-    if (place := Cues(words, language).place()) and place[0] <= len(in_view) and in_view:
+    place = Cues(words, language).place([domain.spoken_name, *domain.synonyms])
+    if place and place[0] <= len(in_view) and in_view:
         yield in_view[place[0] - (place[0] > 0)].constraints
     nouns = attributes_of(turn.schema)[domain.name].nouns(split_words(words, language))
     content = [it for it in content_words(words, language) if not any(a <= it.start < b for a, b in nouns)]

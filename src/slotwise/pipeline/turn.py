@@ -259,10 +259,13 @@ def _languages_read(turn: TurnState) -> str:
 
 def _is_a_value(words: str, turn: TurnState) -> bool:
     """As "second" may be, in answer to "Which class?", and as "Number 7" is, if a row has that name."""
-    last = turn.before.response
-    if last.memory.get("asked") and not Cues(words, turn.schema.language).has("row_words"):
-        return True
+    last, cues = turn.before.response, Cues(words, turn.schema.language)
     domain = turn.schema.domain(last.domain or "")
+    asked = [it for it in domain.slots if f"{domain.name}.{it.name}" == last.memory.get("asked")]
+    if asked and not any(map(cues.has, ("row_words", "row_nouns", [domain.spoken_name, *domain.synonyms]))):
+        has_numbers = asked[0].type == "number" or any(map(str.isdigit, "".join(map(str, asked[0].values))))
+        if has_numbers or not cues.has("numbering"):
+            return True
     return any(turn.database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
 
 

@@ -128,7 +128,7 @@ def admin_routes(assistant: Assistant) -> APIRouter:
         offset: Offset = 0,
     ) -> BookedPage:
         """A stay is found on each of its nights. A minus before `sort` means descending."""
-        bookings = assistant._service().bookings
+        bookings = assistant.service.bookings
         actions = bookings.actions if bookings else {}
         return find_bookings(store, actions, words=words, day=day, status=status, sort=sort, limit=limit, offset=offset)
 

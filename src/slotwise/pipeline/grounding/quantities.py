@@ -37,7 +37,10 @@ def review_quantity(account: Account, slot: Slot) -> None:
 
 
 def add_missed_numbers(account: Account) -> None:
-    """Take a number that the tracker passed over, if it stands beside a column's name or is one of its years."""
+    """Take a number that the tracker passed over, if it stands beside a column's name or is one of its years.
+
+    A bound that names no column is that of the column to sort by, as in "the cheapest under 100".
+    """
     slots = [it for it in account.slots.values() if it.type == "number" and it.informable]
     for slot in sorted(slots, key=lambda it: not account.naming[it.name]):
         for option in _options(account, slot) if account.values.get(slot.name) == account.shown.get(slot.name) else ():
@@ -51,10 +54,26 @@ def add_missed_numbers(account: Account) -> None:
             beside = {places.stop, before, *([before - 1] if bound else [])} & account.naming[slot.name]
             is_year = holds_years(slot) and account.count({slot.name: option.first}) and _stands_alone(account, places)
             is_named = beside and (bound or fits(slot, option)) and not _is_of_a_label(account, places)
-            if (is_year or is_named) and option.fit in ("quantity", "in_unit") and not option.is_range:
+            is_sorted = (
+                bound and _is_sorted_by(account, slot) and fits(slot, option) and _is_bare(account, slot, places)
+            )
+            if (is_year or is_named or is_sorted) and option.fit in ("quantity", "in_unit") and not option.is_range:
                 account.put(slot.name, revise(account.values.get(slot.name), [Edit(bound or "is", option.first)]))
                 account.claim(places, slot.name)
                 account.requests = [it for it in account.requests if it != account.key(slot.name)]
+
+
+def _is_sorted_by(account: Account, slot: Slot) -> bool:
+    orders = [it.slot for it in account.turn.hints.orders if it.slot.partition(".")[0] == account.domain.name]
+    return orders[:1] == [account.key(slot.name)]
+
+
+def _is_bare(account: Account, slot: Slot, places: range) -> bool:
+    """No word follows that it might count, and no other column's name leads to it."""
+    named = {at for name, it in account.naming.items() if name != slot.name for at in it}
+    following = account.tags[places.stop : places.stop + 1]
+    is_counting = any(it.kind == "content" and it.clause == account.tags[places[0]].clause for it in following)
+    return not is_counting and named.isdisjoint(range(places[0] - 3, places[0]))
 
 
 def add_bounded_times(account: Account) -> None:

@@ -32,7 +32,7 @@ class MessageSlots:
                 it._replace(names_row=it.names_row or any(it.name in each.names for each in timetables))
                 for it in message.cells
             ]
-            message = Message(message.text, message.language, message.now, named)
+            message = Message(message.text, message.language, message.now, named, message.nouns)
         self.policy, self._state, self._message, self._search = policy, policy.state, message, search
         self._actions, self._database, self._nlg = policy.bookings.actions, policy.bookings.database, policy.nlg
         self._reading = Reading(policy, message)

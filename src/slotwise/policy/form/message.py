@@ -28,9 +28,13 @@ class Cell(NamedTuple):
 
 
 class Message(Scan):
-    def __init__(self, text: str, language: str, now: datetime, cells: Sequence[Cell] = ()) -> None:
+    """`nouns` are what the rows in view are called."""
+
+    def __init__(
+        self, text: str, language: str, now: datetime, cells: Sequence[Cell] = (), nouns: Sequence[str] = ()
+    ) -> None:
         super().__init__(text, language)
-        self.now, self.cells = now, cells
+        self.now, self.cells, self.nouns = now, cells, nouns
         self.rows = [cell.name for cell in cells if cell.names_row]
         self.whole_rows = [cell.name for cell in cells if cell.names_row and cell.is_whole]
         # The "Sunday" of The Sunday Kitchen is no date.
@@ -49,6 +53,9 @@ class Message(Scan):
             skipped = [self._reference_span, *([] if is_name else self._row_spans)]
             self._last = context, SlotFiller(self.text, context, skipped)
         return self._last[1]
+
+    def place(self, nouns: Iterable[str] = ()) -> tuple[int, int, int] | None:
+        return super().place([*self.nouns, *nouns])
 
     @property
     def is_enquiry(self) -> bool:
@@ -150,7 +157,7 @@ class Message(Scan):
             elif kind == "number" or kind not in searched:
                 dropped.update(range(self.skip_back("lead_in", start), end))
         text = "".join(" " if at in dropped else it for at, it in enumerate(self.text))
-        return Message(" ".join(text.split()).strip(" ,"), self.language, self.now)
+        return Message(" ".join(text.split()).strip(" ,"), self.language, self.now, nouns=self.nouns)
 
     def only_starts(self, action: Action, row_name: str) -> bool:
         """As "I'd like to book it, please" does."""

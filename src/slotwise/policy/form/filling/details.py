@@ -82,6 +82,7 @@ class SlotFiller:
         self._read_contacts()
         counts = take_counts(candidates)
         found = find_dates_and_times(candidates)
+        counts = self._pass_over_place(found, counts)
         self._read_name(found)
         choices = self._find_choices()
         found = [it for it in found if scan.is_free(it.start, it.end)]
@@ -108,6 +109,17 @@ class SlotFiller:
         self.when, self.when_spans = read_when(candidates, [*dates, *times])
         for choice in choices:
             self._place([name for name, slot in self._action.slots.items() if choice.value in slot.values], choice)
+
+    def _pass_over_place(self, dates_and_times: Sequence[Expression], counts: list[Count]) -> list[Count]:
+        """The words of "the second one" choose a row. They are no count, and do not blur the date beside them."""
+        if not (place := self._scan.place(self._context.nouns)):
+            return counts
+        _, start, end = place
+        within = [it for it in counts if it.start < end and start < it.end]
+        if any(it.overlaps(start, end) for it in dates_and_times) or any(it.kind for it in within):
+            return counts
+        self._scan.use(start, end)
+        return [it for it in counts if it not in within]
 
     def _place(self, slots: Sequence[str], given: Given) -> None:
         """By its label, or else in the slot that was asked for, or else in the first that is empty."""
