@@ -2,6 +2,9 @@
 
 Each language's grammar is in `data/LANGUAGE/dates.toml`, and `date_rules` says what its rules mean. The longest
 phrase wins. The grammar also has rules for what cannot be read, so that no part of such a phrase is taken for a date.
+
+The grammar is our own because a date library gives one moment for a span of text. It does not find the span, keep a
+range, or say which words it left out.
 """
 
 import re
