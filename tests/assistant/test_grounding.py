@@ -157,3 +157,13 @@ def test_chinese(tmp_path, lines, expected, unused):
 )
 def test_only_the_words_of_a_request_are_sought(text, sought):
     assert [it.word.text for it in Request(text, "en").tags if it.kind == "content" and not it.is_aside] == sought
+
+
+@pytest.mark.parametrize("header", ["cost", "dealer_cost"])
+def test_what_the_seller_paid_is_never_given_for_the_price(header):
+    rows = [{"name": name, "price": price, header: 7} for name, price in (("Astra", 10), ("Bora", 20), ("Corsa", 60))]
+    rows[0][header] = 4
+    chat = Assistant(rows).conversation()
+    for line, price in (("what does Bora cost?", "20"), ("what is the cost?", "20")):
+        assert f"the price is {price}" in chat.say(line).reply
+    assert "the average price is 30" in Assistant(rows).conversation().say("average cost?").reply

@@ -113,6 +113,7 @@ def test_tell_me_more_gives_every_column_and_the_description(say):
         (["a Voe kayak", "how many are there?"], "I have 3 kayaks from Voe."),
         (["how many fishing kayaks do you have?"], "I have 2 fishing kayaks."),
         (["what do touring kayaks cost on average?"], "Across 3 touring kayaks, the average price is £800."),
+        (["a touring kayak", "how much would I usually pay?"], "the average price is £800."),
         (["a Voe kayak", "how heavy are they on average"], "the average weight is 25 kg."),
         (["what's the median weight?"], "Across 7 kayaks, the median weight is 24 kg."),
         (["a racing kayak", "what is the median price"], "the median price is £1,400."),

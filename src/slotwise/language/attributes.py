@@ -169,7 +169,7 @@ class Attributes:
         ignored.add(self.stem(self.domain.spoken_name))
         parts: dict[_Phrase, tuple[Slot, ...]] = {}
         labels: dict[_Phrase, tuple[Slot, ...]] = {}
-        for slot in [*self._usable, *(it for it in self.domain.slots if it.role == "junk")]:
+        for slot in [*self._usable, *(it for it in self.domain.slots if it.role == "junk" and it.requestable)]:
             words = self._stemmed(slot.spoken_name)
             labels[words] = (*labels.get(words, ()), slot)
             for part in map(self._stemmed, self._chinese_parts(slot)):

@@ -79,7 +79,8 @@ def _requests(turn: TurnState, belief: Belief) -> tuple[str, ...]:
     """
     before, slots = flatten(turn.before.belief.state), turn.schema.slots
     given = {key for key, value in flatten(belief.state).items() if before.get(key) != value}
-    missed = [key for key in turn.hints.asked_for if key.partition(".")[0] == belief.domain and key not in given]
+    asked = [*turn.hints.asked_for, *_named_in_question(turn, belief, given)]
+    missed = [key for key in dict.fromkeys(asked) if key.partition(".")[0] == belief.domain and key not in given]
     missed = [] if any(it.reason == "unanswered" for it in belief.unused) else missed
     requests = belief.requests or tuple(key for key in missed if slots[key].requestable)
     meant = {key for key in requests if key in (*turn.hints.columns, *turn.hints.asked_for)}
@@ -87,6 +88,18 @@ def _requests(turn: TurnState, belief: Belief) -> tuple[str, ...]:
     return tuple(
         key for key in requests if key in meant or key not in slots or words.isdisjoint(slots[key].spoken_name.split())
     )
+
+
+def _named_in_question(turn: TurnState, belief: Belief, given: Iterable[str]) -> list[str]:
+    """The one column that a question about a single row names. The tracker may have preferred an ignored one."""
+    slots, table = turn.schema.slots, belief.domain or ""
+    named = [key for key in turn.hints.columns if key.partition(".")[0] == table and not slots[key].names_row]
+    is_search = (
+        belief.unused or belief.act or turn.hints.orders or not all(slots[it].names_row for it in given if it in slots)
+    )
+    if is_search or len(named) != 1 or not _is_question(turn):
+        return []
+    return named if turn.database.count(table, belief.state.get(table, {})) == 1 else []
 
 
 def _readers(turn: TurnState, names: Sequence[Span]) -> dict[str, IntentReader]:

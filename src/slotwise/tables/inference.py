@@ -182,7 +182,8 @@ def _use(column: Column, role: Role, names_row: bool, vocabulary: Vocabulary) ->
     ):
         return "searched"
     # People do ask for an id or a position, but not for a shop's tax class.
-    if not names_row and (role == "copy" or (role == "junk" and is_bookkeeping(column, vocabulary))):
+    is_the_owners = is_bookkeeping(column, vocabulary) or suggests(column.header, vocabulary, "trade_price")
+    if not names_row and (role == "copy" or (role == "junk" and is_the_owners)):
         return "ignored"
     has_words = role in ("", "prose") or (role == "contact" and is_address(column, vocabulary))
     return "keywords" if has_words and column.type == "string" else "shown"
