@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, logging
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer, DebertaV2Config, logging
 
 from slotwise.dialogue import flatten
 from slotwise.systems.ranker.int8 import export_int8
@@ -43,6 +43,21 @@ def bert_pass(name="google-bert/bert-base-uncased"):
     logging.set_verbosity_error()  # It would list the checkpoint's unused heads.
     model, tokenizer = AutoModel.from_pretrained(name), AutoTokenizer.from_pretrained(name, truncation_side="left")
     return torch.inference_mode()(lambda dialogue, turn: model(**_history(tokenizer, dialogue, turn)))
+
+
+def extractor_pass(schema, tokenizer="google-bert/bert-base-uncased"):
+    """A zero-shot extractor reads the slots' names with the message. This is such an encoder, with untrained weights.
+
+    It has the shape of DeBERTa-v3-small, on which the smallest GLiNER is built, and lacks GLiNER's span scorer.
+    """
+    relative = {"relative_attention": True, "position_buckets": 256, "pos_att_type": ["p2c", "c2p"]}
+    shape = {"hidden_size": 768, "num_hidden_layers": 6, "num_attention_heads": 12, "intermediate_size": 3072}
+    model = AutoModel.from_config(DebertaV2Config(**shape, **relative, share_att_key=True)).eval()
+    encode = AutoTokenizer.from_pretrained(tokenizer)
+    names = " ; ".join(dict.fromkeys(slot.spoken_name for slot in schema.slots.values() if slot.informable))
+    return torch.inference_mode()(
+        lambda dialogue, turn: model(encode(names, dialogue.turns[turn].user, return_tensors="pt").input_ids)
+    )
 
 
 def gpt2_generate(name="openai-community/gpt2"):

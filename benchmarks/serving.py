@@ -1,6 +1,6 @@
 """The server under load and under faults, on loopback.
 
-    python benchmarks/serving.py [load|length|memory|faults|fuzz]... [--workers 2]
+    python benchmarks/serving.py [load|length|memory|faults|fuzz]... [--workers 2] [--kills 200]
 
 It starts its own servers, PostgreSQL among them, and exits with 1 if a figure misses its mark. It needs the `dev`,
 `serve` and `postgres` extras. The clients run on the same cores as the server.
@@ -15,7 +15,9 @@ import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import count
+from datetime import date, timedelta
+from functools import partial
+from itertools import count, product
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
@@ -31,17 +33,37 @@ from slotwise.domains import load_domain
 from slotwise.simulation import simulate
 
 CONCURRENT = 50
-KILLS = 20
 INNS = "id,name,area\n1,Alder House,north\n2,Birch Lodge,south\n"
+DOCTORS = "name,speciality\nDr Chen,skin\nDr Osei,heart\n"
+STOCK = 3
+FINISHES = ("Carved", "Oiled", "Painted", "Plain", "Stained", "Waxed")
+TREES = ("Aspen", "Beech", "Cedar", "Hazel", "Maple", "Rowan", "Walnut")
+GOODS = ("Basket", "Bowl", "Crate", "Easel", "Ladle", "Spoon", "Stool")
+PRODUCTS = [" ".join(words) for words in product(FINISHES, TREES, GOODS)]
 BOOKABLE = """
 name = "inns"
 webhook = "$HOOK"
 tables.inn = { file = "inns.csv", key = "id" }
+tables.doctor = { file = "doctors.csv", key = "name" }
+tables.product = { file = "products.csv", key = "name" }
+
 [actions.booking]
+table = "inn"
 verbs = ["book"]
 slots = { date = { type = "date" }, name = { type = "name" } }
+
+[actions.appointment]
+table = "doctor"
+verbs = ["schedule"]
+slots = { date = { type = "date" }, time = { type = "time" }, name = { type = "name" } }
+capacity = { at_once = 1, minutes = 60, every = 60, hours = "09:00-21:00" }
+
+[actions.order]
+table = "product"
+verbs = ["order"]
+slots = { quantity = { type = "number" }, name = { type = "name" } }
+capacity = { stock = "stock", takes = "quantity" }
 """
-TO_BOOK = ("an inn in the north", "book Alder House tomorrow", "Ada Ash", "yes")
 
 
 def scripts(turns, seed):
@@ -144,16 +166,40 @@ def memory(folder, workers):
     )
 
 
-def faults(folder, workers):
+def faults(folder, workers, kills):
     with Postgres() as postgres:
         stores = (("SQLite", folder / "faults.sqlite", None), ("PostgreSQL", postgres.new_database(), postgres))
-        met = [survives(folder, workers, *each) for each in stores]
+        met = [survives(folder, workers, kills, *each) for each in stores]
     return all(met)
 
 
-def survives(folder, workers, kind, store, postgres):
+def to_book(number):
+    """The messages of one booking. Conversations with near numbers compete for the same time or the same goods."""
+    wanted = number // 12
+    day = date.today() + timedelta(2 + wanted // 12)
+    openings = (
+        "book Alder House tomorrow",
+        f"schedule Dr Chen on {day.isoformat()} at {9 + wanted % 12:02}:00",
+        f"order 2 {PRODUCTS[wanted % len(PRODUCTS)]}s",
+    )
+    return openings[number % 3], "Ada Ash", "yes"
+
+
+def overbooked(bookings):
+    """The times that were given twice, and the goods of which too many were sold."""
+    times, sold = Counter(), Counter()
+    for booking in bookings:
+        details = booking["details"]
+        if booking["action"] == "appointment":
+            times[booking["row_name"], details["date"], details["time"]] += 1
+        elif booking["action"] == "order":
+            sold[booking["row_name"]] += details["quantity"]
+    return [it for it, taken in times.items() if taken > 1] + [it for it, taken in sold.items() if taken > STOCK]
+
+
+def survives(folder, workers, kills, kind, store, postgres):
     """Clients book without pause, and send each message again, with its key, until it is answered."""
-    stopping, answered, retries, rng = threading.Event(), {}, count(), Random(0)
+    stopping, answered, retries, numbers, rng = threading.Event(), {}, count(), count(), Random(0)
 
     def insisting(call, *arguments):
         while True:
@@ -167,7 +213,8 @@ def survives(folder, workers, kind, store, postgres):
     def client():
         while not stopping.is_set():
             id_ = insisting(server.call, "POST", "/conversations")["id"]
-            answered[id_] = [insisting(server.say, id_, line, f"k{key}") for key, line in enumerate(TO_BOOK)]
+            lines = enumerate(to_book(next(numbers)))
+            answered[id_] = [insisting(server.say, id_, line, f"k{key}") for key, line in lines]
 
     with (
         Hook() as hook,
@@ -175,11 +222,11 @@ def survives(folder, workers, kind, store, postgres):
     ):
         with ThreadPoolExecutor(CONCURRENT // 5) as pool:
             clients = [pool.submit(client) for _ in range(CONCURRENT // 5)]
-            for kill in range(KILLS):
+            for kill in range(kills):
                 enough = len(answered) + CONCURRENT // 5 + rng.randrange(10)  # So that it dies at full speed.
                 while len(answered) < enough and not any(each.done() for each in clients):
                     time.sleep(0.01)
-                if postgres and kill == KILLS // 2:
+                if postgres and kill == kills // 2:
                     postgres.crash()
                     postgres.start()
                     time.sleep(1)
@@ -189,19 +236,22 @@ def survives(folder, workers, kind, store, postgres):
         [each.result() for each in clients]
         exported = map(json.loads, server.call("GET", "/admin/conversations.jsonl", token=ADMIN).body.splitlines())
         stored = {it["id"]: [{**turn, "correction": 0} for turn in it["turns"]] for it in exported if it["turns"]}
-        bookings = Counter(it["reference"] for it in server.call("GET", "/admin/bookings", token=ADMIN).body)
+        recorded = server.call("GET", "/admin/bookings", token=ADMIN).body
         while "slotwise_webhook_backlog 0" not in server.call("GET", "/metrics").body:
             time.sleep(1)
     told = {id_: [{**turn, "correction": 0} for turn in turns] for id_, turns in answered.items()}
-    confirmed = Counter(turns[-1]["booking"]["reference"] for turns in answered.values())
+    confirmed = Counter(it["booking"]["reference"] for turns in answered.values() for it in turns if it.get("booking"))
+    bookings, actions = (Counter(it[key] for it in recorded) for key in ("reference", "action"))
     is_whole = stored == told and bookings == confirmed and hook.received.keys() == confirmed.keys()
     figures = (
-        f"{kind}, {KILLS} kills{' and a crash of PostgreSQL' * bool(postgres)}: {len(TO_BOOK) * len(told):,} turns and "
+        f"{kind}, {kills} kills{' and a crash of PostgreSQL' * bool(postgres)}: "
+        f"{sum(map(len, told.values())):,} turns and "
         f"{len(confirmed):,} bookings answered, {sum(map(len, stored.values())):,} and {bookings.total():,} stored; "
         f"the webhook got {len(hook.received):,}, and {hook.received.total() - len(hook.received)} again; "
-        f"{next(retries):,} retries"
+        f"{next(retries):,} retries; {dict(actions)}, {len(told) - len(confirmed):,} turned away; "
+        f"overbooked: {overbooked(recorded) or 'nothing'}"
     )
-    return verdict(is_whole, figures)
+    return verdict(is_whole and len(actions) == 3 and not overbooked(recorded), figures)
 
 
 def fuzz(folder, _):
@@ -215,12 +265,15 @@ def fuzz(folder, _):
 
 def bookable(folder):
     (folder / "inns.csv").write_text(INNS)
+    (folder / "doctors.csv").write_text(DOCTORS)
+    (folder / "products.csv").write_text("name,stock\n" + "".join(f"{name},{STOCK}\n" for name in PRODUCTS))
     (folder / "domain.toml").write_text(BOOKABLE)
     return folder
 
 
-def main(parts: Annotated[list[str] | None, typer.Argument()] = None, workers: int = 2):
-    known, met = {part.__name__: part for part in (load, length, memory, faults, fuzz)}, []
+def main(parts: Annotated[list[str] | None, typer.Argument()] = None, workers: int = 2, kills: int = 200):
+    known = {"load": load, "length": length, "memory": memory, "faults": partial(faults, kills=kills), "fuzz": fuzz}
+    met = []
     for part in [known[name] for name in parts or known]:
         with TemporaryDirectory() as folder:
             met.append(part(Path(folder), workers))

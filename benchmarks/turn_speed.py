@@ -3,7 +3,7 @@
     python benchmarks/turn_speed.py [CORPUS] [--dialogues N] [--publish]
 
 All take turn about on one thread, over the first test dialogues, after one to warm up. On MultiWOZ, the default,
-they are joined by the packaged ranker, the other trackers, and three references.
+they are joined by the packaged ranker, the other trackers, and four references.
 """
 
 import json
@@ -49,6 +49,7 @@ def contestants(corpus, dialogues, scratch):
         yield f"The packaged ranker, {len(corpus.schema.slots)} slots", Tracking(load_model().tracker, corpus.schema)
         yield f"The same, {len(larger.slots)} slots", Tracking(load_model().tracker, larger)
         yield "One bare int8 pass of its encoder", references.bare_pass(dialogues, scratch)
+        yield "An untrained extractor of GLiNER's size", references.extractor_pass(corpus.schema)
         yield "One BERT-base pass over the history", references.bert_pass()
         yield "GPT-2's `generate` over the history", references.gpt2_generate()
         names += WITHOUT_MULTIWOZ_RESULT
