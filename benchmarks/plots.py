@@ -14,7 +14,7 @@ CORPORA = {"woz2": "WOZ 2.0", "multiwoz21": "MultiWOZ 2.1 (assembled copy)"}
 def save(figure, name):
     """Beside the results page, with the same bytes each time."""
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "slotwise"}):
-        figure.savefig(tables.PAGE.with_name(name), metadata={"Date": None})
+        figure.savefig(tables.DOCS / name, metadata={"Date": None})
 
 
 def accuracy_against_time():

@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 RESULTS = Path(__file__).parent / "results"
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = (DOCS / "results.md", DOCS / "ablations.md", DOCS.parent / "README.md")
 GENERATED = re.compile(r"(<!-- generated from benchmarks/results: ([\w -]+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
 CONDITIONS = {
     "restaurant": "In domain",
@@ -31,6 +32,17 @@ PUBLISHED = {
     "ranker-multiwoz21": "55.3 (TripPy, 110M)",
     "ranker-woz2": "92.7 (TripPy, which accepts variants)",
     "simpletod-multiwoz21": "51.8 (GPT-2, a rerun)",
+}
+# For each system: its recipe, what is measured, the metric, and the paper's figure if `PUBLISHED` lacks it.
+HEADLINES = {
+    "Henderson's DNN": ("window-dnn-dstc2", "DSTC2", "joint_goal_accuracy", "none on DSTC2"),
+    "NBT": ("nbt-cnn-woz2", "WOZ 2.0", "joint_goal_accuracy", None),
+    "GLAD": ("glad-woz2", "WOZ 2.0", "joint_goal_accuracy", None),
+    "Pointer tracker": ("pointer-dstc2", "DSTC2", "joint_goal_accuracy", None),
+    "Sequicity": ("sequicity-camrest676", "CamRest676, entity match", "entity_match", "92.7"),
+    "ZSDG": ("zsdg-simdial", "Our own SimDial, BEAK in a new domain", "beak", "not comparable"),
+    "SimpleTOD": ("simpletod-multiwoz21", "MultiWOZ 2.1, assembled copy", "joint_goal_accuracy", None),
+    "AG-DST": ("agdst-multiwoz21", "MultiWOZ 2.1, assembled copy", "joint_goal_accuracy", None),
 }
 
 
@@ -88,6 +100,18 @@ def speed_rows(result):
             "Median, ms": float(each["median"]),
             "Mean, ms": float(each["mean"]),
             "Median against the first row's": f"{each['median'] / first['median']:.2f}",
+        }
+
+
+def headlines():
+    for system, (recipe, measure, metric, published) in HEADLINES.items():
+        result = stored("", recipe)
+        figures = result["per_domain"]["movie"] if metric == "beak" else result["metrics"]
+        yield {
+            "System": system,
+            "Test data": measure,
+            "Ours": figures[metric],
+            "Published": published or PUBLISHED[recipe],
         }
 
 
@@ -250,7 +274,7 @@ def claim(experiment):
         }
 
 
-TRACKING = (tracking, unseen_schemas, challenge, amending, seeds, ablations, claim, speed)
+TRACKING = (headlines, tracking, unseen_schemas, challenge, amending, seeds, ablations, claim, speed)
 REPLYING = (end_to_end, entities, entity_ablations, unseen_values, four_conditions, beak_parts, held_out)
 TABLES = {each.__name__.replace("_", "-"): each for each in (*TRACKING, *REPLYING)}
 
@@ -272,7 +296,8 @@ def rewritten(page):
 
 
 def main():
-    PAGE.write_text(rewritten(PAGE.read_text()))
+    for page in PAGES:
+        page.write_text(rewritten(page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 if __name__ == "__main__":

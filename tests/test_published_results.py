@@ -19,10 +19,10 @@ RESULTS = sorted((BENCHMARKS / "results").glob("*.json"))
 
 def test_the_docs_tables_are_current():
     tables = runpy.run_path(str(BENCHMARKS / "tables.py"))
-    page = tables["PAGE"].read_text()
+    pages = [path.read_text(encoding="utf-8") for path in tables["PAGES"]]
     assert RESULTS
-    assert all(f"`{path.stem}`" in page for path in RESULTS)
-    assert page == tables["rewritten"](page)
+    assert all(f"`{path.stem}`" in pages[0] for path in RESULTS)
+    assert pages == list(map(tables["rewritten"], pages))
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.stem)
