@@ -58,6 +58,7 @@ def test_the_packaged_model_is_evaluated_on_a_folder_named_by_a_string(packaged,
     [
         (lambda: slotwise.load_corpus({"valid": SPLITS["test"]}), "unknown split 'valid'.*dev"),
         (lambda: slotwise.load_corpus({"test": [dialogue("1", "red"), {"id": "2"}]}), r"test\[1\]: turns"),
+        (lambda: slotwise.load_corpus(SPLITS, schema="town"), "must be a `Schema`"),
         (lambda: slotwise.score(slotwise.load_corpus(SPLITS), ["red"]), r"predictions\[0\]"),
         (lambda: slotwise.Assistant({"name": ["Skua", "Tern"]}), "a dictionary for each row"),
         (lambda: slotwise.Assistant(7), "a dictionary for each row"),

@@ -29,6 +29,8 @@ def load_corpus(
     A dictionary from "train", "dev" or "test" to dialogues, each a `Dialogue` or like a line of JSON Lines, makes a
     corpus in memory. `schema` replaces the corpus's own or inferred one. `seed` decides how a single file is split.
     """
+    if not isinstance(schema, Schema | None):
+        raise SlotwiseError(f"`schema` must be a `Schema`, not {schema!r}. A table's is `Assistant(table).schema`.")
     with collector_paused():
         if isinstance(name_or_path, Corpus):
             corpus = name_or_path
