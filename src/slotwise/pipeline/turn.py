@@ -15,6 +15,7 @@ from slotwise.pipeline import intents
 from slotwise.pipeline.grounding import for_tracker, ground
 from slotwise.pipeline.state import ConversationState, TurnState
 from slotwise.policy.form import FormPolicy, MessageSlots
+from slotwise.policy.form.shorthand import spelt_out
 from slotwise.policy.state import PolicyState
 from slotwise.tables import SqlDatabase
 
@@ -47,7 +48,11 @@ def open_form(turn: TurnState) -> None:
         return
     policy = FormPolicy(turn.agent.bookings, turn.nlg, turn.before.notes, turn.now, turn.rejection)
     search = PolicyState.model_validate(turn.before.response.memory)
-    turn.form = MessageSlots(policy, turn.message(with_cells=True), search)
+    message = turn.message(with_cells=True)
+    if (text := spelt_out(message, policy, search)) != message.text:
+        turn.reword(text)
+        message = turn.message(with_cells=True)
+    turn.form = MessageSlots(policy, message, search)
     if not turn.is_confirmed and turn.form.comes_first and not _is_in_faq(turn):
         _hear_form(turn, turn.form)
 

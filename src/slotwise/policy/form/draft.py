@@ -49,7 +49,7 @@ class Draft(BaseModel):
     implied: list[str] = []
     """The slots that a row has filled, and not the user."""
     quoted: int | float | None = None
-    """The total in the last summary."""
+    """The total in the last summary, or in the last quote."""
     agreed: int | float | None = None
     """The total that is recorded."""
 

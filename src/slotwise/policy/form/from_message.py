@@ -43,6 +43,8 @@ class MessageSlots:
         self.was_heard = False
         """`before_search` has been called."""
         self._is_starting = False
+        self._named = ""
+        """The row that the message asks to book, if it has nothing else for the search."""
         self._remarks: list[str] = []
 
     @property
@@ -61,6 +63,9 @@ class MessageSlots:
         self.was_heard, enquiries = True, self._enquiries
         if sentences := self._question.answer():
             return sentences
+        if place := self._question.place:
+            self._rest = message.text[slice(*place[1:])]
+            return []
         if draft and self._is_the_text(own := policy.form(draft)):
             return self._reading.take(own, self._reading.read_as_text(own))
         if message.reference:
@@ -81,7 +86,8 @@ class MessageSlots:
         message, actions = self._message, self._actions
         question = self._enquiries.question(form) if form else None
         is_enquiry = question is not None and question.is_enquiry
-        is_of_earlier = is_moving or message.has("cancel") or any(map(message.recalls, actions.values()))
+        is_of_earlier = is_moving or message.has("cancel") or message.withdraws
+        is_of_earlier |= any(map(message.recalls, actions.values()))
         is_of_earlier |= not (is_enquiry or self._state.enquiry) or (
             question is not None and question.filled.is_relative
         )
@@ -92,7 +98,7 @@ class MessageSlots:
         if is_of_earlier and (sentences := self._recorded.answer()):
             return sentences
         started = [name for name, action in actions.items() if message.starts(action)]
-        started += [form.draft.action] if form and question and question.is_order else []
+        started += [form.draft.action] if form and question and (question.is_order or question.is_pick) else []
         if started and not is_enquiry:
             return self._start(min(started, key=lambda it: actions[it].table not in self._enquiries.tables))
         if message.has("units") and not message.has("searching"):
@@ -114,6 +120,8 @@ class MessageSlots:
         before, enquiries = self._search, self._enquiries
         if search.state != before.state:
             self._state.latest = None
+        if self._question.place:
+            return self._question.answer_of(search.offered) if search.offered and belief.place else [reply]
         if sentences := enquiries.after_search(belief, search, self._is_starting, self._remarks):
             return sentences
         reply = self._nlg.reply([*enquiries.preface(), reply])
@@ -135,11 +143,10 @@ class MessageSlots:
 
     def with_row(self, search: PolicyState) -> PolicyState:
         """Return the search's memory with the draft's row on offer, since the ledger may have chosen that row."""
-        draft = self._state.draft or self._state.enquiry
-        form = (
-            self.policy.form(draft) if draft and draft.key and draft.action in self.policy.bookings.timetables else None
-        )
-        if not (draft and form and form.is_new and (row := form.rows.cells())):
+        draft = self._question.quoted or self._state.draft or self._state.enquiry
+        if not (draft and draft.key and (self._question.quoted or draft.action in self.policy.bookings.timetables)):
+            return search
+        if not ((form := self.policy.form(draft)).is_new and (row := form.rows.cells())):
             return search
         table = form.action.table
         last = search.searches.get(table, Search())
@@ -153,15 +160,20 @@ class MessageSlots:
         """The tracker could not read the message, and `reply` says so. A row that is named in full needs no tracker."""
         draft, names = self._state.draft, set(self._message.whole_rows)
         form = self.policy.form(draft) if draft else self._enquiries.form() if self._enquiries.heard else None
-        if form and form.is_new and len(names) == 1 and (self._is_starting or not form.draft.key):
-            naming = form.naming
-            rows = self._database.rows(form.action.table, {naming: names.pop()}, limit=2) if naming else []
-            if rows and (len(rows) == 1 or form.has_slot_rows):
-                return self._enquiries.about_row(form, rows[0], self._remarks, is_exact=len(rows) == 1)
+        is_free = form and form.is_new and len(names) == 1 and (self._is_starting or not form.draft.key)
+        if form and is_free and (sentences := self._about_named(form, names.pop())):
+            return sentences
         return self._enquiries.without_tracker() or [
             reply,
             *(self.policy.repeat(form) if form and draft and draft.key else ()),
         ]
+
+    def _about_named(self, form: Form, name: str) -> list[str]:
+        """Go on with the row of this name, unless several have it."""
+        rows = self._database.rows(form.action.table, {form.naming: name}, limit=2) if form.naming else []
+        if rows and (len(rows) == 1 or form.has_slot_rows):
+            return self._enquiries.about_row(form, rows[0], self._remarks, is_exact=len(rows) == 1)
+        return []
 
     def _with_search(
         self, form: Form, reply: str, belief: Belief, before: PolicyState, search: PolicyState
@@ -182,10 +194,11 @@ class MessageSlots:
             return [form.say("not_read"), *policy.repeat(form)]
         if not form.is_new:
             return [policy.drop(form), reply]
+        is_picking = not draft.key and self._picks(form, belief)
         draft.key = {}
         is_only_one = database.count(form.action.table, belief.state.get(form.action.table, {})) == 1
         is_meant = not is_searching or is_only_one or belief.place is not None
-        is_switching = bool(policy.asked and self._message.rows)
+        is_switching = is_picking or bool(policy.asked and self._message.rows)
         if not (self._is_starting or self._enquiries.heard) and (
             is_switching or search.accepted
         ):  # "Birch Lodge, then, but for 3 nights."
@@ -193,7 +206,17 @@ class MessageSlots:
             self._remarks = form.take(self._reading.read(form))
         if row and (search.accepted or ((self._is_starting or is_switching) and is_meant)) and not belief.requests:
             return policy.take_up(form, row, self._remarks)
+        # The search may have found nothing, through a constraint that the name does not meet.
+        if self._named and not form.has_slot_rows and (sentences := self._about_named(form, self._named)):
+            return sentences
         return [*self._remarks, reply, *([form.say("choose_first")] if self._is_starting else [])]
+
+    def _picks(self, form: Form, belief: Belief) -> bool:
+        """Whoever has asked to book, and then just names a row, has chosen it."""
+        message = self._message
+        is_curious = message.asks or message.is_enquiry or message.has("searching") or message.has("no")
+        is_pointing = bool(message.whole_rows or belief.place) and self._reading.read(form).is_whole
+        return is_pointing and not (is_curious or belief.intent)
 
     def _start(self, name: str) -> list[str]:
         message, search, enquiries = self._message, self._search, self._enquiries
@@ -203,6 +226,7 @@ class MessageSlots:
         filled, domain = self._reading.read(form), form.domain
         question = enquiries.question(form) if form.action.capacity else None
         self._remarks = enquiries.put(question, form) if question else form.take(filled)
+        self._remarks += form.fill(question.single_item()) if question else []
         self._remarks += [form.say("one_at_a_time")] if message.has_several_rows and not filled.several else []
         rest = message.less_details(filled, form.action, domain, question.cues if question else ())
         is_exact, offered = not draft.key, search.offered if search.domain == domain.name else None
@@ -214,6 +238,10 @@ class MessageSlots:
         ):
             return self.policy.take_up(form, row, self._remarks, is_exact=is_exact)
         draft.offers = []
+        if question and len(names := set(message.whole_rows)) == 1 and question.names_only(name := names.pop()):
+            self._rest = self._named = name  # To the tracker, "also" or "order" may be a value of some column.
+        elif question and is_bare and question.is_dated and form.has_day and not message.cells:
+            enquiries.leave_to_search(question, form)
         return []
 
     def _is_the_text(self, form: Form) -> bool:

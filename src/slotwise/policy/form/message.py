@@ -34,6 +34,7 @@ class Message(Scan):
         self, text: str, language: str, now: datetime, cells: Sequence[Cell] = (), nouns: Sequence[str] = ()
     ) -> None:
         super().__init__(text, language)
+        cells = [it._replace(is_whole=True) if self._is_plural_name(it) else it for it in cells]
         self.now, self.cells, self.nouns = now, cells, nouns
         self.rows = [cell.name for cell in cells if cell.names_row]
         self.whole_rows = [cell.name for cell in cells if cell.names_row and cell.is_whole]
@@ -45,6 +46,11 @@ class Message(Scan):
         self.reference = found[0] if found else None
         self._reference_span = found[1:] if found else (0, 0)
         self._last: tuple[Context, SlotFiller] | None = None
+
+    def _is_plural_name(self, cell: Cell) -> bool:
+        """As "Pine Candles" is. "Mugs" may be any mugs, though a row is called Mug."""
+        plurals = (cell.name.lower() + ending for ending in self.phrases("plural_endings"))
+        return cell.names_row and " " in cell.name and self.text[cell.start : cell.end].lower() in plurals
 
     def read(self, context: Context) -> SlotFiller:
         """A person may have a row's name."""
@@ -93,6 +99,16 @@ class Message(Scan):
             for words in between
         )
 
+    @property
+    def withdraws(self) -> bool:
+        """As "sorry, we can't make it" does, but not "my wife can't come" or "I can't come before nine"."""
+        is_absent = any(
+            self.follows("callers", start)
+            and not self.without(("commanding", "courtesy"), end, self.clause(start, end)[1]).strip()
+            for start, end in self.spans("absent")
+        )
+        return is_absent and not (self.asks or self.has("supposing") or self.asserts("moving"))
+
     def is_just(self, cue: str, also: Iterable[str] = ()) -> bool:
         """Whether it is that command and nothing else, as "please cancel the whole thing" is."""
         rest = [*self.phrases("commanding"), *self.phrases("no"), *self.whole_rows, *also]
@@ -125,7 +141,9 @@ class Message(Scan):
         return any(self.follows("recalling", start) for start, _ in words)
 
     def starts(self, action: Action) -> bool:
-        return self.asserts([*action.verbs, action.label, *self.phrases("taking")]) and not self.recalls(action)
+        is_taking = (place := self.place()) is not None and self.follows("taking_row", place[1])
+        is_said = self.asserts([*action.verbs, action.label, *self.phrases("taking")])
+        return (is_said or is_taking) and not self.recalls(action)
 
     def declines(self, action: Action) -> bool:
         return self.has("abandon") or (self.has(action.verbs) and not self.asserts(action.verbs))

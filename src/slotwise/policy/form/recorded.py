@@ -27,6 +27,8 @@ class Recorded:
         if state.latest and message.is_just("regretting") and (sentences := self.policy.undo()):
             return sentences
         is_cancelling = message.asserts("cancel") or (is_named and message.asserts("undo"))
+        if message.withdraws and not state.draft:
+            is_cancelling |= any(self._reading.read(it).is_empty for it in self.policy.standing() if not it.is_over)
         intent = CANCEL if is_cancelling else CHANGE if message.asserts("change") else self._pending
         forms = [] if state.draft and not is_named else self.policy.standing()
         is_recalled = any(map(message.recalls, actions))
@@ -96,6 +98,7 @@ class Recorded:
         form.draft.offers = [it for it in (enquiry.offers if enquiry else ()) if it.name == booking.row_name]
         filled, told = self._reading.read(form), self._nlg.reply(form.standing())
         is_withdrawing = (message.asserts("undo") or self._pending == CANCEL) and not message.has("change")
+        is_withdrawing |= message.withdraws and filled.is_empty
         is_cancelling = filled.cancels or (is_withdrawing and not filled.is_relative)
         if message.is_enquiry and not (is_cancelling or message.has("free") or message.has("rebooking")):
             self._state.draft = None

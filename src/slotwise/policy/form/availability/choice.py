@@ -30,6 +30,9 @@ def choice_of(question: Question, offers: Sequence[Opening]) -> Choice | None:
         later = (it for it in named if list(map(str, it.details.values())) > refused)
         if opening := next(later, None):
             return Choice(opening)
+    if (window := filled.when.window) and message.has("pronouns") and not (filled.when.days or question.end):
+        within = [it for it in fitting if window[0] <= question.time_of(it) <= window[1]]  # "The evening one."
+        return Choice(within[0]) if len(within) == 1 and not question.is_of_cut_list else None
     # "The latest on Sunday" and "the soonest" may be none of those that were offered.
     is_wider = filled.when.days or filled.when.window or message.has("soonest") or (question.end and said)
     if filled.doubts or is_wider or not fitting:
@@ -37,7 +40,8 @@ def choice_of(question: Question, offers: Sequence[Opening]) -> Choice | None:
     if question.end or message.has("any_time"):
         ordered = sorted(fitting, key=lambda it: list(map(str, it.details.values())))
         return Choice(ordered[-1 if question.end == "last" else 0])
-    return Choice(fitting[0]) if len(fitting) == 1 and (said or names or question.is_yes) else None
+    is_taken = said or names or question.is_yes or question.goes_on_with(fitting[0])
+    return Choice(fitting[0]) if len(fitting) == 1 and is_taken else None
 
 
 def _each_name(offers: Sequence[Opening]) -> list[Opening]:

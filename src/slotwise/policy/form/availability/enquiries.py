@@ -134,7 +134,7 @@ class Enquiries:
             self._policy.asked = asked
             return
         self._remarks = self.put(question, form)
-        self._leave_to_search(question, form)
+        self.leave_to_search(question, form)
 
     def before_search(self) -> list[str]:
         """With no row being booked. Return the reply if it needs no search. If it does, `heard` is set."""
@@ -153,7 +153,7 @@ class Enquiries:
             is_stuck = self._remarks and (draft.asked or not (draft.when or form.has_day))
             if sentences := self._remarks if is_stuck else self._without_search(question, form):
                 return sentences
-        self._leave_to_search(question, form)
+        self.leave_to_search(question, form)
         return []
 
     def narrow(self, belief: Belief, *, is_answered: bool) -> Belief:
@@ -220,7 +220,8 @@ class Enquiries:
             return remarks
         return [*remarks, *Offers(form).tell(counts=self._message.has("free_count"))]
 
-    def _leave_to_search(self, question: Question, form: Form) -> None:
+    def leave_to_search(self, question: Question, form: Form) -> None:
+        """Have the search say which rows the question is about."""
         form.draft.forget_implied()
         form.draft.key, form.draft.offers, self.heard = {}, [], question
 

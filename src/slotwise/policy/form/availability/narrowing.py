@@ -34,6 +34,8 @@ class Narrowing:
         matching = whole.positions(table, constraints)
         # Whoever names a row that is full is told so, and not that there is no such row.
         is_named = len(matching) == 1 or (form.naming in constraints and not form.has_slot_rows)
+        # But of a chain's branches, which share a name, those that are free are meant.
+        is_named &= len(matching) < 2 or len(set(map(form.rows.name_at, matching[:2].tolist()))) > 1
         # Otherwise the rows stay as the user last saw them, and "the second one" is counted among those.
         is_new = (is_asked and belief.place is None) or table not in search.searches
         is_new = is_new or constraints != search.state.get(table, {})

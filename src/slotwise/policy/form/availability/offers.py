@@ -271,8 +271,20 @@ class Offers:
             return [nlg.say("open_hours", hours=nlg.both(hours))]
         if reason == "past":
             return [nlg.say("in_the_past", when=obstacle.time)] if obstacle.time else []
+        if reason in ("taken", "too_many", "full") and (spare := self._room_left(obstacle)):
+            return [nlg.say("too_many"), nlg.say("room_left", count=spare)]
         messages = {"taken": "is_taken", "hours": "out_of_hours"}
         return [] if reason in ("full", "closed") else [nlg.say(messages.get(reason, reason))]
+
+    def _room_left(self, obstacle: Obstacle) -> int:
+        """For a party that is too large, unless that is hidden."""
+        timetable, time = self._timetable, obstacle.time or ""
+        is_public = timetable.is_public("per_day") and timetable.is_public("at_once")
+        if not (is_public and obstacle.day and self._diary.takes > 1) or (self._capacity.time and not time):
+            return 0
+        rows = self._fitting() if timetable.has_slot_rows else self._rows
+        spare = max((self._diary.spare(it, self._day or obstacle.day, time) for it in rows), default=0)
+        return spare if 0 < spare < self._diary.takes else 0
 
     def _ask(self) -> list[str]:
         """Ask which is wanted. If no slot of that name has room at all, there is nothing to ask."""

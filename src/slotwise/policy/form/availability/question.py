@@ -7,6 +7,7 @@ from typing import Literal
 from slotwise.domains.hours import DAY, minutes_of, time_of
 from slotwise.language.scan import Span
 from slotwise.language.words import Word
+from slotwise.policy.form.draft import Opening
 from slotwise.policy.form.filling import SlotFiller
 from slotwise.policy.form.filling.counts import PEOPLE, SPANS_OF_TIME
 from slotwise.policy.form.filling.when import When
@@ -95,6 +96,22 @@ class Question:
         values = list(map(self._form.draft.sure_of, slots))
         return [it for it in values if it] if all(values) else []
 
+    def time_of(self, opening: Opening) -> str:
+        """Return when it starts, or "" if it is a whole day."""
+        return str(opening.details.get(self._capacity.time, ""))
+
+    @property
+    def is_of_cut_list(self) -> bool:
+        """Whether more is free than the last reply offered."""
+        return self._form.draft.is_cut
+
+    def goes_on_with(self, opening: Opening) -> bool:
+        """Whether it adds a count to an offer of just what was asked for, as "two of us" does."""
+        held, values = self._form.draft.details, self.filled.values
+        is_as_asked = all(held.get(slot, it) == it for slot, it in opening.details.items())
+        is_count = bool(values) and values.keys() <= set(self._form.action.slots_of("number")) - held.keys()
+        return is_as_asked and is_count and not self.message.asks
+
     def names_only(self, name: str) -> bool:
         """Whether it has nothing for the search, but perhaps this row's name."""
         spans = [(it.start, it.end) for it in self.message.cells if it.name == name]
@@ -143,7 +160,27 @@ class Question:
         """As "I'll take two" and "I need 3 Pine Candles" are, with no verb of the action's."""
         given = self.filled.details.get(self._capacity.takes) if self._capacity.stock is not None else None
         is_named = not self.others or bool(self.message.rows)
-        return given is not None and is_named and self.message.follows("getting", given.start)
+        if given is None or not is_named:
+            return False
+        is_of_place = any(
+            self.message.text[given.end : it[0]].strip() in self.message.phrases("of") for it in self._place
+        )
+        return self.message.follows("getting", given.start) or (is_of_place and not self.message.asks)
+
+    @property
+    def is_pick(self) -> bool:
+        """As "the second one, tomorrow for two nights please" is: a place in the list and a day, and no question."""
+        message = self.message
+        is_question = message.asks or message.is_enquiry or message.has("suggesting") or message.has("no")
+        is_plain = not (is_question or self.is_open or self.others)
+        return is_plain and self.place is not None and self._capacity.date in self.filled.values
+
+    def single_item(self) -> dict[str, int]:
+        """Return the quantity of "buy a Pine Candle", where the message has no number."""
+        message, slot = self.message, self._capacity.takes
+        is_one = any(it.names_row and message.follows("indefinite", it.start) for it in message.cells)
+        is_open = slot and slot not in self.filled.details and slot not in self.filled.doubts
+        return {slot: 1} if is_one and is_open and self._capacity.stock is not None else {}
 
     def rest(self) -> str:
         """Return the message without the question, for the search."""
@@ -231,6 +268,8 @@ class Question:
         is_dated = is_dated or (self.is_dated and message.asks and self.is_about_rows)
         is_vague = message.has("free_if_dated") and message.asks and message.has("free_clock") and bool(capacity.time)
         is_alone = self._cue("free_if_alone") or (is_vague and message.opens_with("having"))
+        is_of_slots = timetable.has_slot_rows and message.rows and not message.has("recalling")
+        is_alone = is_alone or bool(is_of_slots and message.opens_with("free_if_slots"))
         return bool(is_dated or is_alone) and not self.strange
 
     def _names_a_column(self) -> bool:

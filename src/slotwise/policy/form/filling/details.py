@@ -212,6 +212,8 @@ class SlotFiller:
             if action.capacity and action.capacity.stock is not None and not scan.end_after("things", count.end):
                 # Of goods, any number that is asked for or stands before their name is how many.
                 is_of_row |= any(scan.touches(end, start) for start, _ in self._skipped for end in _ends(scan, count))
+                place, of = scan.place(self._context.nouns), scan.end_after("of", count.end)
+                is_of_row |= place is not None and of is not None and scan.touches(of, place[1])
                 is_led |= is_of_row or scan.follows("getting", count.start) or scan.follows("having", count.start)
                 is_plural = True
             if not count.kind and is_led and (is_plural or is_of_row):

@@ -71,6 +71,9 @@ def _place_bare(candidates: Candidates, count: Count, party: str | None) -> None
     if any(count.number == it.value for slot in slots if (it := candidates.settled(slot))):
         return  # "One more night, so 3."
     is_counted = scan.follows("count_follows", count.start)
+    # Of an order, which has no day or hour that it could be, "actually 2" is how many.
+    is_dated = candidates.stay or candidates.action.slots_of("time")
+    is_counted |= not is_dated and scan.follows("correction", count.start)
     stay, year = candidates.stay, candidates.context.now.year
     if stay and not is_counted and count.number in range(year + 1, year + 10):  # "9 August, that's 2028."
         candidates.doubt([stay.start], count.start, count.end)

@@ -11,11 +11,15 @@ from slotwise.policy.form.filling.candidates import Candidates
 from slotwise.policy.form.filling.counts import DAYS, SPANS_OF_TIME, Count, find_counts
 from slotwise.policy.form.filling.times import is_near
 
+_FIRST_EVENING_HOUR = 5
+_MOST_GUESTS = 100  # "730" is a time.
+
 
 def take_counts(candidates: Candidates) -> list[Count]:
     """Those that are no part of a date or a time, as the 2 of "in 2 days" is. Bare numbers are not taken yet."""
     scan, stay = candidates.scan, candidates.stay
     counts = find_counts(candidates, read_amounts(Folded.of(scan.unread(), scan.language), scan.language))
+    _take_party_before_evening(candidates, counts)
     found = _read(candidates)
     if late := next((it for it in found if it.problem == "length"), None):
         # "For a week from Friday" is a stay where its length is wanted, and otherwise a day.
@@ -27,6 +31,20 @@ def take_counts(candidates: Candidates) -> list[Count]:
     for count in (it for it in counts if it.kind):
         scan.take(count.start, count.end)
     return counts
+
+
+def _take_party_before_evening(candidates: Candidates, counts: Sequence[Count]) -> None:
+    """In "a table for two tonight" and "for 6 tonight at 8", the number is no hour. In "for 8 tonight" it may be."""
+    scan = candidates.scan
+    party = next((name for name, kind in candidates.kinds.items() if kind == "people"), None)
+    for count in (it for it in counts if party and not it.kind and isinstance(it.number, int)):
+        if (end := scan.end_after("this_evening", count.end)) is None or not scan.follows("count_follows", count.start):
+            continue
+        is_plain = scan.text[count.start : count.end].isalnum() and count.number in range(1, _MOST_GUESTS)
+        is_no_hour = count.number in range(_FIRST_EVENING_HOUR)
+        if is_plain and (is_no_hour or scan.follows("party_follows", count.start) or scan.end_after("at", end)):
+            count.kind, count.slot = "people", party
+            scan.take(count.start, count.end)
 
 
 def find_dates_and_times(candidates: Candidates) -> list[Expression]:
