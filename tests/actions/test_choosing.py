@@ -95,7 +95,7 @@ def test_the_fourth_one_is_no_day(business):
 
 
 def test_a_remark_on_a_row_does_not_choose_it(business):
-    assert "nights" not in business(INNS, STAY).talk("book something for Friday", "Alder House is too dear").reply
+    assert "nights" not in business(INNS, STAY).talk("book something for Friday", "Alder House is too expensive").reply
 
 
 def test_my_total_is_that_of_the_booking_and_not_of_a_later_quote(business):
@@ -150,6 +150,7 @@ def test_a_party_that_is_too_large_is_told_the_room_left_unless_it_is_hidden(bus
         (["I want to buy 2 Harbour Duffle Bags"], 2),
         (["I'd like 5 Harbour Duffle Bags"], 5),
         (["buy a Harbour Duffle Bag"], 1),
+        (["can I get 3 Harbour Duffle Bags?"], 3),
         (["buy a Harbour Duffle Bag", "actually 2"], 2),
         (["how much would 4 Harbour Duffle Bags cost?", "ok order them"], 4),
         ([LIST, "two of the first one please"], 2),

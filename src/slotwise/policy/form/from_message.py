@@ -214,7 +214,7 @@ class MessageSlots:
     def _picks(self, form: Form, belief: Belief) -> bool:
         """Whoever has asked to book, and then just names a row, has chosen it."""
         message = self._message
-        is_curious = message.asks or message.is_enquiry or message.has("searching") or message.has("no")
+        is_curious = message.asks or message.is_enquiry or any(map(message.has, ("searching", "no", "unsuitable")))
         is_pointing = bool(message.whole_rows or belief.place) and self._reading.read(form).is_whole
         return is_pointing and not (is_curious or belief.intent)
 

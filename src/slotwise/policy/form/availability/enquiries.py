@@ -61,10 +61,12 @@ class Enquiries:
         return Question(self._message, self._read(form), form)
 
     def is_raised(self) -> bool:
-        """Whether the message is about what is free, or may answer an offer."""
+        """Whether the message is about what is free, may answer an offer, or orders goods by name."""
         if (form := self.form()) is None:
             return False
         question = self.question(form)
+        if question.is_order and self._message.whole_rows:
+            return True
         return question.is_open or question.is_dated or (bool(form.draft.offers) and not question.strange)
 
     def put(self, question: Question, form: Form) -> list[str]:
