@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from slotwise import SlotwiseError
 from slotwise.dialogue import Order
 from slotwise.tables import SqlDatabase, Table, TableSettings
+from slotwise.tables.columns import Column
 
 ODD = 'a "b"; %s :c?.d'
 ROWS = [
@@ -115,3 +116,11 @@ def test_it_answers_as_a_plain_reading_of_the_rows_does(cells, constraints, desc
     found.sort(key=lambda row: row["size"] * (-1 if descending else 1) if row["size"] else 9)
     ordered = names(database, {"tags": constraints}, order=Order("inn.size", descending))
     assert ordered == "".join(row["name"] for row in found)
+
+
+def test_cells_that_compare_as_one_are_tallied_under_the_first():
+    schema = Table.from_rows("inns", [{"area": "North"}, {"area": "South"}]).domain
+    inns = SqlDatabase([Table(schema, (Column("area", "string", ["South", "NORTH", None, "North"]),))])
+    assert inns.tally("inns", {}, "area") == {"NORTH": 2, "South": 1}
+    assert inns.positions("inns", {"area": "north"}).tolist() == [1, 3]
+    assert inns.positions("inns", {"area": {"none_of": ["north"]}}).tolist() == [0, 2]

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +29,9 @@ _Positions = NDArray[np.intp]
 class SqlDatabase:
     """A `Database` that several threads may share.
 
-    SQL finds the rows that meet each constraint, once; a turn seldom adds more than one. Counting, ordering and
-    tallying are then done on those rows' positions, so a turn on a large table is about as quick as on a small one.
+    SQL finds which of a column's different values meet each constraint, once; a turn seldom adds more than one.
+    Counting, ordering and tallying are then done on the positions of the rows that hold them, so a turn on a large
+    table is about as quick as on a small one. A column is stored when it is first searched.
     """
 
     def __init__(self, tables: Sequence[Table]) -> None:
@@ -61,7 +63,7 @@ class SqlDatabase:
         found, search = self.positions(domain, constraints), self._searches[domain]
         if len(self.tables[domain].domain.slots_under(slot)) > 1 or (slot == ANY_COLUMN and slot not in search.numbers):
             return {}
-        column, (values, codes) = search.column(slot), search.coded(slot)
+        column, (values, codes, _) = search.column(slot), search.coded(slot)
         codes = codes[found]
         first = np.zeros(len(values) + 1, np.intp)
         first[codes[::-1]] = found[::-1]
@@ -108,8 +110,19 @@ def _hashable(constraints: Mapping[str, Value]) -> tuple[_Constraint, ...]:
     return tuple(_Constraint(slot, repr(it), it) for slot, it in constraints.items())
 
 
+class _Coded(NamedTuple):
+    """A column in dictionary encoding."""
+
+    values: list[Scalar]
+    """In rising order."""
+    codes: _Positions
+    """Each row's place among them. A blank comes after them all."""
+    keys: list[_Key]
+    """What is compared for each value."""
+
+
 class _Search:
-    """One table. Its SQL columns are numbered, so no header is ever part of a statement, and values are bound."""
+    """One table. Its columns are stored by number, so no header is ever part of a statement, and values are bound."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -118,7 +131,7 @@ class _Search:
         # An in-memory database is one connection, so threads take turns with it.
         engine = sql.create_engine("sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False})
         self._connection, self._lock = engine.connect(), threading.Lock()
-        self._stored = self._store()
+        self._stored = cache(self._store)
         self._meeting = lru_cache(min(_CACHED_BYTES // max(len(table), 1), _CACHED_CONSTRAINTS))(self._select)
         self.positions, self.best_first = lru_cache(8)(self._positions), lru_cache(8)(self._best_first)
         self._index: TextIndex | None = None
@@ -130,13 +143,15 @@ class _Search:
             raise unknown("slot", slot, self.numbers, f"table {self._table.name}")
         return self._table.columns[self.numbers[slot]]
 
-    def _store(self) -> sql.Table:
-        columns: list[sql.Column[Any]] = [
-            sql.Column(f"c{number}", sql.Float if column.type in ("number", "boolean") else sql.Text)
-            for number, column in enumerate(self._table.columns)
-        ]
-        stored = sql.Table("rows", sql.MetaData(), sql.Column("position", sql.Integer, primary_key=True), *columns)
-        rows = list(zip(range(len(self._table)), *map(_keys, self._table.columns), strict=True))
+    def _store(self, slot: str) -> sql.Table:
+        """The column's keys by their codes, with NULL for a blank. Call it with the lock held."""
+        key: sql.Column[Any]
+        key = sql.Column("key", sql.Float if self.column(slot).type in ("number", "boolean") else sql.Text)
+        code = sql.Column("code", sql.Integer, primary_key=True)
+        stored = sql.Table(f"c{self.numbers[slot]}", sql.MetaData(), code, key)
+        rows = list(enumerate([*self.coded(slot).keys, None]))
+        # One that was interrupted may have left its table behind.
+        stored.drop(self._connection, checkfirst=True)
         stored.create(self._connection)
         # Tuples straight to the driver load several times faster than a dictionary for each row.
         self._connection.exec_driver_sql(str(stored.insert().compile(self._connection)), rows)
@@ -171,7 +186,7 @@ class _Search:
         if naming is None:
             return found
         is_first = np.zeros(len(found), bool)
-        is_first[np.unique(self.coded(naming)[1][found], return_index=True)[1]] = True
+        is_first[np.unique(self.coded(naming).codes[found], return_index=True)[1]] = True
         return np.concatenate([found[is_first], found[~is_first]])
 
     def _headers_under(self, slot: str) -> list[str]:
@@ -197,16 +212,18 @@ class _Search:
         return having
 
     def _select_values(self, constraint: _Constraint) -> Mask:
-        # One string crosses from SQLite many times faster than a row for each match.
-        query = sql.select(sql.func.group_concat(self._stored.c.position)).where(*self._conditions(constraint))
+        values, codes, _ = self.coded(constraint.slot)
         with self._lock:
+            code, key = self._stored(constraint.slot).columns
+            # One string crosses from SQLite many times faster than a row for each match.
+            query = sql.select(sql.func.group_concat(code)).where(*self._conditions(constraint, key))
             found = self._connection.scalar(query)
-        meets = np.zeros(len(self._table), bool)
+        meets = np.zeros(len(values) + 1, bool)
         meets[np.fromstring(found or "", np.intp, sep=",")] = True
-        return meets
+        return meets[codes]
 
-    def _conditions(self, constraint: _Constraint) -> Iterator[Condition]:
-        column, stored = self.column(constraint.slot), self._stored.c[f"c{self.numbers[constraint.slot]}"]
+    def _conditions(self, constraint: _Constraint, stored: sql.ColumnElement[Any]) -> Iterator[Condition]:
+        column = self.column(constraint.slot)
 
         def holds(keys: Sequence[_Key | None]) -> Condition:
             known = [key for key in keys if key is not None]
@@ -218,26 +235,26 @@ class _Search:
         place = f"{self._table.name}.{constraint.slot}"
         return conditions(stored, parts, holds, place, lambda item: _key(item, column.type))
 
-    def _coded(self, slot: str) -> tuple[list[Scalar], _Positions]:
-        """The column's values in rising order, and each row's place among them. A blank comes after them all."""
+    def _coded(self, slot: str) -> _Coded:
         column = self.column(slot)
-        keys = list(_keys(column))
-        cells: dict[Any, Any] = dict(zip(reversed(keys), reversed(column.cells), strict=True))
-        places = {key: place for place, key in enumerate(sorted(cells.keys() - {None}))}
-        return [cells[key] for key in places], np.array([places.get(key, len(places)) for key in keys], np.intp)
+        keys = _keys(column)
+        # Of cells that share a key, the first stands for all.
+        firsts = {key: cell for cell, key in reversed(keys.items())}
+        places = {key: place for place, key in enumerate(sorted(firsts))}
+        by_cell: dict[Scalar | None, int] = {cell: places[key] for cell, key in keys.items()}
+        codes = np.fromiter(map(by_cell.get, column.cells, repeat(len(places))), np.intp, len(column.cells))
+        return _Coded([firsts[key] for key in places], codes, list(places))
 
     def _ranking(self, slot: str, descending: bool) -> _Positions:
-        values, codes = self.coded(slot)
+        values, codes, _ = self.coded(slot)
         return np.argsort(np.where(codes < len(values), -codes, 1) if descending else codes, kind="stable")
 
 
-def _keys(column: Column) -> Iterator[_Key | None]:
-    known: dict[Scalar | None, _Key | None]
+def _keys(column: Column) -> dict[Scalar, _Key]:
+    """The key of each different cell that has one, in the order of the rows."""
     if column.items is None:
-        known = {cell: _key(cell, column.type) for cell in column.distinct}
-    else:
-        known = {cell: _BETWEEN.join(["", *map(fold, items), ""]) for cell, items in column.items.items()}
-    return map(known.get, column.cells)
+        return {cell: key for cell in column.distinct if (key := _key(cell, column.type)) is not None}
+    return {cell: _BETWEEN.join(["", *map(fold, column.items[cell]), ""]) for cell in column.distinct}
 
 
 def _key(value: object, kind: SlotType) -> _Key | None:
