@@ -40,15 +40,15 @@ def _as_text(cell: str) -> str:
 
 def unknown_marks(header: str, cells: Sequence[Scalar], vocabulary: Vocabulary) -> tuple[str, ...]:
     """Return the cells that a program wrote for "unknown": "Default Title", or -1 where nothing else is negative."""
-    texts = set(map(str, set(cells))) - {""}
-    return (*sorted(texts.intersection(vocabulary["placeholders"])), *_below_nought(header, texts, vocabulary))
+    texts = list(filter(None, map(str, dict.fromkeys(cells))))
+    return (*sorted(set(vocabulary["placeholders"]).intersection(texts)), *_below_nought(header, texts, vocabulary))
 
 
-def _below_nought(header: str, texts: set[str], vocabulary: Vocabulary) -> tuple[str, ...]:
+def _below_nought(header: str, texts: list[str], vocabulary: Vocabulary) -> tuple[str, ...]:
     negative = {text for text in texts if text[0] in "-−" and _NEGATIVE.match(text)}
     if not negative or not all(map(_UNKNOWN.fullmatch, negative)) or len(set(map(float, negative))) > 1:
         return ()
-    others = texts - negative
+    others = set(texts) - negative
     # Among -1, 0, 1 and 2 it is one more step of a scale.
     is_step = float(min(negative)) == -1 and not others.isdisjoint({"0", "0.0"}) and len(others) <= _FEW_VALUES
     if is_step or not others or others <= {"1", "1.0"} or suggests(header, vocabulary, "signed"):

@@ -54,7 +54,7 @@ class Column:
 
     @cached_property
     def is_constant(self) -> bool:
-        return len(self.cells) > 1 and len(set(self.cells)) == 1 and bool(self.distinct)
+        return len(self.cells) > 1 and len(self.distinct) == 1 and len(set(self.cells)) == 1
 
     @property
     def kind(self) -> str:
@@ -85,11 +85,7 @@ class ColumnReader:
             if (before := self._previous.get(header)) and before.distinct and before.kind != column.kind:
                 why = column.remark and f" It {column.remark}"
                 column = replace(column, remark=f"was a {before.kind} and is now a {column.kind}.{why}")
-            pairs = enumerate(zip(cells, column.cells, strict=True))
-            unread = {
-                at: str(given) for at, (given, cell) in pairs if given != "" and (cell is None or cell in column.strays)
-            }
-            yield replace(column, unread=unread)
+            yield replace(column, unread=_unread(cells, column))
             if column.type == "date" and (times := self._times_of_day(header)):
                 yield times
 
@@ -169,9 +165,9 @@ class ColumnReader:
             if not suggests(header, self._vocabulary, *roles):
                 return ["boolean"], ""
         truths = self._truths(header)
-        not_words = [cell for cell in filled if str(cell).lower() not in truths]
         if suggests(header, self._vocabulary, "name", "identifier", "contact"):
-            return [] if not_words else ["boolean"], ""
+            return ["boolean"] if all(str(cell).lower() in truths for cell in filled) else [], ""
+        not_words = [cell for cell in filled if str(cell).lower() not in truths]
         others = [cell for cell in not_words if str(cell) not in ("0", "1")]
         is_one_odd = len(others) == 1 and filled[others[0]] == 1 and filled.total() > 2
         if len(not_words) == len(filled):
@@ -203,8 +199,9 @@ class ColumnReader:
 
     def _is_ticked(self, header: str, filled: Counter[Scalar]) -> bool:
         """Whether some cells have a mark such as 1 or x, and the others are left empty for "no"."""
-        marks = {str(cell).lower() for cell in filled}
-        return len(marks) == 1 and marks <= set(self._vocabulary["ticks"]) and "" in self._grid.columns[header]
+        mark = str(next(iter(filled), "")).lower()
+        is_one_mark = mark in self._vocabulary["ticks"] and all(str(cell).lower() == mark for cell in filled)
+        return is_one_mark and "" in self._grid.columns[header]
 
     def _codes(self, header: str, filled: Counter[Scalar]) -> list[Scalar]:
         if suggests(header, self._vocabulary, "quantity", "money"):
@@ -217,7 +214,7 @@ class ColumnReader:
             return True
         readers: dict[str, Callable[[Scalar], object]]
         readers = {"time": self._read_time, "date": self._dates.could_read, "number": self._numbers.could_read}
-        cells = [cell for cell in self._grid.columns[header] if cell in filled]
+        cells = list(filter(filled.__contains__, self._grid.columns[header]))
         return any(map(readers[kind], cells[:: len(cells) // _SAMPLE]))
 
     def _read_as(self, kind: SlotType, header: str, filled: Counter[Scalar], is_expected: bool = False) -> Column:
@@ -272,6 +269,13 @@ class ColumnReader:
         ]
 
 
+def _unread(given: Sequence[Scalar], column: Column) -> dict[int, str]:
+    failed = {None, *column.strays}
+    if failed.isdisjoint(column.cells):
+        return {}
+    return {at: str(given[at]) for at, cell in enumerate(column.cells) if cell in failed and given[at] != ""}
+
+
 def _times(filled: Counter[Scalar], read: Callable[[Scalar], str | None], is_declared: bool) -> dict[Scalar, str]:
     times = read_each(filled, read)
     # Beside cells that can only be times, 19.30 is one too.
@@ -286,5 +290,6 @@ def _text_because(cell: Scalar, kind: str) -> str:
 def _usual_spellings(filled: Counter[Scalar]) -> dict[Scalar, str]:
     """Each cell mapped to the commonest way of writing it, so that "North" and "NORTH" are one value."""
     usual: dict[str, str] = {}
-    ranked = sorted(filled, key=lambda cell: (-filled[cell], str(cell).isupper()))
+    ranked = sorted(filled, key=lambda cell: str(cell).isupper())
+    ranked.sort(key=filled.__getitem__, reverse=True)
     return {cell: usual.setdefault(fold(str(cell)), str(cell)) for cell in ranked}

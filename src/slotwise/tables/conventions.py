@@ -26,8 +26,10 @@ class AmbiguousError(SlotwiseError):
 
 
 def count_except(cells: Iterable[Scalar], blanks: Sequence[str]) -> Counter[Scalar]:
-    unwanted = set(blanks)
-    return Counter({cell: times for cell, times in Counter(cells).items() if str(cell).lower() not in unwanted})
+    unwanted, counts = set(blanks), Counter(cells)
+    for blank in [cell for cell in counts if str(cell).lower() in unwanted]:
+        del counts[blank]
+    return counts
 
 
 def covers(read: Iterable[Scalar], filled: Counter[Scalar]) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError
 from slotwise.files import read_text
 from slotwise.tables.alignment import moved_rows
@@ -16,6 +17,7 @@ from slotwise.tables.grid import Grid, Line, find_table
 from slotwise.tables.headers import Vocabulary
 
 _LINE_BREAKS = ("\n", "\r")
+_UTF8 = ("utf-8", "surrogatepass")
 
 
 class Delimited:
@@ -31,7 +33,8 @@ class Delimited:
         """The cells of each line."""
         # An unclosed quote swallows all that follows, which shows as the loss of this last line.
         end = "\0"
-        stream = io.StringIO(f"{self.text}\n{end}", newline="")
+        # A StringIO would hold four bytes for each character.
+        stream = io.TextIOWrapper(io.BytesIO(f"{self.text}\n{end}".encode(*_UTF8)), *_UTF8, newline="")
         reader = csv.reader(stream, delimiter=self.delimiter, skipinitialspace=True)
         start = 1
         try:
@@ -57,7 +60,10 @@ class Delimited:
 
         def measured(cells: list[str]) -> Line:
             widths.append(len(cells))
-            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(tidied, cells)) if cell})
+            filled: dict[int, Scalar] = dict(enumerate(map(tidied, cells)))
+            if not all(filled.values()):
+                filled = {at: cell for at, cell in filled.items() if cell}
+            return Line(len(widths) - 1, filled)
 
         return find_table(map(measured, self.lines()), vocabulary), widths
 

@@ -38,12 +38,14 @@ class Grid(NamedTuple):
 
 
 def find_table(grid: Iterable[Line], vocabulary: Vocabulary) -> Grid:
-    lines = []
+    lines, signs = [], set(vocabulary["signs"])
     for line in grid:
         # A line with no letter or digit is blank, or a rule such as "----". A currency sign may head a column.
-        if any(_LETTER_OR_DIGIT.search(str(cell)) or cell in vocabulary["signs"] for cell in line.cells.values()):
-            lines.append(line)
-            refuse_oversize(len(lines) - 1, len(line.cells))
+        for cell in line.cells.values():
+            if _LETTER_OR_DIGIT.search(str(cell)) or cell in signs:
+                lines.append(line)
+                refuse_oversize(len(lines) - 1, len(line.cells))
+                break
     if not lines:
         return Grid({}, [])
     idle = {"false", *vocabulary["blank"]}
@@ -55,8 +57,9 @@ def find_table(grid: Iterable[Line], vocabulary: Vocabulary) -> Grid:
     body = body if units is None else body[1:]
     names = _names(header, body)
     refuse_oversize(len(body), len(names))
+    rows = [line.cells for line in body]
     return Grid(
-        {name: [cells.get(position, "") for _, cells in body] for position, name in names.items()},
+        {name: [cells.get(position, "") for cells in rows] for position, name in names.items()},
         [line.number for line in body],
         {names[position]: unit for position, unit in (units or {}).items() if position in names},
         header,
@@ -119,10 +122,17 @@ def _joined(upper: Mapping[int, Scalar], lower: Mapping[int, Scalar]) -> dict[in
 def _without_margin(header: Line, body: list[Line]) -> list[Line]:
     """Remarks to the right of the table, beyond an empty column, are no part of it."""
     edge = max(header.cells) + 1
-    if any(edge in cells for _, cells in body) or all(max(cells) < edge for _, cells in body):
+    if edge in (used := _positions_in(body)) or max(used, default=0) < edge:
         return body
     kept = (Line(number, {at: cell for at, cell in cells.items() if at < edge}) for number, cells in body)
     return [line for line in kept if line.cells]
+
+
+def _positions_in(lines: Iterable[Line]) -> set[int]:
+    used: set[int] = set()
+    for line in lines:
+        used.update(line.cells)
+    return used
 
 
 def _without_unused(header: Line, body: list[Line], idle: set[str], vocabulary: Vocabulary) -> list[Line]:
@@ -181,8 +191,8 @@ def _unit(text: str, vocabulary: Vocabulary) -> Unit:
 
 
 def _is_total(line: Line, totals: re.Pattern[str]) -> bool:
-    first, *others = line.cells.values()
-    return bool(totals.search(str(first))) and all(map(_is_number, others))
+    cells = iter(line.cells.values())
+    return bool(totals.search(str(next(cells)))) and all(map(_is_number, cells))
 
 
 def _names(header: Line, body: Sequence[Line]) -> dict[int, str]:

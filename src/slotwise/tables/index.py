@@ -6,6 +6,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -161,14 +162,16 @@ def _inflects(form: str, old: str, new: str) -> bool:
 
 def _documents(column: Column) -> tuple[list[str], NDArray[np.intp]]:
     """The column's different texts, and (text, row) pairs [N, 2]."""
-    numbers: dict[str, int] = {}
-    pairs = [
-        (numbers.setdefault(text, len(numbers)), row)
-        for row, cell in enumerate(column.cells)
-        if cell is not None
-        for text in (column.items.get(cell, ()) if column.items else (str(cell),))
-    ]
-    return list(numbers), np.array(pairs, np.intp).reshape(-1, 2)
+    texts: list[str]
+    rows = [row for row, cell in enumerate(column.cells) if cell is not None]
+    cells = [cell for cell in column.cells if cell is not None]
+    if column.items:
+        lists = [column.items.get(cell, ()) for cell in cells]
+        texts, holders = list(chain.from_iterable(lists)), np.repeat(np.array(rows, np.intp), list(map(len, lists)))
+    else:
+        texts, holders = list(map(str, cells)), np.array(rows, np.intp)
+    numbers = dict(zip(dict.fromkeys(texts), count()))
+    return list(numbers), np.column_stack([np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts)), holders])
 
 
 def _is_indexed(slot: Slot) -> bool:
