@@ -51,3 +51,9 @@ def test_numbers_are_equal_only_if_they_are(one, other):
 def test_only_blank_text_is_unset(text):
     assert bool(normalise(text)) == bool(text.strip())
     assert normalise(f" {text}\t") == normalise(text)
+
+
+@given(st.lists(st.sampled_from([" ", "the", "Air", "1", "20", "٣", "²", "é", "店"]), min_size=1).map("".join))
+@settings(deadline=None, max_examples=500)
+def test_a_closing_mark_changes_nothing_in_a_plain_name(name):
+    assert normalise(f"a {name}") == normalise(f"a {name}!")

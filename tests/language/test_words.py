@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slotwise.language.words import fold_with_origins, split_words
+from slotwise.language.words import fold_with_origins, folded_words, split_words
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,30 @@ def test_words_and_folded_text_point_into_the_original(text):
     assert len(origins) == len(folded) + 1
     assert origins == sorted(origins)
     assert origins[-1] == len(text)
+
+
+PIECES = [
+    " ",
+    " ",
+    "\u00a0",
+    "-",
+    "twenty",
+    "one",
+    "hundred",
+    "and",
+    "&",
+    "King's",
+    "4",
+    "star",
+    "$",
+    "千",
+    "元",
+    "过",
+    "é",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), st.sampled_from(["en", "zh", "fr"]))
+@settings(deadline=None, max_examples=500)
+def test_a_name_has_the_words_that_a_message_would(text, language):
+    assert folded_words(text, language) == tuple(word.text for word in split_words(text, language))

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from slotwise.language.names import NameIndex, Run
 from slotwise.language.spelling import Speller
 from slotwise.language.wordlists import word_lists
-from slotwise.language.words import glue, split_words, squash
+from slotwise.language.words import folded_words, glue, split_words, squash
 
 Key = TypeVar("Key", bound=Hashable)
 Quality = Literal["exact", "near", "partial"]
@@ -48,11 +49,11 @@ class Lexicon(Generic[Key]):
     def __init__(self, entries: Iterable[tuple[str, Key]], language: str = "en") -> None:
         self._language = language
         self._lists = word_lists(language)
-        keys: dict[tuple[str, ...], dict[Key, None]] = defaultdict(dict)
+        keys: dict[tuple[str, ...], list[Key]] = defaultdict(list)
         for wording, key in entries:
-            if words := tuple(word.text for word in split_words(wording, language)):
-                keys[words][key] = None
-        self._keys = [tuple(found) for found in keys.values()]
+            if words := folded_words(wording, language):
+                keys[words].append(key)
+        self._keys = list(keys.values())
         self._wordings = [self._without_article(words) for words in keys]
 
         self._by_squashed: dict[str, list[int]] = defaultdict(list)
@@ -62,7 +63,7 @@ class Lexicon(Generic[Key]):
                 self._by_squashed[squash(bare)].append(index)
         self._squashed = sorted(self._by_squashed)
 
-        known = [word for words in self._wordings for word in words]
+        known = list(chain.from_iterable(self._wordings))
         known += [squash(words) for words in self._wordings if len(words) == _MOST_WORDS_RUN_TOGETHER]
         self._speller = Speller(known, self._lists)
         self._similar = lru_cache(maxsize=1 << 14)(self._speller.similar)

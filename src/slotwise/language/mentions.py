@@ -10,6 +10,7 @@ from slotwise.dialogue.caching import per_schema
 from slotwise.language import Lexicon
 from slotwise.language.measures import Agreement
 from slotwise.language.slot_quantities import QuantityFinder
+from slotwise.resources import collector_paused
 
 Origin = Literal["listed", "exact", "near", "partial", Agreement, "other_reading", "copied"]
 
@@ -68,6 +69,7 @@ class MentionFinder:
 
 
 @partial(per_schema, limit=1)
+@collector_paused()
 def _lexicon_of(schema: Schema) -> Lexicon[Entry]:
     """The assistant and its tracker each have a finder, and a large table's lexicon is slow to build."""
     entries = [

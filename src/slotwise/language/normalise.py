@@ -12,6 +12,7 @@ _ARTICLE = re.compile(r"\bthe\b")
 _TIME = re.compile(r"(?<![\d:.])(\d{1,2}) ?: ?(\d\d)(?!\d)")
 # A number with its sign, and whatever stands between its digits: 1.5, 15, -15 and 1 5 all differ.
 _NUMBER = re.compile(r"((?:(?<!\w)(?:-?\.|-))?\d(?:[\W_]*\d)*)")
+_SPACED_DIGITS = re.compile(r" (?<=\d )\d")
 # Unicode calls these punctuation, but C# is not C and 5% is not 5.
 _SIGNS = "#%"
 
@@ -35,6 +36,9 @@ def spelling_table(variants: Mapping[str, str]) -> dict[str, str]:
 @lru_cache(maxsize=1 << 16)
 def _fold(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text.casefold()).replace("\N{MINUS SIGN}", "-").split())
+    # Most of a large table's names have nothing to lose but their spaces.
+    if (bare := text.replace(" ", "")).isalnum() and "the" not in text and not _SPACED_DIGITS.search(text):
+        return bare
     padded = _TIME.sub(lambda time: f"{time[1]:0>2}:{time[2]}", _ARTICLE.sub("", text))
     parts = _NUMBER.split(padded)
     parts[::2] = [_meaningful(words) for words in parts[::2]]

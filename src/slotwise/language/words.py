@@ -91,6 +91,25 @@ def _split_words(text: str, language: str) -> list[Word]:
     return words
 
 
+def folded_words(text: str, language: str) -> tuple[str, ...]:
+    """The texts of `split_words`. It is quicker over a table's names, which share most of their words."""
+    words: tuple[str, ...] = ()
+    for piece in text.split(" "):
+        if (found := _read_alone(piece, language)) is None:
+            return tuple(word.text for word in split_words(text, language))
+        words += found
+    return words
+
+
+@lru_cache(maxsize=1 << 15)
+def _read_alone(piece: str, language: str) -> tuple[str, ...] | None:
+    """The words between two spaces, or None if their neighbours may change them, as they do numbers in words."""
+    if _HAN.search(piece):
+        return None
+    words = [_fold(found[0], language) for found in _WORD.finditer(piece)]
+    return None if any(spelled for _, spelled in words) else tuple(text for text, _ in words if text)
+
+
 def glue(left: str, right: str) -> str:
     """Two words run together, so that spacing does not matter. Digits stay apart: "2 2" is not 22."""
     return f"{left} {right}" if left[-1].isdigit() and right[0].isdigit() else left + right
