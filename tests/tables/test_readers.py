@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 
 from slotwise import SlotwiseError
-from slotwise.tables import TableSettings, read_table, readers
+from slotwise.tables import TableSettings, limits, read_table
 
 CLEAN = "name,area,price,parking\nCafé Müller,north,1200.5,yes\nThe Anchor,north,80,no\nZed,south,2400,yes\n"
 ROWS = [
@@ -166,8 +166,30 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, content, cause):
     assert str(raised.value).count(str(path)) == 1
 
 
+def save_rows(path, rows):
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("CREATE TABLE toys (name, price)")
+            database.executemany("INSERT INTO toys VALUES (?, ?)", rows)
+    elif path.suffix == ".jsonl":
+        path.write_text("\r\n\r".join(json.dumps({"name": name, "price": price}) for name, price in rows))
+    else:
+        path.write_text("name,price\n" + "".join(f"{name},{price}\n,\n" for name, price in rows))
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".db"])
+@pytest.mark.parametrize(("limit", "most", "cause"), [("MAX_ROWS", 150, "150 rows"), ("MAX_CELLS", 300, "300 cells")])
+def test_a_table_may_reach_a_limit_and_not_pass_it(tmp_path, monkeypatch, suffix, limit, most, cause):
+    monkeypatch.setattr(limits, limit, most)
+    rows = [(f"Toy {number}", number) for number in range(151)]
+    assert len(read_table(save_rows(tmp_path / f"full{suffix}", rows[:-1]))) == 150
+    with pytest.raises(SlotwiseError, match=f"more than {cause}"):
+        read_table(save_rows(tmp_path / f"over{suffix}", rows))
+
+
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(readers.MAX_MEGABYTES * 10**6 + 1)
-    with pytest.raises(SlotwiseError, match="larger than 50 MB"):
+        file.truncate(limits.MAX_MEGABYTES * 10**6 + 1)
+    with pytest.raises(SlotwiseError, match="larger than 300 MB"):
         read_table(tmp_path / "big.csv")

@@ -224,7 +224,7 @@ def test_an_opendocument_sheet_reads_as_it_shows_in_any_locale(tmp_path):
 
 def test_a_row_repeated_past_the_limit_is_refused(tmp_path):
     row = ods_row(*"abcdef", attributes='table:number-rows-repeated="999999999"')
-    with pytest.raises(SlotwiseError, match="more than 5,000,000 cells"):
+    with pytest.raises(SlotwiseError, match="more than 20,000,000 cells"):
         read_table(save_ods(tmp_path / "toys.ods", f'<table:table table:name="Toys">{row}</table:table>'))
 
 

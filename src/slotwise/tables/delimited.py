@@ -8,15 +8,16 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError
 from slotwise.files import read_text
 from slotwise.tables.alignment import moved_rows
 from slotwise.tables.cells import text_cell
 from slotwise.tables.grid import Grid, Line, find_table
 from slotwise.tables.headers import Vocabulary
+from slotwise.tables.limits import most_rows, refuse_oversize
 
 _LINE_BREAKS = ("\n", "\r")
+_SAMPLE = 100
 _UTF8 = ("utf-8", "surrogatepass")
 
 
@@ -56,14 +57,12 @@ class Delimited:
 
     def table(self, vocabulary: Vocabulary) -> tuple[Grid, list[int]]:
         """The table, and how many cells each line has, blank ones included, by its number."""
+        self._refuse_oversize()
         widths, tidied = [0], lru_cache(1 << 14)(text_cell)  # Most cells repeat, and can then share one string.
 
         def measured(cells: list[str]) -> Line:
             widths.append(len(cells))
-            filled: dict[int, Scalar] = dict(enumerate(map(tidied, cells)))
-            if not all(filled.values()):
-                filled = {at: cell for at, cell in filled.items() if cell}
-            return Line(len(widths) - 1, filled)
+            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(tidied, cells)) if cell})
 
         return find_table(map(measured, self.lines()), vocabulary), widths
 
@@ -117,10 +116,21 @@ class Delimited:
                 "If that row is whole, end it with a line break."
             )
 
+    def _refuse_oversize(self) -> None:
+        """Count the rows of a file that may have too many. Keeping them takes several times as long, and gigabytes."""
+        width = max(map(_filled, islice(self.lines(), _SAMPLE)), default=0)
+        if width and max(map(self.text.count, _LINE_BREAKS)) > most_rows(width):
+            below_header = islice(filter(any, self.lines()), 1, most_rows(width) + 2)
+            refuse_oversize(sum(1 for _ in below_header), width)
+
     def _spaced_lines(self) -> set[int]:
         """The numbers of the lines that have a space after a separator, as an unquoted "Leeds, UK" has."""
         lines = csv.reader(io.StringIO(self.text, newline=""), delimiter=self.delimiter)
         return {number for number, cells in enumerate(lines, 1) if any(cell[:1] == " " for cell in cells[1:])}
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def _spans_rows(cells: Sequence[str], delimiter: str) -> bool:
@@ -139,6 +149,6 @@ def _spans_rows(cells: Sequence[str], delimiter: str) -> bool:
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
     """How many lines the delimiter cuts to one width, and that width. `csv.Sniffer` is misled by titles."""
-    lines = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), 100)
+    lines = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), _SAMPLE)
     widths = Counter(len(cells) for cells in lines if len(cells) > 1)
     return max(((times, width) for width, times in widths.items()), default=(0, int(delimiter == ",")))

@@ -1,6 +1,5 @@
 """One reader for each kind of table file."""
 
-import io
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -20,13 +19,12 @@ from slotwise.tables.delimited import Delimited
 from slotwise.tables.grid import Grid, find_table
 from slotwise.tables.headers import Vocabulary
 from slotwise.tables.languages import language_of
+from slotwise.tables.limits import refuse_oversize, refuse_oversize_file
 from slotwise.tables.parquet import parquet_rows
 from slotwise.tables.servers import select_all
 from slotwise.tables.settings import TableSettings
 from slotwise.tables.table import Table
 from slotwise.tables.workbook import visible_sheets
-
-MAX_MEGABYTES = 50
 
 
 class SeveralTablesError(SlotwiseError):
@@ -93,8 +91,7 @@ def read_table(
     language = language or (previous.language if previous else None)
     request = _Request(path, name or path.stem, settings or TableSettings(), language, previous)
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 10**6:
-            raise SlotwiseError(f"the file is larger than {MAX_MEGABYTES} MB. Remove some rows or columns.")
+        refuse_oversize_file(path.stat().st_size)
         with collector_paused():
             table = _READERS[path.suffix.lower()](request)
         table.log_remarks(str(path))
@@ -139,8 +136,11 @@ def _read_json(request: _Request) -> Table:
 
 
 def _read_json_lines(request: _Request) -> Table:
-    lines = enumerate(io.StringIO(read_text(request.path), newline=None), 1)
-    rows = {at: _as_row(_parse_json(line.rstrip(), at), f"line {at}") for at, line in lines if line.strip()}
+    numbered = enumerate(read_text(request.path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    lines, rows = [(at, line) for at, line in numbered if line.strip()], {}
+    for at, line in lines:
+        rows[at] = _as_row(_parse_json(line.rstrip(), at), f"line {at}")
+        refuse_oversize(len(lines), len(rows[at]))
     return request.from_rows([*rows.values()], [*rows])
 
 

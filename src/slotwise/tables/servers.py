@@ -5,7 +5,7 @@ import os
 import sqlalchemy as sql
 
 from slotwise.errors import SlotwiseError, unknown
-from slotwise.tables.limits import MAX_CELLS
+from slotwise.tables.limits import most_rows, refuse_oversize
 from slotwise.tables.settings import TableSettings
 from slotwise.tables.table import Table
 
@@ -48,6 +48,9 @@ def read_server_table(
 
 
 def select_all(connection: sql.Connection, table: str, schema: str | None = None) -> list[dict[str, object]]:
-    """Of a table that is too large, just enough rows to show that."""
     with connection.execute(sql.select(sql.text("*")).select_from(sql.table(table, schema=schema))) as result:
-        return [dict(row) for row in result.mappings().fetchmany(MAX_CELLS // len(result.keys()) + 1)]
+        headers = list(result.keys())
+        # Of a table that is too large, just enough rows to show that.
+        rows = result.fetchmany(most_rows(len(headers)) + 1)
+    refuse_oversize(len(rows), len(headers))
+    return [dict(zip(headers, row, strict=True)) for row in rows]

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from slotwise.dialogue import Scalar
 from slotwise.tables.cells import as_scalar, tidy
-from slotwise.tables.limits import refuse_oversize
+from slotwise.tables.limits import refuse_oversize, refuse_too_many
 from slotwise.tables.number_formats import formatter
 from slotwise.tables.workbook.sheet import Sheet
 
@@ -62,7 +62,10 @@ def _add_rows(sheet: Sheet, row: Element, numbers: range) -> None:
                 across = range(position, position + _count(cell, "columns-spanned"))
                 sheet.merged.append((range(numbers.start, numbers.start + down), across))
         position += times if cell.tag in (_CELL, _COVERED) else 0
-    for number in numbers if cells else ():
+    if not cells:
+        return
+    refuse_too_many(len(numbers), len(numbers) * len(cells))
+    for number in numbers:
         sheet.add(number, dict(cells))
         if _is_hidden(row):
             sheet.hidden_rows.add(number)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from slotwise.dialogue import Scalar
 from slotwise.errors import SlotwiseError
 from slotwise.tables.grid import Line
-from slotwise.tables.limits import MAX_CELLS, refuse_oversize
+from slotwise.tables.limits import refuse_too_many
 
 
 @dataclass
@@ -24,8 +24,7 @@ class Sheet:
         if cells:
             self.rows[number] = cells
             self._size += len(cells)
-            if self._size > MAX_CELLS:
-                refuse_oversize(self._size, 1)
+            refuse_too_many(len(self.rows) - 1, self._size)
 
     @property
     def is_table(self) -> bool:
