@@ -1,14 +1,15 @@
-"""A turn on a table of 100,000 rows against one on a table of 1,000, and the cost of loading each (Linux).
+"""The cost of loading a table, in all and for each row, and of a turn on it, at several sizes (Linux).
 
-    python benchmarks/table_size.py
+    python benchmarks/table_size.py [ROWS ...]
 
-Each size runs in a process of its own. Every row has its own name, and the bounds differ from one conversation to the
-next, so that few constraints are cached.
+The sizes are 1,000 and 100,000 rows unless given. Each runs in a process of its own, and times are CPU time. Every row
+has its own name, and the bounds differ from one conversation to the next, so that few constraints are cached.
 """
 
 import csv
 import json
 import resource
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -44,32 +45,36 @@ def script(rng, series):
     yield from ("start again", f"tell me about the {rng.choice(series)}")
 
 
-def measure(path, series):
-    began = time.perf_counter()
+def measure(path, size, series):
+    began = time.process_time()
     from slotwise import Assistant
 
     bot = Assistant(path)
-    bot.conversation().say("hello")
-    loading, seconds, rng = time.perf_counter() - began, [], Random(1)
+    bot.conversation().say("a red laptop under £900")
+    loading, seconds, rng = time.process_time() - began, [], Random(1)
     for _ in range(CONVERSATIONS):
         chat = bot.conversation()
         for line in script(rng, series):
-            began = time.perf_counter()
+            began = time.process_time()
             chat.say(line)
-            seconds.append(time.perf_counter() - began)
+            seconds.append(time.process_time() - began)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     return {
         "seconds_to_first_reply": round(loading, 1),
-        "peak_megabytes": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6),
+        "microseconds_a_row": round(1e6 * loading / size, 1),
+        "peak_megabytes": round(peak / 1e6),
+        "bytes_a_row": round(peak / size),
         "mean_turn_ms": round(1000 * fmean(seconds), 1),
         "95th_percentile_ms": round(1000 * quantiles(seconds, n=20)[-1], 1),
+        "slowest_turn_ms": round(1000 * max(seconds), 1),
     }
 
 
 if __name__ == "__main__":
     figures = {}
-    for size in SIZES:
+    for size in sorted(map(int, sys.argv[1:])) or SIZES:
         with TemporaryDirectory() as folder, ProcessPoolExecutor(1) as process:
             path = Path(folder) / "laptops.csv"
-            figures[size] = process.submit(measure, path, write_table(path, size)).result()
-    small, large = (each["mean_turn_ms"] for each in figures.values())
-    print(json.dumps({**figures, "times_as_long": round(large / small, 2)}, indent=2))
+            figures[size] = process.submit(measure, path, size, write_table(path, size)).result()
+    turns = [each["mean_turn_ms"] for each in figures.values()]
+    print(json.dumps({**figures, "times_as_long": round(turns[-1] / turns[0], 2)}, indent=2))
