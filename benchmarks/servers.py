@@ -97,7 +97,12 @@ class Server:
     def __init__(self, folder, *arguments, **variables):
         self.log, self.port, self._arguments = Path(folder) / "server.log", 0, list(map(str, arguments))
         kept = {name: value for name, value in os.environ.items() if not name.startswith("SLOTWISE_")}
-        own = {"XDG_DATA_HOME": str(folder), "TMPDIR": str(folder), "SLOTWISE_ADMIN_TOKEN": ADMIN}
+        own = {
+            "XDG_DATA_HOME": str(folder),
+            "TMPDIR": str(folder),
+            "SLOTWISE_ADMIN_TOKEN": ADMIN,
+            "SLOTWISE_NO_CACHE": "1",
+        }
         self._environment = kept | own | variables
 
     @property

@@ -27,6 +27,7 @@ from table_size import write_table
 
 HERE = Path(__file__).resolve().parent
 ROWS, DIALOGUES = 100_000, 192
+LAPTOP = "a red laptop under £900"
 
 MAKE_GLAD = """
 import sys
@@ -81,6 +82,18 @@ def first_reply(tree, domain="town", message="I need a cheap restaurant in the c
         state, process = json.loads(chat.stdout.readline())["state"], psutil.Process(chat.pid)
         figures = {"cpu_seconds": sum(process.cpu_times()[:2]), "megabytes": process.memory_info().rss / 1e6}
         return figures | {"seconds": time.perf_counter() - began}, state
+
+
+def first_sight(tree, table, cache):
+    """The time includes filling the cache."""
+    shutil.rmtree(cache, ignore_errors=True)
+    return first_reply(tree, table, LAPTOP)
+
+
+def later_start(tree, table, cache):
+    if not cache.exists():
+        first_reply(tree, table, LAPTOP)
+    return first_reply(tree, table, LAPTOP)
 
 
 def scored(tree):
@@ -152,8 +165,13 @@ def main(
             track, cores = partial(tracked, new, scratch / "town.jsonl"), sorted(os.sched_getaffinity(0))
             compare(f"track, from 1 core to {len(cores)}", partial(track, cores[:1]), partial(track, cores), runs)
         write_table(table := scratch / "laptops.csv", ROWS)
+        os.utime(table, (0, 0))  # A file that has just been saved is not cached.
+        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
         if "table" in parts:
-            both(f"{ROWS:,} rows, to the first reply", first_reply, domain=table, message="a red laptop under £900")
+            os.environ.pop("SLOTWISE_NO_CACHE", None)
+            options = {"table": table, "cache": scratch / "cache"}
+            both(f"{ROWS:,} rows, to the first reply", first_sight, **options)
+            both(f"{ROWS:,} rows, to the first reply of a later start", later_start, **options)
         if "saving" in parts:
             both(f"Saving {ROWS:,} rows while serving", slowest_turn, table=table, scratch=scratch)
 

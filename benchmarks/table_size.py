@@ -8,6 +8,7 @@ has its own name, and the bounds differ from one conversation to the next, so th
 
 import csv
 import json
+import os
 import resource
 import sys
 import time
@@ -71,6 +72,7 @@ def measure(path, size, series):
 
 
 if __name__ == "__main__":
+    os.environ["SLOTWISE_NO_CACHE"] = "1"  # Each table is seen once, so an entry would only take up room.
     figures = {}
     for size in sorted(map(int, sys.argv[1:])) or SIZES:
         with TemporaryDirectory() as folder, ProcessPoolExecutor(1) as process:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import runpy
 import string
@@ -10,6 +11,8 @@ from pathlib import Path
 from random import Random
 
 import pytest
+
+os.environ["SLOTWISE_NO_CACHE"] = "1"  # No test may write to its user's own cache of tables.
 
 TRAIN_EXTRA = {"accelerate", "onnx", "onnxscript", "safetensors", "tensorboard", "torch", "transformers"}
 FOODS = ["thai", "greek", "polish", "north indian"]

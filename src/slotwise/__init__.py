@@ -1,5 +1,6 @@
 """Task-oriented dialogue on an ordinary CPU: track what a user wants, query a table, reply."""
 
+import time
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,8 @@ __all__ = [
     "score",
     "train",
 ]
+
+_IMPORTED_NS = time.time_ns()  # The cache of tables must know whether the package has been edited since.
 
 _HOMES = {
     "Assistant": "assistant:Assistant",

@@ -10,7 +10,8 @@ from slotwise.dialogue import Schema
 from slotwise.domains.file import FILE_NAME, DomainFile, TableEntry, read_domain_file
 from slotwise.domains.timetable import Timetable
 from slotwise.errors import SlotwiseError, unknown
-from slotwise.tables import SqlDatabase, Table, read_table
+from slotwise.tables import SqlDatabase, Table
+from slotwise.tables.cache import cached_table
 from slotwise.tables.servers import read_server_table
 
 DEFAULT_DOMAIN = "town"
@@ -50,7 +51,7 @@ def load_domain(domain: str | Path, listed_only: bool = False, previous: LoadedD
     if path.suffix.lower() == ".toml":
         return _open_domain_file(path, listed_only, previous)
     before = next(iter(previous.database.tables.values())) if previous and previous.database else None
-    database = SqlDatabase([read_table(path, previous=before)])
+    database = SqlDatabase([cached_table(path, previous=before)])
     return LoadedDomain(database.schema, database)
 
 
@@ -155,4 +156,4 @@ def _read_entry(name: str, entry: TableEntry, folder: Path, language: str, previ
     if entry.database:
         table = entry.table or name
         return read_server_table(entry.database, table, entry, name=name, language=language, previous=previous)
-    return read_table(folder / entry.file, entry, name=name, language=language, previous=previous)
+    return cached_table(folder / entry.file, entry, name=name, language=language, previous=previous)

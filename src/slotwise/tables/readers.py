@@ -26,6 +26,9 @@ from slotwise.tables.settings import TableSettings
 from slotwise.tables.table import Table
 from slotwise.tables.workbook import visible_sheets
 
+DELIMITED = (".csv", ".tsv", ".txt")
+SQLITE = (".sqlite", ".sqlite3", ".db")
+
 
 class SeveralTablesError(SlotwiseError):
     def __init__(self, kind: str, names: Collection[str]) -> None:
@@ -181,10 +184,10 @@ def _choose(kind: str, wanted: str, names: Collection[str]) -> str:
 
 
 _READERS: dict[str, Callable[[_Request], Table]] = {
-    **dict.fromkeys([".csv", ".tsv", ".txt"], _read_delimited),
+    **dict.fromkeys(DELIMITED, _read_delimited),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _read_workbook),
     ".parquet": lambda request: request.from_rows(parquet_rows(request.path)),
     ".json": _read_json,
     **dict.fromkeys([".jsonl", ".ndjson"], _read_json_lines),
-    **dict.fromkeys([".sqlite", ".sqlite3", ".db"], _read_sqlite),
+    **dict.fromkeys(SQLITE, _read_sqlite),
 }
