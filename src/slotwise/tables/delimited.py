@@ -4,8 +4,8 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
+from functools import cache
+from itertools import compress, islice
 from pathlib import Path
 
 from slotwise.errors import SlotwiseError
@@ -18,6 +18,7 @@ from slotwise.tables.limits import most_rows, refuse_oversize
 
 _LINE_BREAKS = ("\n", "\r")
 _SAMPLE = 100
+_LINES_CACHED = 20_000
 _UTF8 = ("utf-8", "surrogatepass")
 
 
@@ -58,11 +59,15 @@ class Delimited:
     def table(self, vocabulary: Vocabulary) -> tuple[Grid, list[int]]:
         """The table, and how many cells each line has, blank ones included, by its number."""
         self._refuse_oversize()
-        widths, tidied = [0], lru_cache(1 << 14)(text_cell)  # Most cells repeat, and can then share one string.
+        widths, tidied = [0], cache(text_cell)  # Most cells repeat, and can then share one string.
 
         def measured(cells: list[str]) -> Line:
             widths.append(len(cells))
-            return Line(len(widths) - 1, {at: cell for at, cell in enumerate(map(tidied, cells)) if cell})
+            if len(widths) % _LINES_CACHED == 0:  # It costs less than keeping track of which cells were used last.
+                tidied.cache_clear()
+            texts = list(map(tidied, cells))
+            filled = enumerate(texts) if all(texts) else compress(enumerate(texts), texts)
+            return Line(len(widths) - 1, dict(filled))
 
         return find_table(map(measured, self.lines()), vocabulary), widths
 

@@ -57,9 +57,10 @@ def find_table(grid: Iterable[Line], vocabulary: Vocabulary) -> Grid:
     body = body if units is None else body[1:]
     names = _names(header, body)
     refuse_oversize(len(body), len(names))
-    rows = [line.cells for line in body]
+    # One pass along the rows is quicker than one for each column.
+    flat = [cells.get(position, "") for _, cells in body for position in names]
     return Grid(
-        {name: [cells.get(position, "") for cells in rows] for position, name in names.items()},
+        {name: flat[at :: len(names)] for at, name in enumerate(names.values())},
         [line.number for line in body],
         {names[position]: unit for position, unit in (units or {}).items() if position in names},
         header,
