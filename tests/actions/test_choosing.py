@@ -194,3 +194,19 @@ def test_a_chinese_offer_or_quote_is_taken_up(business, lines):
     inns = business("id,name,price\n1,青山小院,200\n2,松风客栈,300\n", action, top='language = "zh"')
     booking = inns.talk(*lines, "张伟", "是的").booking
     assert (booking.row_name, booking.details["date"], booking.total) == ("松风客栈", TOMORROW, 600)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["book Alder House for 2 nights from Friday for 4 people"],
+        ["book Alder House", "Friday, 2 adults and 2 children"],
+        ["is Alder House free on Friday for 4 people?"],
+    ],
+)
+def test_a_party_that_no_slot_counts_is_not_passed_over(business, lines):
+    assert "can't record the number of people" in business(INNS, STAY).talk(*lines).reply
+
+
+def test_a_party_that_a_slot_counts_needs_no_remark(business):
+    assert "can't record" not in business(DINERS, MEAL).talk("book Quince Yard for 4 people").reply

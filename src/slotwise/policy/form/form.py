@@ -131,6 +131,7 @@ class Form:
         """Take a message's details, and note those that must be asked about. Return what must be said of them."""
         draft, before = self.draft, dict(self.draft.details)
         remarks = [self.say("one_at_a_time")] if filled.several else []
+        remarks += [self.say("party_not_recorded")] if filled.has_unrecorded_party else []
         remarks += self.fill(filled.values)
         draft.night, left_open = filled.night, self._take_when(filled) if self._timetable else []
         for name, given in filled.doubts.items():

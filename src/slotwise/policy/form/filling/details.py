@@ -9,7 +9,7 @@ from slotwise.language.contacts import find_emails, find_phones
 from slotwise.language.people import find_name, whole_chinese_name
 from slotwise.language.scan import Scan, Span
 from slotwise.policy.form.filling.candidates import Candidates, Context, Given, lexicon
-from slotwise.policy.form.filling.counts import MINUTES, SPANS_OF_TIME, Count, add_directions
+from slotwise.policy.form.filling.counts import MINUTES, PEOPLE, SPANS_OF_TIME, Count, add_directions
 from slotwise.policy.form.filling.dates import Dates
 from slotwise.policy.form.filling.numbers import place_count, place_counts
 from slotwise.policy.form.filling.quantities import find_dates_and_times, take_counts, tell_times_from_counts
@@ -69,6 +69,14 @@ class SlotFiller:
     @property
     def is_empty(self) -> bool:
         return not (self.details or self.doubts or self.several or self.when.window or self.when.days)
+
+    @property
+    def has_unrecorded_party(self) -> bool:
+        """Whether it says how many people are coming, which no slot counts."""
+        capacity, kinds = self._action.capacity, self._candidates.kinds.values()
+        if (capacity and capacity.takes) or any(it in PEOPLE for it in kinds):
+            return False
+        return any(it.kind in PEOPLE and not (it.slot or it.is_article or it.number == 1) for it in self.counted)
 
     def _read(self) -> None:
         """Each step takes its words, so that no later one reads them as something else."""
