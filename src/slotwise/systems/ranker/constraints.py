@@ -7,13 +7,11 @@ from typing import Literal
 from slotwise.dialogue import Edit, Relation, Scalar, Slot, Value, scalars
 from slotwise.language import Expression, Interval, read_values
 from slotwise.language.amounts import rounded
-from slotwise.language.comparisons import Surroundings
+from slotwise.language.comparisons import ABOUT, ABOUT_A_YEAR, Surroundings
 from slotwise.language.cues import Cues
 from slotwise.language.slot_quantities import Option, holds_years
 
 # How far "about" reaches either way: a share of an amount, and a number of years or days.
-ABOUT = 0.1
-ABOUT_A_YEAR = 2
 ABOUT_A_DAY = 2
 _MOST_DAYS_LISTED = 3
 
