@@ -6,7 +6,7 @@ A case is {"text", "now", "days"}, where `days` lists each accepted [first day, 
 date column. A case is right if the state is one of those ranges and nothing else. It is misread if the state holds
 anything else. Otherwise the assistant asked or reported words as unused, or else it silently changed nothing.
 
-The packaged model does not read Chinese, so `--chinese` scores the reader alone.
+`--chinese` scores the reader alone.
 """
 
 import json

@@ -14,8 +14,10 @@ from slotwise import Assistant
 from slotwise.systems.saved import PACKAGED_FOLDER
 from slotwise.training.recipe import load_recipe
 
-README = Path(__file__).parents[1] / "README.md"
-CAMREST = Path(os.environ.get("SLOTWISE_DATA", "/nonexistent"), "camrest676", "CamRestDB.json")
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("SLOTWISE_DATA", "/nonexistent"))
+CAMREST, CARS = DATA / "camrest676" / "CamRestDB.json", DATA / "real_tables" / "cars04.csv"
+NEEDS_CARS = pytest.mark.skipif(not CARS.exists(), reason="$SLOTWISE_DATA has no real_tables/cars04.csv")
 
 
 @pytest.fixture(scope="module")
@@ -25,16 +27,20 @@ def town():
 
 def test_it_is_small_and_holds_its_weights_once():
     sizes = sorted(path.stat().st_size for path in PACKAGED_FOLDER.iterdir())
-    assert sum(sizes) <= 30e6
-    assert sum(sizes[:-1]) < 1e6
+    assert sum(sizes) <= 35e6
+    assert sum(sizes[:-1]) < 2e6
 
 
-def test_the_readmes_conversation_is_real(town):
-    transcript = re.search(r"```text\n(.*?)```", README.read_text(encoding="utf-8"), re.DOTALL)[1]
+@pytest.mark.parametrize(
+    ("readme", "table", "space"),
+    [pytest.param("README.md", CARS, " ", marks=NEEDS_CARS), ("README.zh.md", "hotels_zh", "")],
+)
+def test_the_readmes_conversation_is_real(readme, table, space):
+    transcript = re.search(r"```text\n(.*?)```", (ROOT / readme).read_text(encoding="utf-8"), re.DOTALL)[1]
     exchanges = re.findall(r"^> (.*)\n((?:[^>].*\n)+)", transcript, re.MULTILINE)
     assert len(exchanges) > 3
-    chat = town.conversation()
-    assert [chat.say(message).reply for message, _ in exchanges] == [" ".join(reply.split()) for _, reply in exchanges]
+    chat, shown = Assistant(table).conversation(), [space.join(reply.splitlines()) for _, reply in exchanges]
+    assert [chat.say(message).reply for message, _ in exchanges] == shown
 
 
 def test_it_chats_without_pytorch():

@@ -143,8 +143,7 @@ class TextReader:
         if 3 * len(foreign) > len(scripts):
             raise UnreadableError(
                 f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
-                "For Chinese, set the domain's `language` and run `slotwise adapt`. "
-                f"Or train with --set model.encoder={MULTILINGUAL_ENCODER}"
+                f"Train one with --set model.encoder={MULTILINGUAL_ENCODER}"
             )
 
 
