@@ -35,7 +35,7 @@ def renumber(folder, change):
     described = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
     pieces = change(sorted(described["model"]["vocab"], key=described["model"]["vocab"].get))
     described["model"]["vocab"] = {piece: number for number, piece in enumerate(pieces)}
-    for token in described["added_tokens"]:
+    for token in (it for it in described["added_tokens"] if it["special"]):
         token["id"] = pieces.index(token["content"])
     (folder / "tokenizer.json").write_text(json.dumps(described))
 
@@ -88,6 +88,12 @@ def test_format_1_on_the_packaged_encoder_is_checked_id_by_id(tmp_path):
     manifest = json.loads((copy / "model.json").read_text())
     del manifest["checksums"]
     (copy / "model.json").write_text(json.dumps(manifest | {"format_version": 1}))
+    # No model of format 1 has added Chinese words.
+    tokenizer, encoder = (json.loads((copy / it).read_bytes()) for it in ("tokenizer.json", "encoder.json"))
+    tokenizer["added_tokens"] = [it for it in tokenizer["added_tokens"] if it["special"]]
+    (copy / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (copy / "encoder.json").write_text(json.dumps(encoder | {"vocab_size": 30522}))
+    renumber(copy, lambda pieces: pieces[:30522])
     find_model(copy)
     renumber(copy, swap_last_two)
     with pytest.raises(SlotwiseError, match="not the tokenizer"):

@@ -13,6 +13,7 @@ from slotwise.errors import SlotwiseError
 
 _REMEDY = "A model's files belong together: copy the whole model again."
 _TOKENIZER = "tokenizer.json"
+_ENGLISH_PIECES = 30522  # Any later ones were added to the English encoder's.
 # An embedding table may be padded beyond its tokenizer, to a round size.
 _LEAST_USED = 0.95
 
@@ -35,7 +36,7 @@ def verify_checksums(folder: Path, checksums: Mapping[str, str], names: Collecti
 def verify_tokenizer(folder: Path, reference: Path | None) -> None:
     """Check a model that has no checksums, as far as its other files describe its tokenizer.
 
-    `reference` is a folder that holds the tokenizer of the same encoder, if there is one.
+    `reference` is a folder that holds the English encoder's tokenizer, if the model has that encoder.
     """
     path = folder / _TOKENIZER
     if not path.is_file():
@@ -49,7 +50,7 @@ def verify_tokenizer(folder: Path, reference: Path | None) -> None:
         if rows:
             fits &= _LEAST_USED * rows <= len(pieces) <= rows + len(_read(path)["added_tokens"])
         if reference:
-            fits &= pieces == _pieces(reference / _TOKENIZER)
+            fits &= pieces == {id_: it for id_, it in _pieces(reference / _TOKENIZER).items() if id_ < _ENGLISH_PIECES}
     except (LookupError, TypeError, ValueError):
         return  # The system's own loader names a damaged file.
     if not fits:
