@@ -112,7 +112,7 @@ def test_it_can_be_trained_further(cafe_corpus, tmp_path):
 
 def test_more_nonsense_does_not_confirm_nonsense(town):
     chat = town.conversation()
-    assert [chat.say(line).state for line in ("I need a restaurant", "blorp", "zindle")] == [{}] * 3
+    assert [chat.say(line).state for line in ("I need a restaurant", "blorp", "zindle", "fnargle")] == [{}] * 4
 
 
 def test_a_bare_cancel_leaves_the_search(town):

@@ -3,7 +3,7 @@
 import pytest
 
 from slotwise import Assistant
-from slotwise.dialogue import Belief, Schema, Tracker
+from slotwise.dialogue import Belief, Schema, Span, Tracker
 from slotwise.language.tagging import Request
 from slotwise.systems import Model, load_model
 
@@ -167,3 +167,53 @@ def test_what_the_seller_paid_is_never_given_for_the_price(header):
     for line, price in (("what does Bora cost?", "20"), ("what is the cost?", "20")):
         assert f"the price is {price}" in chat.say(line).reply
     assert "the average price is 30" in Assistant(rows).conversation().say("average cost?").reply
+
+
+TREES = [
+    {"name": name, "kind": kind, "soil": soil, "year": year}
+    for name, kind, soil, year in [
+        ("Ashby", "pear", "clay", 1990),
+        ("Bram", "pear", "chalk", 2004),
+        ("Cox", "plum", "clay", 2011),
+        ("Dray", "plum", "chalk", 2015),
+        ("Elm", "quince", "clay", 2004),
+    ]
+]
+
+
+class Mistaken(Tracker):
+    """It reads every message as the same constraints and requests, and finds a year's digits."""
+
+    def __init__(self, constraints, requests):
+        self.constraints, self.requests = constraints, requests
+
+    def track(self, schema, turns, previous):
+        table, at = schema.domains[0].name, turns[-1].user.find("2004")
+        return Belief(
+            {table: self.constraints} if self.constraints else {},
+            requests=tuple(f"{table}.{it}" for it in self.requests),
+            domain=table,
+            spans={f"{table}.year": Span(0, "user", at, at + 4)} if at >= 0 else {},
+        )
+
+
+NO_PEAR, NO_CLAY = {"kind": {"none_of": ["pear"]}}, {"soil": {"none_of": ["clay"]}}
+
+
+@pytest.mark.parametrize(
+    ("line", "misread", "requests", "names"),
+    [
+        ("a pear but no clay", NO_PEAR | NO_CLAY, [], ["Bram"]),
+        ("pear, not on clay", NO_PEAR | NO_CLAY, [], ["Bram"]),
+        ("pear", NO_PEAR, [], ["Ashby", "Bram"]),
+        ("no pear, and no clay", NO_PEAR | NO_CLAY, [], ["Dray"]),
+        ("I loathe pear, and no clay", NO_PEAR | NO_CLAY, [], ["Dray"]),
+        ("since 2004", {"year": 2004}, [], ["Bram", "Cox", "Dray", "Elm"]),
+        ("before 2004", {"year": 2004}, [], ["Ashby"]),
+        ("from 2004", {"year": 2004}, [], ["Bram", "Elm"]),
+        ("how many plums are there", {}, ["kind"], ["Cox", "Dray"]),
+    ],
+)
+def test_plain_words_overrule_a_mistaken_tracker(line, misread, requests, names):
+    answer = Assistant(TREES, Model(Mistaken(misread, requests), Schema(()))).conversation().say(line)
+    assert (sorted(row["name"] for row in answer.rows), answer.requests) == (names, [])

@@ -71,7 +71,7 @@ def test_what_cannot_be_sought_is_reported(bot, line, unused, expected):
 
 def test_a_bound_is_never_kept_as_an_exact_value(bot):
     answer = play(bot, "berth age 5 years or older")
-    assert initials(answer) == "BDT" or (answer.unused, answer.state) == (["5 years or older"], {})
+    assert initials(answer) == "BDT"
 
 
 def test_the_values_listed_are_of_the_column_that_is_best_named(bot):

@@ -1,6 +1,8 @@
 """Messages in a script that the packaged model cannot read."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -21,9 +23,10 @@ def test_the_reply_names_the_language_and_the_search_stays(packaged, caplog, tex
     assert not caplog.text
 
 
-def test_the_owner_is_warned_if_the_model_cannot_read_the_domains_own_language(packaged, caplog):
-    assert Assistant("hotels_zh", packaged).conversation().say("有停车场吗").reply == "抱歉，我只能读懂英文。"
-    assert "slotwise adapt" in caplog.text
+def test_the_owner_is_warned_if_the_model_cannot_read_the_domains_own_language(tmp_path, caplog):
+    shutil.unpack_archive(Path(__file__).parents[1] / "formats" / "1" / "ranker.zip", tmp_path)
+    assert Assistant("hotels_zh", tmp_path).conversation().say("有停车场吗").reply == "抱歉，我只能读懂英文。"
+    assert "model.encoder" in caplog.text
 
 
 def test_track_marks_the_turn_and_goes_on(tmp_path):

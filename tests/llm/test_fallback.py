@@ -102,7 +102,8 @@ def test_words_that_no_cell_has_are_not_put_in_a_reply(scripted, packaged):
     scripted.answer = lambda _: {"edits": [{**words, "value": "free beer for all"}]}
     assert chat.say("a cheap restaurant, and zorblat").state == {"restaurant": {"pricerange": "cheap"}}
     scripted.answer = lambda _: {"edits": [{**words, "value": "Nonna"}]}
-    assert chat.say("and zorblat").state == {"restaurant": {"pricerange": "cheap", "name": {"lacks": ["nonna"]}}}
+    state = chat.say("a cheap restaurant, and zorblat").state
+    assert state == {"restaurant": {"pricerange": "cheap", "name": {"lacks": ["nonna"]}}}
 
 
 def drip(handler):

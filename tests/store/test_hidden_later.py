@@ -64,7 +64,7 @@ def test_rows_do_not_tell_of_a_hidden_column_by_which_they_were_found(worker, ta
 
 
 def test_words_sought_in_any_column_do_not_tell_of_one_that_is_now_hidden(worker, talk, edit):
-    id_ = talk(bot := worker(), "an inn called zither")
+    id_ = talk(bot := worker(), "anything about a zither")
     ((turn, _),) = Records(bot.store, for_visitor(bot.schema)).exchanges(id_)
     assert turn.state == {"inn": {"*": {"contains": ["zither"]}}}
     edit({"columns.rooms": 'columns.area.use = "hidden"\ncolumns.rooms'})

@@ -53,7 +53,8 @@ def joined(turn: TurnState, belief: Belief) -> Belief:
         belief = replace(belief, order=orders[0], domain=orders[0].slot.partition(".")[0])
     is_unchanged = (belief.state, belief.order) == (before.state, before.order)
     if turn.hints.follows_up and before.intent and before.intent.name in _ABOUT_MANY and belief.state != before.state:
-        intent = intent or (before.intent if belief.domain == before.domain and not belief.requests else None)
+        asks = belief.requests and (turn.hints.columns or turn.hints.asked_for)
+        intent = intent or (before.intent if belief.domain == before.domain and not asks else None)
     if intent is None or (turn.hints.is_tentative and _is_about_one(turn, belief, intent, is_unchanged)):
         belief = replace(belief, requests=_requests(turn, belief))
         return replace(belief, intent=_small_talk(turn, belief)) if is_unchanged else belief

@@ -140,7 +140,8 @@ def confirm_doubts(turn: TurnState) -> None:
     is_again = turn.before.doubted is not None and turn.before.doubted.state == belief.state
     if is_again and _says_it_again(turn, belief):
         return
-    if doubted := _new_values(turn, belief) if is_again else doubted_slots(turn, belief):
+    is_unclear = is_again or _is_another_strange_value(turn, belief)
+    if doubted := _new_values(turn, belief) if is_unclear else doubted_slots(turn, belief):
         table = doubted[0].partition(".")[0]
         search = turn.nlg.many(turn.schema.domain(table), belief.state[table])
         turn.answer_doubt(turn.nlg.say("unsure", search=search), belief)
@@ -272,6 +273,11 @@ def _is_a_value(words: str, turn: TurnState) -> bool:
         if has_numbers or not cues.has("numbering"):
             return True
     return any(turn.database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
+
+
+def _is_another_strange_value(turn: TurnState, belief: Belief) -> bool:
+    """After one doubt, a message with none of the table's words is doubted too, however sure the tracker is."""
+    return bool(turn.before.doubted) and not turn.finder.mentions(turn.heard.user, turn.now)
 
 
 def _says_it_again(turn: TurnState, belief: Belief) -> bool:

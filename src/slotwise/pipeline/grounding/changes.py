@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Scalar, Slot, Value, as_constraint, scalars
+from slotwise.dialogue import COLUMNS_JOINED_BY, DONTCARE, Edit, Scalar, Slot, Value, as_constraint, scalars
+from slotwise.language.cues import revise_as_said
 from slotwise.language.wordlists import word_lists
 from slotwise.language.words import base_language
 from slotwise.pipeline.grounding.account import Account, Mentioned, Term
@@ -42,6 +43,7 @@ def review_changes(account: Account, claims: Sequence[tuple[int, int, int]]) -> 
         elif slot.type == "string":
             for item in (it for it in scalars(value) if it not in scalars(before)):
                 _review_value(account, slot, item, claims)
+    _review_refused(account)
     _review_cleared(account, changed)
     _review_narrowed(account)
     _add_named_flags(account)
@@ -88,6 +90,27 @@ def _is_outvoted(account: Account, slot: str, places: range) -> bool:
     if "none_of" in as_constraint(account.values.get(slot)):
         return not is_refused
     return not account.slots[slot].multiple
+
+
+def _review_refused(account: Account) -> None:
+    """A refusal does not reach back into an earlier clause, and a value by itself is no refusal."""
+    for term in account.anchors:
+        slot, item = account.slots[term.slot or ""], term.value
+        refused = as_constraint(account.values.get(slot.name)).get("none_of", ())
+        if item is not None and item in refused and _is_plainly_wanted(account, term.places):
+            account.remove(slot.name, item)
+            held, edits = account.values.get(slot.name), [Edit("also", item)]
+            account.put(slot.name, revise_as_said(slot, held, edits, account.request.text, account.language))
+
+
+def _is_plainly_wanted(account: Account, places: range) -> bool:
+    tags, clause = account.tags, account.tags[places[0]].clause
+    known = account.nouns.union(*(it.places for it in account.anchors))
+    own = account.in_clause(range(len(tags)), places)
+    if any(tags[at].is_refused or tags[at].is_dropped for at in own):
+        return False
+    is_contrasted = any(it.is_refused and it.kind == "content" and it.clause > clause for it in tags)
+    return len(places) == len(tags) or (is_contrasted and all(at in known or tags[at].kind == "function" for at in own))
 
 
 def _review_cleared(account: Account, changed: Sequence[Slot]) -> None:
@@ -146,10 +169,8 @@ def _review_value(account: Account, slot: Slot, item: Scalar, claims: Sequence[t
             account.guesses.append((slot.name, item))
         return
     term = Term(places, account.request.typed(places).lower(), slot.name, item)
-    taken = scalars(account.tracked(slot.name) or DONTCARE)
-    is_nested = any(
-        it.value in taken and it.origin == "exact" and set(places) < set(it.places) for it in account.mentions
-    )
+    longer = (it for it in account.mentions if it.origin == "exact" and set(places) < set(it.places))
+    is_nested = any(it.value in scalars(account.tracked(it.slot) or DONTCARE) for it in longer)
     is_pronoun = account.held and account.request.span(places) in account.request.spans("that_row")
     is_amount = any(_covers(account, it[1:], places[:1]) for it in account.claims) and term.phrase[0].isdigit()
     if is_nested or is_pronoun or is_amount or _is_no_code(account, slot, str(item), places):

@@ -58,10 +58,10 @@ def _apply(account: Account, group: Sequence[Term]) -> None:
         _lift_doubt(account, group[0])
         return
     if account.key(key) in account.requests and not tracked and not account.names_row(key):
-        is_value = all(account.is_value(it.places) for it in group)
         is_about_row = account.turn.before.response.memory.get("offered") or any(
             account.names_row(it) for it in account.values
         )
+        is_value = all(account.is_value(it.places) for it in group) or (all(values) and not is_about_row)
         if not is_value or (account.tags[group[0].places[0]].question and is_about_row):
             return  # They are part of the question.
         account.requests.remove(account.key(key))

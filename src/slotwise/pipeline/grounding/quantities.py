@@ -191,7 +191,11 @@ def _as_said(account: Account, slot: Slot, value: Value, places: range) -> Value
     if len(new) == 1 and (bound := _compared(account, slot, places)):
         is_right = as_constraint(value).get(bound) == new[0]
         return value if is_right else revise(held, [Edit(bound, new[0])]) or value
-    said = _around(account, places).bound
+    around = _around(account, places)
+    said = around.bound
+    is_plain = not account.tags[places[0]].is_refused and (around.is_open_ended or not around.follows("from"))
+    if said and is_plain and holds_years(slot) and isinstance(value, int | float) and slot.comparison == "eq":
+        return revise(held, [Edit(said, value)]) or value
     if isinstance(value, dict) and len(value) == 1 and said in ("gte", "lte") and said[:2] in value:
         return cast(Value, {said: scalars(value)[0]})
     return value

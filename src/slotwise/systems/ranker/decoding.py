@@ -32,7 +32,7 @@ from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.features import TurnFeatures
 from slotwise.systems.ranker.inputs import Array
 from slotwise.systems.ranker.outputs import Outcome
-from slotwise.systems.ranker.ranges import Completion, RangeReader
+from slotwise.systems.ranker.ranges import TO_CONFIRM, Completion, RangeReader
 
 LONGEST_POINTED = 12  # Tokens.
 SURE = 0.9  # The probability needed to undo, to restart, or to turn to a domain without a constraint on it.
@@ -56,12 +56,14 @@ def decode(context: Context, features: TurnFeatures, scores: Scores) -> Belief:
     if act == "restart":
         changes = {slot: it for slot, it in changes.items() if _is_new(it, features.values.get(slot), context)}
     standing = {slot: span for slot in held.keys() - changes if (span := previous.spans.get(catalogue.keys[slot]))}
-    changes = _one_slot_for_each_span(changes, standing, catalogue.domain_of, scores)
+    changes = _one_slot_for_each_span(_without_parts_of_names(features, changes), standing, catalogue.domain_of, scores)
     chosen = changes
     changes, unused = _with_ranges(features, scores, held, changes, previous.domain)
     for slot in chosen.keys() | changes.keys():
         if changes.get(slot) is not chosen.get(slot):
             rankings[slot] = [changes.get(slot, Outcome(held.get(slot), 1))]
+    for slot in (slot for slot, it in changes.items() if _may_be_nonsense(features, slot, it)):
+        rankings[slot] = [changes[slot]._replace(probability=min(changes[slot].probability, TO_CONFIRM))]
     if act == "undo" and not changes:
         previous, rankings = memory.undone(previous), {}
 
@@ -125,6 +127,15 @@ def _is_unsaid_date(slot: Slot, outcome: Outcome) -> bool:
     return slot.type == "date" and outcome.span is None and outcome.value in slot.values
 
 
+def _may_be_nonsense(features: TurnFeatures, number: int, outcome: Outcome) -> bool:
+    """The message is one word, which is neither among the slot's values nor whole in the encoder's vocabulary."""
+    slot, text = features.layout.catalogue.slots[number], features.utterances[0].text
+    word = text.strip(" .!?").lower()
+    is_unlisted = bool(slot.values) and not slot.names_row and outcome.value == word and word not in slot.values
+    pieces = sum(text[start].isalpha() for start in features.window.stretches[0].tokens.starts)
+    return is_unlisted and word.isascii() and word.isalpha() and pieces > 1
+
+
 def _act(scores: Scores) -> Act | None:
     odds = np.exp(scores.acts - scores.acts.max())
     act = (None, *ACTS)[int(odds.argmax())]
@@ -151,6 +162,18 @@ def _rankings(features: TurnFeatures, scores: Scores, held: Mapping[int, Value])
         elif slot in held:
             rankings[slot] = [Outcome(held[slot], kept[slot])]
     return rankings
+
+
+def _without_parts_of_names(features: TurnFeatures, changes: dict[int, Outcome]) -> dict[int, Outcome]:
+    """Where the network is sure of a row's whole name, the brand or the place within that name is no constraint."""
+    slots = features.layout.catalogue.slots
+    spelt = {(it.slot, it.span) for it in features.candidates if it.origin == "exact" and slots[it.slot].names_row}
+    names = [it.span for slot, it in changes.items() if it.span and it.probability > SURE and (slot, it.span) in spelt]
+
+    def is_part(span: Span | None) -> bool:
+        return bool(span and any(_overlap(span, it) and span.end - span.start < it.end - it.start for it in names))
+
+    return {slot: it for slot, it in changes.items() if not is_part(it.span)}
 
 
 def _one_slot_for_each_span(

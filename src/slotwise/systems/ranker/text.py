@@ -138,13 +138,19 @@ class TextReader:
     def _check_script(self, text: str) -> None:
         if text.isascii():
             return
-        scripts = [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
+        scripts = _scripts(text)
         foreign = [script for script in scripts if script != "LATIN" and not self._knows_script(script)]
         if 3 * len(foreign) > len(scripts):
             raise UnreadableError(
                 f"This model's encoder cannot read {text[:30]!r}: its vocabulary lacks the {foreign[0]} script. "
                 f"Train one with --set model.encoder={MULTILINGUAL_ENCODER}"
             )
+
+
+def refuse_chinese(text: str) -> None:
+    """Refuse a Chinese message about a schema in another language, whose values its words cannot match."""
+    if not text.isascii() and 3 * (scripts := _scripts(text)).count("CJK") > len(scripts):
+        raise UnreadableError(f'{text[:30]!r} is Chinese, and the schema is not. Set its `language` to "zh".')
 
 
 def knows_script(tokenizer: Tokenizer, script: str) -> bool:
@@ -160,6 +166,10 @@ def knows_script(tokenizer: Tokenizer, script: str) -> bool:
 def _encodable(text: str) -> str:
     """Lone surrogates, which undecodable input leaves behind, are not text that the tokenizer accepts."""
     return text.encode(errors="replace").decode()
+
+
+def _scripts(text: str) -> list[str]:
+    return [_script(letter) for letter in unicodedata.normalize("NFKC", text) if letter.isalpha()]
 
 
 def _script(letter: str) -> str:

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from slotwise.dialogue import Belief, Context, Tracker
 from slotwise.errors import SlotwiseError
+from slotwise.language.words import base_language
 from slotwise.resources import usable_cores
 from slotwise.systems.ranker.config import RankerConfig
 from slotwise.systems.ranker.decoding import Hypothesis, Scores, alternatives, decode, weigh
@@ -16,7 +17,7 @@ from slotwise.systems.ranker.features import Featuriser, TurnFeatures
 from slotwise.systems.ranker.inputs import Array, Arrays, phrase_arrays
 from slotwise.systems.ranker.outputs import KEEP
 from slotwise.systems.ranker.shortlist import is_large, run_shortlisted
-from slotwise.systems.ranker.text import TextReader, Vocabulary
+from slotwise.systems.ranker.text import TextReader, Vocabulary, refuse_chinese
 from slotwise.systems.saved import TOKENIZER, VOCABULARY, read_json
 
 # From each turn's `inputs.INPUTS` to each turn's `outputs.OUTPUTS`.
@@ -45,6 +46,9 @@ class RankerTracker(Tracker):
             return [first, *pool.map(lambda context: self.track(*context), contexts[1:])]
 
     def _track_together(self, contexts: Sequence[Context]) -> list[Belief]:
+        for schema, turns, _ in contexts if self._config.chinese_words_from else ():
+            if base_language(schema.language) != "zh":
+                refuse_chinese(turns[-1].user)
         heard = [alternatives(context, self._config) for context in contexts]
         all_features = [self.featuriser.read(context) for each in heard for context, _ in each]
         focuses = [context.previous.domain for each in heard for context, _ in each]
