@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slotwise import Assistant
-from slotwise.dialogue import Belief, Schema, Tracker, Turn
-from slotwise.errors import UnreadableError
-from slotwise.systems import Model, load_model
+from slotwise.dialogue import Schema, Tracker
+from slotwise.systems import Model
 
 INNS = """\
 名称,城市,房型,设施,价格(元),评分,点评数,是否含早,简介
@@ -170,10 +169,5 @@ def test_any_message_is_answered_in_its_own_words(bot, lines):
 
 
 def test_the_packaged_model_answers_a_bare_table(table):
-    model = load_model(None)
-    try:
-        model.tracker.track(model.schema, (Turn("", "三亚的民宿"),), Belief())
-    except UnreadableError:
-        pytest.skip("The packaged model does not read Chinese.")
-    answer = play(Assistant(table, model), "有没有大理的民宿 / 五百块以内")
+    answer = play(Assistant(table), "有没有大理的民宿 / 五百块以内")
     assert (prices(answer), answer.unused) == ([160], [])

@@ -7,8 +7,6 @@ from typer.testing import CliRunner
 
 from slotwise import Assistant, SlotwiseError, load, training
 from slotwise.cli.main import app
-from slotwise.dialogue import Belief, Turn
-from slotwise.errors import UnreadableError
 from slotwise.systems.saved import find_model
 
 KITES = "name,colour,extras\nSwift,red,tail; bag\nComet,blue,bag; reel; tail\nDart,green,reel\nLark,red,reel; bag\n"
@@ -43,7 +41,7 @@ def test_with_nothing_to_learn_the_packaged_model_is_saved_for_the_domain(tmp_pa
 
 
 @pytest.mark.parametrize("wish", ["count", "setting", "phrasebook", "language"])
-def test_it_trains_when_asked_to_or_when_there_is_something_to_learn(tmp_path, packaged, wish):
+def test_it_trains_when_asked_to_or_when_there_is_something_to_learn(tmp_path, wish):
     (tmp_path / "kites.csv").write_text(KITES)
     (tmp_path / "words.toml").write_text('[tables.kites]\nnouns = "flier"\n')
     line = {"phrasebook": 'phrasebook = "words.toml"', "language": 'language = "zh"'}.get(wish, "")
@@ -53,12 +51,8 @@ def test_it_trains_when_asked_to_or_when_there_is_something_to_learn(tmp_path, p
     def stop(stage):
         raise InterruptedError(stage)
 
-    try:
-        packaged.tracker.track(packaged.schema, (Turn("", "红色的风筝"),), Belief())
-        has_nothing_to_learn = wish == "language"
-    except UnreadableError:
-        has_nothing_to_learn = False
-    with nullcontext() if has_nothing_to_learn else pytest.raises(InterruptedError, match="Simulating"):
+    # The packaged model reads Chinese, so that language alone gives it nothing to learn.
+    with nullcontext() if wish == "language" else pytest.raises(InterruptedError, match="Simulating"):
         assert training.adapt(domain, tmp_path / "model", on_stage=stop, **options) == []
 
 

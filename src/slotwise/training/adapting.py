@@ -105,7 +105,7 @@ def _packaged_model_reads(language: str) -> bool:
     """It is tried on the language's own name, so the answer follows the model's vocabulary."""
     model, name = load_model(), load_phrasebook(language, "replies")["words"]["language"]
     try:
-        model.tracker.track(model.schema, (Turn("", name),), Belief())
+        model.tracker.track(replace(model.schema, language=language), (Turn("", name),), Belief())
     except UnreadableError:
         return False
     return True
