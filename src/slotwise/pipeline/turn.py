@@ -140,7 +140,7 @@ def confirm_doubts(turn: TurnState) -> None:
     is_again = turn.before.doubted is not None and turn.before.doubted.state == belief.state
     if is_again and _says_it_again(turn, belief):
         return
-    is_unclear = is_again or _is_another_strange_value(turn, belief)
+    is_unclear = is_again or _is_another_strange_value(turn)
     if doubted := _new_values(turn, belief) if is_unclear else doubted_slots(turn, belief):
         table = doubted[0].partition(".")[0]
         search = turn.nlg.many(turn.schema.domain(table), belief.state[table])
@@ -275,7 +275,7 @@ def _is_a_value(words: str, turn: TurnState) -> bool:
     return any(turn.database.count(domain.name, {slot.name: words}) for slot in domain.slots if slot.names_row)
 
 
-def _is_another_strange_value(turn: TurnState, belief: Belief) -> bool:
+def _is_another_strange_value(turn: TurnState) -> bool:
     """After one doubt, a message with none of the table's words is doubted too, however sure the tracker is."""
     return bool(turn.before.doubted) and not turn.finder.mentions(turn.heard.user, turn.now)
 

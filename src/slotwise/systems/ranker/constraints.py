@@ -11,7 +11,7 @@ from slotwise.language.comparisons import ABOUT, ABOUT_A_YEAR, Surroundings
 from slotwise.language.cues import Cues
 from slotwise.language.slot_quantities import Option, holds_years
 
-# How far "about" reaches either way: a share of an amount, and a number of years or days.
+# How many days "about" reaches either way.
 ABOUT_A_DAY = 2
 _MOST_DAYS_LISTED = 3
 

@@ -132,8 +132,9 @@ def _may_be_nonsense(features: TurnFeatures, number: int, outcome: Outcome) -> b
     slot, text = features.layout.catalogue.slots[number], features.utterances[0].text
     word = text.strip(" .!?").lower()
     is_unlisted = bool(slot.values) and not slot.names_row and outcome.value == word and word not in slot.values
-    pieces = sum(text[start].isalpha() for start in features.window.stretches[0].tokens.starts)
-    return is_unlisted and word.isascii() and word.isalpha() and pieces > 1
+    if not (is_unlisted and word.isascii() and word.isalpha()):
+        return False
+    return sum(text[start].isalpha() for start in features.window.stretches[0].tokens.starts) > 1
 
 
 def _act(scores: Scores) -> Act | None:

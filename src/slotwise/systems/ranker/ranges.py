@@ -179,8 +179,8 @@ class RangeReader:
                 is_led = self._reader.around(said).follows_name(slots[slot].spoken_name)
                 is_meant = slot not in changes and (is_led or fits(slots[slot], option)) and option.fit != "other_unit"
                 is_years = option.is_range and holds_years(slots[slot])
-                is_asked = self._is_only_request(said) or self._reader.around(said).follows("between")
-                is_meant &= option.fit == "in_unit" or slot in named or is_years or is_asked
+                is_marked = option.fit == "in_unit" or slot in named or is_years
+                is_meant &= is_marked or self._is_only_request(said) or self._reader.around(said).follows("between")
             else:
                 is_meant = said.certainty != "possible" or self._is_only_request(said)
             free += [slot] if is_meant else []

@@ -46,8 +46,8 @@ class RankerTracker(Tracker):
             return [first, *pool.map(lambda context: self.track(*context), contexts[1:])]
 
     def _track_together(self, contexts: Sequence[Context]) -> list[Belief]:
-        for schema, turns, _ in contexts if self._config.chinese_words_from else ():
-            if base_language(schema.language) != "zh":
+        for schema, turns, _ in contexts:
+            if self._config.chinese_words_from and base_language(schema.language) != "zh":
                 refuse_chinese(turns[-1].user)
         heard = [alternatives(context, self._config) for context in contexts]
         all_features = [self.featuriser.read(context) for each in heard for context, _ in each]
